@@ -1,0 +1,5 @@
+"""``python -m smokegrid``."""
+
+from smokegrid.cli.main import main
+
+raise SystemExit(main())

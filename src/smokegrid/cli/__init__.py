@@ -1,0 +1,1 @@
+"""The smokegrid command: one module per subcommand."""

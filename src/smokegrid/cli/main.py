@@ -1,0 +1,72 @@
+"""The entry point: picks a subcommand, and turns errors into messages and exit statuses.
+
+Each subcommand is the module of its name, with ``add_arguments(parser)`` and ``main(args)``.
+Only the chosen one is imported, which keeps start-up short.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from smokegrid import __version__
+from smokegrid.errors import SmokegridError, Status
+from smokegrid.text import printable, without_credentials
+
+COMMANDS = {
+    "run": "install and probe each cell of a matrix, and write the table",
+    "explain": "show one cell's full evidence, and how to rebuild it",
+    "gate": "say whether results allow a release",
+    "report": "print or publish the table",
+    "advise": "print constraints that admit only what passed",
+    "bisect": "find the first bad release, or the first bad date",
+    "audit": "check a project's lock, per extra and platform",
+    "drift": "check your code's uses of a package against its releases",
+    "merge": "join shards, or runs from different hosts",
+    "bundle": "collect a matrix's wheels for a machine with no network",
+    "init": "write a starter matrix, probe and noxfile",
+    "cache": "inspect or clean the cache",
+}
+
+
+def build_parser(command: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="smokegrid",
+        description="Find out which versions of your packages work together.",
+        epilog="exit status: 0 done, 1 a check says no, 2 bad input, 3 could not be decided",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"smokegrid {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == command:
+            module = import_module(f"smokegrid.cli.{name}")
+            module.add_arguments(sub)
+            sub.set_defaults(handler=module.main)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
+        status = int(args.handler(args))
+        sys.stdout.flush()
+    except SmokegridError as error:
+        return _complain(str(error), error.status)
+    except KeyboardInterrupt:
+        return _complain("interrupted", 128 + signal.SIGINT)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _complain(str(error), Status.UNDECIDED)
+    return status
+
+
+def _complain(message: str, status: int) -> int:
+    print(f"smokegrid: {printable(without_credentials(message))}", file=sys.stderr)
+    return int(status)

@@ -1,0 +1,61 @@
+"""Arguments that several subcommands share."""
+
+import argparse
+import os
+from pathlib import Path
+
+from smokegrid.errors import BadInputError
+from smokegrid.matrix.model import Sources
+from smokegrid.matrix.values import parse_cutoff, parse_location
+
+
+def add_list(
+    parser: argparse.ArgumentParser, flag: str, metavar: str, text: str, dest: str | None = None
+) -> None:
+    """A flag that takes several values, and may be repeated."""
+    parser.add_argument(
+        flag, nargs="+", action="extend", default=[], metavar=metavar, help=text, dest=dest
+    )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where packages come from")
+    group.add_argument("--index-url", metavar="URL", help="the index, in place of your default")
+    group.add_argument(
+        "--find-links",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder or page of wheels",
+    )
+    group.add_argument("--no-index", action="store_true", help="use --find-links alone")
+    group.add_argument("--exclude-newer", metavar="TIME", help="ignore files uploaded after this")
+
+
+def sources_from(args: argparse.Namespace, base: Sources | None = None) -> Sources:
+    """``base`` with the flags of ``add_sources`` laid over it."""
+    base, here = base or Sources(), Path.cwd()
+    return Sources(
+        index_url=parse_location(args.index_url, here) if args.index_url else base.index_url,
+        extra_index_urls=base.extra_index_urls,
+        find_links=(*base.find_links, *(parse_location(link, here) for link in args.find_links)),
+        no_index=args.no_index or (base.no_index and not args.index_url),
+        exclude_newer=parse_cutoff(args.exclude_newer)
+        if args.exclude_newer
+        else base.exclude_newer,
+    )
+
+
+def check_out_folder(folder: Path) -> None:
+    """Fail before the work, not after it, if results could not be written to ``folder``."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise BadInputError(f"--out {folder}: {existing} is a file, not a folder")
+    if not os.access(existing, os.W_OK):
+        raise BadInputError(f"--out {folder}: {existing} is not writable")

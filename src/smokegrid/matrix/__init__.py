@@ -1,0 +1,1 @@
+"""What to test: matrix files, their cells, and selectors over cells."""

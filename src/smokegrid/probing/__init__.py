@@ -1,0 +1,1 @@
+"""Running probes in a cell's interpreter, and reading what happened."""

@@ -1,0 +1,1 @@
+"""The pytest plugin that gives probes their ``cell`` fixture."""

@@ -1,0 +1,1 @@
+"""What each cell installs: indexes, interpreters and uv's resolution."""

@@ -1,0 +1,1 @@
+"""The results format, and the reading, writing and joining of results."""

@@ -1,0 +1,124 @@
+"""results.json, format 1. A field that is left out has its default."""
+
+from typing import Literal, get_args
+
+from msgspec import UNSET, Struct, UnsetType
+
+from smokegrid.matrix.model import Level
+from smokegrid.matrix.selectors import ABSENT, Facts
+from smokegrid.probing.host import Host
+from smokegrid.probing.outcome import Blame, Note, ProbeResult
+
+FORMAT = 1
+
+Verdict = Literal[
+    "pass", "fail", "crash", "timeout", "conflict", "no-wheel", "undecided", "untested"
+]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+BROKEN: tuple[Verdict, ...] = ("crash", "timeout", "fail")  # installs, and does not work
+UNINSTALLABLE: tuple[Verdict, ...] = ("conflict", "no-wheel")
+NOT_KNOWN: tuple[Verdict, ...] = ("undecided", "untested")
+
+CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
+
+
+class HostRun(Struct, omit_defaults=True):
+    """One host's share of a merged cell."""
+
+    host: str
+    verdict: Verdict
+    level: Level | None = None
+    differs: dict[str, str | None] = {}  # its installed versions, where not the cell's
+
+
+class CellResult(Struct, kw_only=True, omit_defaults=True):
+    pins: dict[str, str | None]
+    python: str
+    verdict: Verdict
+    reason: str = ""  # one line: the cause, and who is involved
+    cause: str = ""  # the part of the reason that is the same in every cell with this fault
+    blame: Blame | None = None
+    detail: str = ""  # the installer's full words, for a cell that was not installed
+    level: Level | None = None  # the highest level that the cell got through
+    probes: list[ProbeResult] = []
+    notes: list[Note] = []
+    installed: dict[str, str] = {}  # every distribution in the cell
+    borrowed: list[str] = []  # those taken from an existing interpreter
+    platform: str | None = None  # linux-x86_64, linux-aarch64, ...
+    extra: str | UnsetType | None = UNSET  # audits only; None is "no extra"
+    replayed: bool = False  # another platform's pins, run on this host
+    host: str = ""  # a key of Results.hosts
+    runs: list[HostRun] = []  # set when merge joined several hosts' runs of this cell
+    reused: bool = False  # taken from the cache
+    flaky: bool = False  # a second try gave another verdict; the worse one stands
+    seconds: float = 0.0
+
+    @property
+    def key(self) -> CellKey:
+        """Unique within one results file."""
+        pins = tuple(sorted((name, value or ABSENT) for name, value in self.pins.items()))
+        return (pins, self.python, self.extra or "", self.platform or "")
+
+    @property
+    def facts(self) -> Facts:
+        """What selectors are matched against."""
+        place = {"python": self.python, "extra": self.extra or None, "platform": self.platform}
+        return {**self.installed, **self.pins, **place}
+
+    @property
+    def advisory_failures(self) -> list[ProbeResult]:
+        return [probe for probe in self.probes if probe.failed and not probe.decides]
+
+
+class Expected(Struct):
+    when: list[str]
+    reason: str
+
+
+class MatrixInfo(Struct, frozen=True, omit_defaults=True):
+    """What was asked for, so that results can be gated, explained and rebuilt by themselves."""
+
+    name: str = ""
+    description: str = ""
+    digest: str = ""  # of the cells, probes and settings: equal in the shards of one run
+    size: int = 0  # cells in the whole matrix, before --only and --shard
+    axes: list[list[str]] = []  # in the file's order; names in one list move together
+    extras: dict[str, list[str]] = {}
+    requires: list[str] = []  # addresses and paths are left out: "name @ <local>"
+    overrides: list[str] = []
+    build: list[str] = []
+    exclude_newer: str | None = None
+    supported: list[list[str]] = []  # a cell is supported if it meets all of any one list
+    expected: list[Expected] = []
+    require_probes: list[str] = []
+    require_level: Level | None = None
+
+
+class Shards(Struct):
+    """Which of a split run's shards are here. All of 1..total makes the run whole."""
+
+    total: int
+    present: list[int]
+
+
+class Finding(Struct):
+    """Something that an audit saw in a lock."""
+
+    kind: str
+    extra: str | None
+    package: str
+    message: str
+    accepted: str | None = None  # the reason that the project gives for living with it
+
+
+class Results(Struct, kw_only=True, omit_defaults=True):
+    format: int
+    kind: Literal["matrix", "audit"] = "matrix"
+    created: str = ""  # RFC 3339, UTC
+    smokegrid: str = ""  # the version that wrote this
+    matrix: MatrixInfo = MatrixInfo()
+    only: list[str] = []  # the --only that narrowed the run
+    shards: Shards | None = None
+    hosts: dict[str, Host] = {}
+    findings: list[Finding] | UnsetType = UNSET  # audits only
+    cells: list[CellResult]

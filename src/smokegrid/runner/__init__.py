@@ -1,0 +1,1 @@
+"""Drives cells from a matrix to results."""

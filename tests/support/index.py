@@ -1,0 +1,100 @@
+"""A package index on loopback that serves a folder of wheels, and misbehaves on request."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from packaging.utils import canonicalize_name
+
+
+class LoopbackIndex:
+    def __init__(self, folder):
+        self.folder = folder
+        self.login = None  # "user:password"
+        self.statuses = {}  # text in a request's path -> the status to answer with
+        self.truncated = set()  # file names
+        self.yanked = set()  # file names
+        self.uploaded = {}  # file name -> RFC 3339
+        self.hashes = True
+        self.ranges = True
+        self.max_age = 0
+        self.requests = []
+        self.bytes_sent = 0
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.index = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/simple/"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def listing(self, name):
+        return [
+            {
+                "filename": file.name,
+                "url": f"/files/{file.name}",
+                "hashes": {"sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
+                if self.hashes
+                else {},
+                "size": file.stat().st_size,
+                "yanked": file.name in self.yanked,
+                "upload-time": self.uploaded.get(file.name, "2020-01-01T00:00:00Z"),
+            }
+            for file in sorted(self.folder.iterdir())
+            if canonicalize_name(file.name.split("-")[0]) == name
+        ]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        index = self.server.index
+        index.requests.append(self.path)
+        token = base64.b64encode((index.login or "").encode()).decode()
+        if index.login and self.headers.get("Authorization") != f"Basic {token}":
+            return self._send(401)
+        for text, status in index.statuses.items():
+            if text in self.path:
+                return self._send(status)
+        name = self.path.rstrip("/").rpartition("/")[2].replace("%2B", "+")
+        if "/simple/" in self.path and (files := index.listing(name)):
+            page = {"meta": {"api-version": "1.1"}, "name": name, "files": files, "versions": []}
+            headers = {
+                "Content-Type": "application/vnd.pypi.simple.v1+json",
+                "Cache-Control": f"max-age={index.max_age}",
+            }
+            return self._send(200, json.dumps(page).encode(), headers)
+        if "/files/" in self.path and (index.folder / name).is_file():
+            data = (index.folder / name).read_bytes()
+            return self._send_file(data[: len(data) // 2] if name in index.truncated else data)
+        return self._send(404)
+
+    do_HEAD = do_GET
+
+    def _send_file(self, data):
+        headers = {"ETag": f'"{hashlib.sha256(data).hexdigest()}"'}
+        if not self.server.index.ranges:
+            return self._send(200, data, headers)
+        headers["Accept-Ranges"] = "bytes"
+        asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
+        if not asked:
+            return self._send(200, data, headers)
+        first = int(asked[1]) if asked[1] else max(0, len(data) - int(asked[2]))
+        last = min(int(asked[2]), len(data) - 1) if asked[1] and asked[2] else len(data) - 1
+        headers["Content-Range"] = f"bytes {first}-{last}/{len(data)}"
+        return self._send(206, data[first : last + 1], headers)
+
+    def _send(self, status, body=b"", headers=None):
+        self.send_response(status)
+        for key, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(key, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.server.index.bytes_sent += len(body)
+            self.wfile.write(body)

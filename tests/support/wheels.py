@@ -1,0 +1,34 @@
+"""Tiny wheels for tests."""
+
+import base64
+import hashlib
+import zipfile
+from pathlib import Path
+
+
+def build_wheel(
+    folder, name, version="1.0", files=None, requires=(), tag="py3-none-any", metadata=""
+):
+    """Write a wheel. ``files`` maps paths to text, or is the text of the package's __init__."""
+    module = name.replace("-", "_")
+    if not isinstance(files, dict):
+        files = {f"{module}/__init__.py": files or ""}
+    info = f"{module}-{version}.dist-info"
+    lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    lines += [f"Requires-Dist: {requirement}" for requirement in requires]
+    contents = {
+        **files,
+        f"{info}/METADATA": "\n".join([*lines, *metadata.splitlines()]) + "\n",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+    }
+    path = Path(folder) / f"{module}-{version}-{tag}.whl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    record = []
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, content in contents.items():
+            data = content.encode() if isinstance(content, str) else content
+            archive.writestr(member, data)
+            sha = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+            record.append(f"{member},sha256={sha},{len(data)}")
+        archive.writestr(f"{info}/RECORD", "\n".join([*record, f"{info}/RECORD,,"]) + "\n")
+    return path
