@@ -1,0 +1,117 @@
+"""tilelang, tile-kernels and apache-tvm-ffi.
+
+A cell's cause comes from its first worst probe, so the imports go from the bottom of the stack up,
+and tile_kernels comes before the modules that it asks for: its error names the line that asked.
+"""
+
+import pytest
+
+BUFFER_BYTES = 1024  # each of the two shared buffers in kernels/shared_merge.py
+
+
+def assert_close(cell, name, error, tolerance):
+    """`error` is the largest difference from the torch reference; None means NaN or infinity."""
+    cell.record(name, "not finite" if error is None else error)
+    if error is None:
+        raise AssertionError(f"wrong result: {name} is not finite")
+    if not error <= tolerance:
+        raise AssertionError(f"wrong result: {name} from the torch reference is over {tolerance}")
+
+
+def shared_bytes(cell, **options):
+    size = cell.call("kernels/shared_merge.py:shared_bytes", **options)
+    if size is None:
+        cell.unknown("this tilelang does not report a kernel's shared memory in the known way")
+    return size
+
+
+@pytest.mark.needs(package="apache-tvm-ffi")
+def test_import_tvm_ffi(cell):
+    cell.imports("tvm_ffi")
+
+
+@pytest.mark.needs(package="tilelang")
+def test_import_tilelang(cell):
+    cell.imports("tilelang")
+
+
+@pytest.mark.needs(package="tile-kernels")
+def test_import_tile_kernels(cell):
+    cell.imports("tile_kernels")
+
+
+@pytest.mark.needs(package="tilelang")
+@pytest.mark.decides(when="tile-kernels<2")
+def test_legacy_target_module(cell):
+    cell.imports("tilelang.utils.target:determine_target")
+
+
+@pytest.mark.needs(package="tilelang")
+@pytest.mark.advisory
+def test_backend_target_module(cell):
+    cell.imports("tilelang.backend.target:determine_target")
+
+
+@pytest.mark.needs(package="tile-kernels")
+@pytest.mark.decides(when="tile-kernels<2")
+def test_sinkhorn_entry_point(cell):
+    """What nemo-automodel imports. It swallows the error, and fails at the first forward pass."""
+    cell.imports(
+        "tile_kernels.modeling.mhc.ops:sinkhorn_normalize",
+        "tile_kernels.mhc.sinkhorn_kernel:_mhc_sinkhorn_fwd",
+        "tile_kernels.mhc.sinkhorn_kernel:_mhc_sinkhorn_bwd",
+    )
+
+
+@pytest.mark.level("compile")
+@pytest.mark.needs(package="tile-kernels", nvcc=True)
+@pytest.mark.parametrize("arch", ["sm_90a", "sm_100a"])
+def test_sinkhorn_compiles(cell, arch):
+    assert cell.call("kernels/sinkhorn.py:compile_forward", arch) == arch
+
+
+@pytest.mark.level("compile")
+@pytest.mark.needs(package="tilelang")
+def test_unmerged_buffers_lower(cell):
+    """The control: with the aggressive merge off, every release keeps the two buffers apart."""
+    size = shared_bytes(cell, aggressive=False)
+    cell.record("shared bytes", size)
+    assert size >= 2 * BUFFER_BYTES
+
+
+@pytest.mark.level("compile")
+@pytest.mark.needs(package="tilelang")
+@pytest.mark.advisory
+@pytest.mark.control("test_unmerged_buffers_lower")
+def test_shared_memory_merge(cell):
+    """A buffer that every iteration reads must keep its own memory (tile-ai/tilelang#2199)."""
+    size = shared_bytes(cell, aggressive=True)
+    cell.record("shared bytes", size)
+    if size < 2 * BUFFER_BYTES:
+        raise AssertionError(f"two live buffers of {BUFFER_BYTES} bytes were merged into {size}")
+    # tilelang can drop the option silently, and then the size above proves nothing.
+    if shared_bytes(cell, aggressive=True, refill=True) >= 2 * BUFFER_BYTES:
+        cell.unknown("the aggressive merge is not in effect: it left mergeable buffers apart")
+
+
+@pytest.mark.level("run")
+@pytest.mark.needs(package="tile-kernels", nvcc=True)
+def test_sinkhorn_matches_torch(cell):
+    errors = cell.call("kernels/sinkhorn.py:errors")
+    assert_close(cell, "forward error", errors["forward"], 1e-5)
+    assert_close(cell, "gradient error", errors["gradient"], 1e-5)
+
+
+@pytest.mark.level("run")
+@pytest.mark.needs(package="tilelang", nvcc=True)
+def test_unmerged_buffers_match_torch(cell):
+    """The control. Each output is one float32 product, so it has to be exact."""
+    assert_close(cell, "error", cell.call("kernels/shared_merge.py:error", aggressive=False), 0)
+
+
+@pytest.mark.level("run")
+@pytest.mark.needs(package="tilelang", nvcc=True)
+@pytest.mark.advisory
+@pytest.mark.control("test_unmerged_buffers_match_torch")
+def test_merged_buffers_match_torch(cell):
+    assert_close(cell, "error", cell.call("kernels/shared_merge.py:error", aggressive=True), 0)
