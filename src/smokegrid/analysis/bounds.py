@@ -1,0 +1,142 @@
+"""Bounds that packages should declare: their metadata allowed a cell, and the cell broke."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+from packaging.utils import canonicalize_name
+
+from smokegrid.analysis.ranges import version_ranges
+from smokegrid.matrix.selectors import Condition, version_order
+from smokegrid.results.model import BROKEN, CellResult, Results
+
+
+@dataclass(frozen=True)
+class MissingBound:
+    package: str
+    versions: str  # "0.1.10 to 0.1.11"
+    needs: str  # "apache-tvm-ffi<0.1.12"
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.versions} needs {self.needs}"
+
+
+@dataclass(frozen=True)
+class _Fault:
+    cause: str
+    cells: list[CellResult]
+    clear: list[CellResult]  # cells that are seen to be free of it
+    others: list[CellResult]  # cells where another fault may hide it
+
+
+def missing_bounds(results: Results) -> list[MissingBound]:
+    """For each cause, the bounds on one package that part its cells from those free of it."""
+    probed = [cell for cell in results.cells if _is_evidence(cell)]
+    named = [] if results.kind == "audit" else _named_packages(results)
+    bounds = []
+    for fault in _faults(probed):
+        blamed = _blamed_pairs(fault)
+        pairs = dict.fromkeys([*blamed, *permutations(named, 2)])
+        options = [(pair, needs) for pair in pairs if (needs := _needs(fault, *pair))]
+        if not options:
+            continue
+        (package, _), needs = max(
+            options, key=lambda option: (option[0] in blamed, *_fit(fault, option[0][0], option[1]))
+        )
+        tested = _versions_of(package, results.cells)
+        for bound in dict.fromkeys(needs.values()):
+            versions = [version for version in needs if needs[version] == bound]
+            shown = version_ranges(versions, tested)
+            bounds.append(MissingBound(package, shown, bound, fault.cause))
+    return bounds
+
+
+def _is_evidence(cell: CellResult) -> bool:
+    """A forced cell is one that the metadata already rules out."""
+    forced = any(note.kind == "forced" for note in cell.notes)
+    return cell.verdict in ("pass", *BROKEN) and not cell.flaky and not forced
+
+
+def _named_packages(results: Results) -> list[str]:
+    names = [name for cell in results.cells for name in cell.pins]
+    required = (re.match(r"[\w.-]+", line) for line in results.matrix.requires)
+    return list(dict.fromkeys([*names, *(canonicalize_name(m[0]) for m in required if m)]))
+
+
+def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
+    groups = defaultdict(list)
+    for cell in cells:
+        if cell.verdict != "pass":
+            groups[cell.cause or cell.reason or cell.verdict].append(cell)
+    for cause, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
+        telling = set.intersection(*(_probes_failing_with(cause, cell) for cell in group))
+        members = set(map(id, group))
+        clear, others = list[CellResult](), list[CellResult]()
+        for cell in (cell for cell in cells if id(cell) not in members):
+            passed = {probe.name for probe in cell.probes if probe.outcome == "pass"}
+            (clear if cell.verdict == "pass" or passed & telling else others).append(cell)
+        yield _Fault(cause, group, clear, others)
+
+
+def _probes_failing_with(cause: str, cell: CellResult) -> set[str]:
+    failed = [probe for probe in cell.probes if probe.failed and probe.decides]
+    return {probe.name for probe in failed if probe.cause in (cause, "")}
+
+
+def _blamed_pairs(fault: _Fault) -> list[tuple[str, str]]:
+    blames = [cell.blame for cell in fault.cells if cell.blame]
+    return sorted(
+        {(b.asker, b.lacker) for b in blames if b.asker and b.lacker and b.asker != b.lacker}
+    )
+
+
+def _needs(fault: _Fault, package: str, dependency: str) -> dict[str, str]:
+    """For each version of ``package`` that has the fault, a bound that keeps it away."""
+    bad, good = (_spread(package, dependency, cells) for cells in (fault.cells, fault.clear))
+    return {
+        version: dependency + _specifier(good[version], bad[version])
+        for version in sorted(bad, key=version_order)
+        if good[version] and not good[version] & bad[version]
+    }
+
+
+def _spread(package: str, dependency: str, cells: list[CellResult]) -> dict[str, set[str]]:
+    spread = defaultdict(set)
+    for cell in cells:
+        if (version := _version(package, cell)) and (other := _version(dependency, cell)):
+            spread[version].add(other)
+    return spread
+
+
+def _specifier(good: set[str], bad: set[str]) -> str:
+    low, high = min(good, key=version_order), max(good, key=version_order)
+    below = {version for version in bad if version_order(version) < version_order(low)}
+    above = {version for version in bad if version_order(version) > version_order(high)}
+    parts = [f">={low.partition('+')[0]}"] if below else []
+    parts += [f"!={version}" for version in sorted(bad - below - above, key=version_order)]
+    parts += [f"<{min(above, key=version_order).partition('+')[0]}"] if above else []
+    return ",".join(parts)
+
+
+def _fit(fault: _Fault, package: str, needs: dict[str, str]) -> tuple[int, int, bool]:
+    """Best is a bound that explains the most, claims no other fault, and is an upper one."""
+    bounds = {version: Condition.parse(text) for version, text in needs.items()}
+
+    def ruled_out(cells: list[CellResult]) -> int:
+        pairs = ((bounds.get(_version(package, cell) or ""), cell) for cell in cells)
+        return sum(not bound.holds(cell.facts) for bound, cell in pairs if bound)
+
+    upper = all("<" in text for text in needs.values())
+    return ruled_out(fault.cells), -ruled_out(fault.others), upper
+
+
+def _version(name: str, cell: CellResult) -> str | None:
+    version = cell.pins.get(name) or cell.installed.get(name)
+    return version if version_order(version)[0] == 1 else None
+
+
+def _versions_of(name: str, cells: Iterable[CellResult]) -> list[str]:
+    return sorted({v for cell in cells if (v := _version(name, cell))}, key=version_order)
