@@ -1,0 +1,67 @@
+"""A status badge, as an SVG file that needs no service."""
+
+from html import escape
+
+from smokegrid.analysis.summary import is_partial, open_findings
+from smokegrid.reports.marks import state
+from smokegrid.results.model import BROKEN, NOT_KNOWN, UNINSTALLABLE, Results
+from smokegrid.text import count, one_line
+
+GREEN, AMBER, RED, GREY = "#1a7f37", "#9a6700", "#cf222e", "#6e7781"
+
+_SVG = """\
+<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="20" role="img" \
+aria-label="{label}: {message}">
+<title>{label}: {message}</title>
+<clipPath id="round"><rect width="{width}" height="20" rx="3"/></clipPath>
+<g clip-path="url(#round)"><rect width="{left}" height="20" fill="#3d444d"/>\
+<rect x="{left}" width="{right}" height="20" fill="{colour}"/></g>
+<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">
+<text x="{label_x}" y="14">{label}</text><text x="{message_x}" y="14">{message}</text></g>
+</svg>
+"""
+
+
+def badge(results: Results) -> str:
+    label = one_line(results.matrix.name, 40) or "smokegrid"
+    message, colour = status(results)
+    left, right = _width(label), _width(message)
+    return _SVG.format(
+        label=escape(label),
+        message=message,
+        colour=colour,
+        left=left,
+        right=right,
+        width=left + right,
+        label_x=left / 2,
+        message_x=left + right / 2,
+    )
+
+
+def status(results: Results) -> tuple[str, str]:
+    """Green needs a whole run in which all that installs passes. Only a whole run can be red."""
+    verdicts = [cell.verdict for cell in results.cells]
+    passed = verdicts.count("pass")
+    broken, unknown, ruled_out = (
+        sum(map(verdicts.count, kind)) for kind in (BROKEN, NOT_KNOWN, UNINSTALLABLE)
+    )
+    findings = len(open_findings(results))
+    warned = sum(state(cell) == "warning" for cell in results.cells)
+    counts = {"pass": passed, "broken": broken, "not known": unknown}
+    parts = [f"{number:,} {word}" for word, number in counts.items() if number]
+    parts += [f"{ruled_out:,} cannot install"] if ruled_out and not (passed or broken) else []
+    parts += [f"{warned:,} with warnings"] if warned and not broken else []
+    parts += [count(findings, "finding")] if findings else []
+    parts += ["incomplete"] if is_partial(results) else []
+    message = ", ".join(parts) or "no cells"
+    if unknown or is_partial(results) or not verdicts:
+        return message, AMBER if broken or findings else GREY
+    if not passed:
+        return message, RED
+    return message, AMBER if broken or findings or warned else GREEN
+
+
+def _width(text: str) -> int:
+    """Near enough to Verdana's at 11 pixels, with a margin."""
+    narrow, wide = " ,.:;!|'ijlftr-", "mwMW@"
+    return 14 + sum(4 if c in narrow else 11 if c in wide or not c.isascii() else 7 for c in text)

@@ -1,0 +1,45 @@
+"""A report's content, apart from whether it is shown as Markdown, in a terminal or on a page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: list[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item of a list: a few words that stand out, a message, and lines below them."""
+
+    lead: str
+    text: str = ""
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    table: Table | None = None
+    entries: list[Entry] = field(default_factory=list)
+    footnote: str = ""
+    folded: bool = False  # closed until the reader asks for it
+
+    def __bool__(self) -> bool:
+        return bool(self.table or self.entries or self.footnote)
+
+
+def left_out(total: int, shown: int, things: str) -> str:
+    """The footnote of a list that was cut short."""
+    if total <= shown:
+        return ""
+    return (
+        f"Not shown here: {total - shown:,} more {things}. The grid of index.html has every cell."
+    )
+
+
+def some(items: Sequence[str], limit: int) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest

@@ -1,0 +1,83 @@
+"""JUnit XML: a test case for each cell, each finding, and a split run's missing shards."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from smokegrid.analysis.causes import cause_of, probe_cause
+from smokegrid.analysis.summary import caveats, level_reached, missing_shards, title
+from smokegrid.reports.layout import NO_EXTRA, Layout
+from smokegrid.reports.marks import mark, remarks
+from smokegrid.results.model import BROKEN, CellResult, Finding, Results
+from smokegrid.text import one_line, printable
+
+_ELEMENTS = {**dict.fromkeys(BROKEN, "failure"), "undecided": "error"}  # the rest are skipped
+
+
+def junit(results: Results) -> str:
+    layout, name = Layout(results), title(results)
+    root = Element("testsuites", name="smokegrid")
+    suite = _add(root, "testsuite", name=name)
+    for cell in layout.cells:
+        _add_cell(suite, cell, layout)
+    for finding in sorted(results.findings or [], key=repr):
+        _add_finding(suite, finding, name)
+    if missing := missing_shards(results):
+        case = _add(suite, "testcase", classname=name, name="every shard is here")
+        _add(case, "error", type="incomplete", message=missing)
+    if lines := caveats(results):
+        _add(suite, "system-out", "\n".join(lines))
+    counted = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
+    for attribute, path in counted.items():
+        for element in (root, suite):
+            element.set(attribute, str(len(suite.findall(f"testcase{path}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
+    name = layout.label(cell) + (" (replayed)" if cell.replayed else "")
+    case = _add(suite, "testcase", classname=suite.get("name", ""), name=name)
+    if level := level_reached(cell):
+        _add(_add(case, "properties"), "property", name="level", value=level)
+    if cell.verdict != "pass":
+        reason = one_line(cell.reason, 1000) or cause_of(cell)
+        verdict = "not tested" if cell.verdict == "untested" else cell.verdict
+        errors = [f"{p.name}: {p.error}" for p in cell.probes if p.failed and p.decides]
+        _add(
+            case,
+            _ELEMENTS.get(cell.verdict, "skipped"),
+            "\n\n".join(filter(None, [*errors, cell.detail])),
+            type=cell.verdict,
+            message=f"{verdict}: {reason}" if reason else verdict,
+        )
+    if cell.probes or cell.notes or cell.runs or cell.borrowed:
+        _add(case, "system-out", "\n".join(_log(cell, layout.results)))
+
+
+def _log(cell: CellResult, results: Results) -> list[str]:
+    lines = ["; ".join([mark(cell), *(remarks(cell, results) if cell.verdict == "pass" else [])])]
+    lines += [f"note: {note.kind}: {note.message}" for note in cell.notes]
+    lines += [f"on {run.host}: {run.verdict}" for run in cell.runs]
+    for probe in cell.probes:
+        outcome = "not tested" if probe.outcome == "skipped" else probe.outcome
+        traits = filter(None, (probe.level, "" if probe.decides else "advisory", probe.method))
+        said = [probe_cause(probe), *(f"{k}: {v}" for k, v in sorted(probe.recorded.items()))]
+        lines.append(
+            "; ".join(filter(None, [f"{probe.name} ({', '.join(traits)}): {outcome}", *said]))
+        )
+    return lines
+
+
+def _add_finding(suite: Element, finding: Finding, suite_name: str) -> None:
+    name = f"{finding.kind}: {finding.package}, extra {finding.extra or NO_EXTRA}"
+    case = _add(suite, "testcase", classname=f"{suite_name}.findings", name=name)
+    if finding.accepted is None:
+        _add(case, "failure", finding.message, type=finding.kind, message=finding.message)
+    else:
+        _add(case, "skipped", finding.message, message=f"accepted: {finding.accepted}")
+
+
+def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Element:
+    """XML cannot hold most control characters, even as references, so they are spelt out."""
+    element = SubElement(parent, tag, {k: one_line(v, 1100) for k, v in attributes.items()})
+    element.text = printable(text) or None
+    return element

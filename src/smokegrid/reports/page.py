@@ -1,0 +1,64 @@
+"""One self-contained HTML page: the report's sections, and a grid that the reader can explore."""
+
+import base64
+import hashlib
+from collections import Counter
+from importlib.resources import files
+
+import jinja2
+
+from smokegrid.analysis.summary import caveats, headline, title
+from smokegrid.reports.layout import Layout
+from smokegrid.reports.marks import MEANINGS, state
+from smokegrid.reports.markup import Code
+from smokegrid.reports.outline import sections
+from smokegrid.reports.page_data import page_data
+from smokegrid.results.model import Results
+from smokegrid.text import printable
+
+_GLYPHS = {
+    "pass": "✓",
+    "warning": "✓!",
+    "fail": "✗",
+    "crash": "↯",
+    "timeout": "◷",
+    "conflict": "·",
+    "no-wheel": "∅",
+    "undecided": "?",
+    "untested": "…",
+}
+
+
+def page(results: Results) -> str:
+    layout = Layout(results)
+    script = "\n".join(map(_asset, ("dom.js", "detail.js", "grid.js", "controls.js")))
+    counts = Counter(map(state, layout.cells))
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["text"] = printable
+    environment.tests["code"] = lambda value: isinstance(value, Code)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.from_string(_asset("page.html")).render(
+        title=title(results),
+        description=results.matrix.description,
+        headline=headline(results),
+        caveats=caveats(results),
+        states=[(name, counts[name], MEANINGS[name]) for name in _GLYPHS if counts[name]],
+        glyphs=_GLYPHS,
+        sections=sections(layout),
+        version=results.smokegrid,
+        created=results.created,
+        data={**page_data(layout), "glyphs": _GLYPHS, "meanings": MEANINGS},
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("smokegrid.reports") / "assets" / name).read_text(encoding="utf-8")

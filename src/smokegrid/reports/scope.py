@@ -1,0 +1,112 @@
+"""The sections on what was tested, where and how, and on what was not."""
+
+from collections.abc import Iterator
+
+from smokegrid.analysis.causes import group_cells
+from smokegrid.analysis.summary import level_reached
+from smokegrid.matrix.model import LEVELS
+from smokegrid.reports.document import Entry, Section, some
+from smokegrid.reports.layout import Dimension, Layout
+from smokegrid.reports.marks import chief_first
+from smokegrid.reports.regions import Regions
+from smokegrid.results.model import CellResult, Results
+from smokegrid.text import count, one_line
+
+_MOST_VALUES = 30
+_MOST_GROUPS = 10
+
+
+def tested_section(layout: Layout) -> Section:
+    matrix = layout.results.matrix
+    entries = [Entry(_name(d, layout.results), _values(d)) for d in layout.axes + layout.fixed]
+    facts = {
+        "In every cell": some(matrix.requires, _MOST_VALUES),
+        "Overridden where a cell would conflict": ", ".join(matrix.overrides),
+        "May be built from source": ", ".join(matrix.build),
+        "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
+        "Run on": "; ".join(sorted(hosts_of(layout.results))),
+    }
+    entries += [Entry(lead, text) for lead, text in facts.items() if text]
+    return Section("What was tested", entries=entries + surroundings(layout))
+
+
+def hosts_of(results: Results) -> set[str]:
+    return {*results.hosts, *(cell.host for cell in results.cells)} - {""}
+
+
+def surroundings(layout: Layout) -> list[Entry]:
+    """Cells that did not run with just their own packages, or on just one host."""
+    groups = group_cells(layout.cells, lambda cell: _surroundings(cell, layout.results))
+    regions = Regions(layout, layout.cells) if groups else None
+    entries = [
+        Entry(f"{what} ({count(len(cells), 'cell')})", text, regions.describe(cells))
+        for (what, text), cells in sorted(groups[:_MOST_GROUPS], key=lambda group: group[0])
+        if regions
+    ]
+    return entries + _more(len(groups), "differences between hosts")
+
+
+def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str]]:
+    if cell.borrowed:
+        names = chief_first(cell.borrowed, results)
+        taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
+        yield "Borrowed from an existing interpreter", some(taken, 3)
+    for run in cell.runs:
+        if run.differs or run.verdict != cell.verdict or run.host != cell.host:
+            changes = [
+                f"{name} {run.differs[name] or 'absent'} in place of "
+                f"{cell.installed.get(name, 'none')}"
+                for name in chief_first(run.differs, results)
+            ]
+            outcome = run.verdict + (f" ({run.level})" if run.level else "")
+            others = " and other differences" if len(changes) > 1 else ""
+            yield f"On {run.host}", outcome + (f", with {changes[0]}{others}" if changes else "")
+
+
+def untested_section(layout: Layout) -> Section:
+    groups = group_cells(layout.cells, _skipped)
+    entries = [
+        Entry(f"{names} in {count(len(cells), 'cell')}", why)
+        for (names, why), cells in groups[:_MOST_GROUPS]
+    ]
+    entries += _more(len(groups), "groups of skipped probes")
+    if replayed := sorted({cell.platform or "" for cell in layout.cells if cell.replayed}):
+        why = "only their versions were tested, replayed on another platform"
+        entries.append(Entry(f"The binaries of {', '.join(replayed)}".strip(), why))
+    return Section("What was not tested", entries=entries, footnote=_beyond(layout))
+
+
+def _skipped(cell: CellResult) -> Iterator[tuple[str, str]]:
+    """In a merged cell, a probe that one host skipped may have run on another."""
+    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+    names: dict[str, set[str]] = {}
+    for probe in cell.probes:
+        if probe.name not in ran and cell.verdict == "pass":
+            why = ("not known: " if probe.unknown else "") + (one_line(probe.error) or "skipped")
+            names.setdefault(why, set()).add(probe.name)
+    return ((some(sorted(group), 6), why) for why, group in names.items())
+
+
+def _beyond(layout: Layout) -> str:
+    tried = {level_reached(cell) for cell in layout.cells}
+    tried |= {p.level for cell in layout.cells for p in cell.probes if p.outcome != "skipped"}
+    levels = " or ".join(level for level in LEVELS[1:] if level not in tried)
+    missing = f"Nothing was tested at the {levels} level. " if levels and tried - {None} else ""
+    return f"{missing}Other versions, Pythons and platforms were not tested."
+
+
+def _name(dimension: Dimension, results: Results) -> str:
+    extras = results.matrix.extras
+    names = dimension.name.split(" + ")
+    return " + ".join(f"{n}[{','.join(extras[n])}]" if extras.get(n) else n for n in names)
+
+
+def _values(dimension: Dimension) -> str:
+    values = dimension.values
+    if len(values) <= _MOST_VALUES:
+        return ", ".join(values)
+    return f"{len(values):,} values, from {values[0]} to {values[-1]}"
+
+
+def _more(total: int, things: str) -> list[Entry]:
+    return [Entry(f"and {total - _MOST_GROUPS:,} more {things}")] if total > _MOST_GROUPS else []
