@@ -12,7 +12,7 @@ ROWS = 4
 def scale_rows(refill=False):
     """Multiplies each row by the weights and reverses it, so threads read each other's writes.
 
-    With `refill`, each iteration loads the weights again, which makes it legal to merge the buffers.
+    With `refill`, each iteration loads the weights again, so the buffers may be merged.
     """
 
     @T.prim_func
