@@ -1,6 +1,7 @@
 """A matrix and its cells, once read and checked."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -78,6 +79,25 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class Local:
+    """A project folder or a wheel on disk that goes into every cell."""
+
+    path: Path
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Borrow:
+    """Packages taken from an existing interpreter in place of the index."""
+
+    patterns: tuple[str, ...] = ()  # normalised names, with * as a wildcard
+    python: str = ""  # default: the python3 on PATH
+
+    def covers(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.patterns)
+
+
+@dataclass(frozen=True)
 class Matrix:
     name: str
     pythons: tuple[str, ...]
@@ -86,10 +106,11 @@ class Matrix:
     axes: tuple[Axis, ...] = ()
     extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # per axis package
     requires: tuple[str, ...] = ()  # PEP 508
-    local: tuple["Local", ...] = ()
+    local: tuple[Local, ...] = ()
     locked: bool = False  # ``requires`` is a whole closure: add no dependency to it
     overrides: tuple[str, ...] = ()  # PEP 508; an axis's bare name forces the cell's pin
     build: tuple[str, ...] = ()  # packages that may be built from source
+    borrow: Borrow = Borrow()
     sources: Sources = Sources()
     exclude: tuple[Selector, ...] = ()
     fatal_notes: tuple[NoteKind, ...] = ()
@@ -98,14 +119,6 @@ class Matrix:
     @property
     def axis_names(self) -> list[str]:
         return [name for axis in self.axes for name in axis.names]
-
-
-@dataclass(frozen=True)
-class Local:
-    """A project folder or a wheel on disk that goes into every cell."""
-
-    path: Path
-    extras: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

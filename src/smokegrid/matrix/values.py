@@ -56,6 +56,17 @@ def parse_package(text: str) -> tuple[str, tuple[str, ...]]:
     return requirement.name, tuple(sorted(requirement.extras))
 
 
+def parse_name_pattern(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9*][\w.*-]*", text.strip()):
+        raise BadInputError(f"{text!r} is not a package's name, or a pattern such as 'name-*'")
+    return canonicalize_name(text.strip())
+
+
+def parse_program(text: str, base: Path) -> str:
+    """A name to look up on PATH, or a path made absolute without following its links."""
+    return str((base / Path(text).expanduser()).absolute()) if "/" in text else text
+
+
 def parse_requirement(text: str) -> Requirement:
     """A PEP 508 requirement. Nothing that passes here can be taken for an option."""
     try:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import requests
 from packaging.utils import (
@@ -27,8 +26,10 @@ from pypi_simple import (
 )
 
 from smokegrid.errors import UndecidedError
-from smokegrid.resolve.settings import Index, Settings
+from smokegrid.resolve.settings import Index, Settings, local_path
 from smokegrid.text import one_line, without_addresses, without_credentials
+
+__all__ = ["File", "Release", "http_session", "list_releases", "local_path"]
 
 TIMEOUT = 60
 
@@ -65,13 +66,6 @@ class Release:
         return min((file.uploaded for file in self.files if file.uploaded), default=None)
 
 
-def local_path(location: str) -> Path | None:
-    """The path that a ``file:`` address or a plain path names; None for a remote address."""
-    if location.startswith("file:"):
-        return Path(url2pathname(urlsplit(location).path))
-    return None if "://" in location else Path(location)
-
-
 def http_session(settings: Settings, url: str) -> requests.Session:
     """A session with the user's certificates, proxy, and the login for ``url``'s host."""
     if settings.offline:
@@ -82,11 +76,11 @@ def http_session(settings: Settings, url: str) -> requests.Session:
         session.verify = False
     session.cert = environ.get("SSL_CLIENT_CERT")
     for scheme in ("http", "https"):
-        if proxy := environ.get(f"{scheme.upper()}_PROXY"):
-            if not requests.utils.should_bypass_proxies(url, environ.get("NO_PROXY")):
-                session.proxies[scheme] = proxy
+        proxy = environ.get(f"{scheme.upper()}_PROXY")
+        if proxy and not requests.utils.should_bypass_proxies(url, environ.get("NO_PROXY")):
+            session.proxies[scheme] = proxy
     for index in (*settings.indexes, *map(Index, settings.find_links)):
-        other = urlsplit(index.url)
+        other = urlsplit(index.address)
         if (other.scheme, other.hostname, other.port) == (parts.scheme, parts.hostname, parts.port):
             session.auth = session.auth or settings.login(index)
     return session
@@ -126,7 +120,7 @@ def _from_index(name: str, index: Index, settings: Settings) -> list[File]:
     if folder := local_path(index.url):
         page = folder / name / "index.html"
         return _from_links(name, str(page), settings) if page.exists() else []
-    url = without_credentials(index.url)
+    url = without_credentials(index.address)
     with PyPISimple(url, session=http_session(settings, url)) as client, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about minor versions of the index's API
         try:

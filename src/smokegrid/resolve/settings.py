@@ -13,8 +13,6 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
-from pypi_simple import PYPI_SIMPLE_ENDPOINT
-
 from smokegrid.errors import BadInputError
 from smokegrid.files import read_text
 from smokegrid.matrix.model import Sources
@@ -40,6 +38,7 @@ _FROM_FILE = {
     "no-proxy": "NO_PROXY",
 }
 _PATHS = ("UV_CACHE_DIR", "SSL_CERT_FILE", "SSL_CLIENT_CERT", "NETRC")
+DEFAULT = "default://"  # stands for the public index, whose address uv and pypi-simple know
 _NAMED = re.compile(r"([\w.-]+)=(.+)")
 
 
@@ -55,6 +54,15 @@ class Index:
         return cls(
             url if "://" in url else Path(url).resolve().as_uri(), named[1] if named else None
         )
+
+    @property
+    def address(self) -> str:
+        """``url``, with the public index spelt out."""
+        if self.url != DEFAULT:
+            return self.url
+        from pypi_simple import PYPI_SIMPLE_ENDPOINT  # slow to import, and seldom needed
+
+        return PYPI_SIMPLE_ENDPOINT
 
     def __str__(self) -> str:
         return f"{self.name}={self.url}" if self.name else self.url
@@ -91,7 +99,7 @@ class Settings:
             or next((_from_table(table) for table in simple if table.get("default")), None)
             or config.get("index-url")
             or given.get("PIP_INDEX_URL")
-            or PYPI_SIMPLE_ENDPOINT
+            or DEFAULT
         )
         others = [
             *sources.extra_index_urls,
@@ -137,6 +145,13 @@ class Settings:
             secret = parts.password or parts.username or ""
             found |= {secret, unquote(secret)}
         return {secret for secret in found if len(secret) >= 4}
+
+
+def local_path(location: str) -> Path | None:
+    """The path that a ``file:`` address or a plain path names; None for a remote address."""
+    if location.startswith("file:"):
+        return Path(unquote(urlsplit(location).path))
+    return None if "://" in location else Path(location)
 
 
 def _from_table(table: Mapping[str, Any]) -> str:

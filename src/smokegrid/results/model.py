@@ -29,6 +29,7 @@ class HostRun(Struct, omit_defaults=True):
     verdict: Verdict
     level: Level | None = None
     differs: dict[str, str | None] = {}  # its installed versions, where not the cell's
+    borrowed: list[str] = []
 
 
 class CellResult(Struct, kw_only=True, omit_defaults=True):
@@ -118,6 +119,7 @@ class Results(Struct, kw_only=True, omit_defaults=True):
     smokegrid: str = ""  # the version that wrote this
     matrix: MatrixInfo = MatrixInfo()
     only: list[str] = []  # the --only that narrowed the run
+    covers: list[list[str]] = []  # in a partial run: selectors of which every cell is here
     shards: Shards | None = None
     hosts: dict[str, Host] = {}
     findings: list[Finding] | UnsetType = UNSET  # audits only

@@ -1,0 +1,11 @@
+"""The matrices that ship with smokegrid."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def bundled_matrices() -> dict[str, Path]:
+    in_wheel = _PACKAGE / "bundled" / "matrices"
+    folder = in_wheel if in_wheel.is_dir() else _PACKAGE.parent.parent / "matrices"
+    return {file.stem: file for file in sorted(folder.glob("*.toml"))}

@@ -1,0 +1,240 @@
+"""Reading a matrix file."""
+
+import ast
+import math
+import re
+import sys
+import textwrap
+import tomllib
+from collections.abc import Collection, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from smokegrid.errors import BadInputError, suggest
+from smokegrid.files import read_text
+from smokegrid.matrix import values
+from smokegrid.matrix.axes import parse_axes
+from smokegrid.matrix.bundled import bundled_matrices
+from smokegrid.matrix.cells import check_names, check_size
+from smokegrid.matrix.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
+from smokegrid.matrix.model import (
+    LEVELS,
+    NOTE_KINDS,
+    Borrow,
+    Expectation,
+    Local,
+    Matrix,
+    Policy,
+    Probes,
+    Sources,
+    Submodules,
+)
+from smokegrid.matrix.selectors import Selector
+
+KEYS = (
+    *("description", "python", "axes", "exclude", "requires", "overrides", "build"),
+    *("index-url", "extra-index-url", "find-links", "no-index", "exclude-newer"),
+    *("borrow", "borrow-from", "imports", "checks", "probes", "probe-inputs", "import-orders"),
+    *("submodules", "timeout", "env", "pass-env", "fatal-notes"),
+    *("supported", "expect", "require-probes", "require-level"),
+)
+MOST_ORDERED_MODULES = 5
+
+
+def find_matrix(name_or_path: str) -> Path:
+    path, bundled = Path(name_or_path), bundled_matrices()
+    if not path.is_file() and name_or_path in bundled:
+        return bundled[name_or_path]
+    if not path.exists():
+        raise BadInputError(
+            f"{name_or_path}: no such file or bundled matrix; {suggest(name_or_path, bundled)}"
+        )
+    return path
+
+
+def load_matrix(name_or_path: str) -> Matrix:
+    path = find_matrix(name_or_path)
+    text = read_text(path)
+    with at(path):
+        try:
+            data = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise BadInputError(f"not valid TOML: {error}") from None
+        return parse_matrix(data, path.stem, path.resolve().parent)
+
+
+def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
+    """Check a matrix file's content. Paths in it are relative to ``base``."""
+    table = Table(data, KEYS)
+    axis_table = dict(table.one("axes", _section, {}))
+    if "python" in axis_table:
+        if "python" in data:
+            raise BadInputError("python is given twice: at the top and under [axes]")
+        table = Table({**data, "python": axis_table.pop("python")})
+    with at("axes"):
+        axes, extras = parse_axes(axis_table)
+    pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
+    installs = table.texts("requires", lambda text: values.parse_install(text, base))
+    on_axes = {"python", *(name for axis in axes for name in axis.names)}
+    matrix = Matrix(
+        name=name,
+        description=table.one("description", as_text, ""),
+        pythons=pythons,
+        axes=axes,
+        extras=extras,
+        requires=tuple(item for item in installs if isinstance(item, str)),
+        local=tuple(item for item in installs if isinstance(item, Local)),
+        overrides=table.texts("overrides", lambda text: _override(text, on_axes)),
+        build=table.texts("build", lambda text: values.parse_package(text)[0]),
+        borrow=Borrow(
+            table.texts("borrow", values.parse_name_pattern),
+            table.one("borrow-from", lambda value: values.parse_program(as_text(value), base), ""),
+        ),
+        sources=_sources(table, base),
+        exclude=table.each("exclude", lambda value: _selector(value, on_axes)),
+        fatal_notes=table.each("fatal-notes", lambda value: as_word(value, NOTE_KINDS)),
+        probes=_probes(table, base, pythons),
+        policy=_policy(table),
+    )
+    check_size(matrix)
+    return matrix
+
+
+def _section(value: object) -> Mapping[str, Any]:
+    """A table with free keys. A top-level key typed below its header lands in it by mistake."""
+    data = Table(value).data
+    for key in data:
+        if key in ("imports", "probes", "requires", "timeout", "find-links", "exclude-newer"):
+            raise BadInputError(f"{key!r} belongs at the top of the file, above the first [table]")
+    return data
+
+
+def _sources(table: Table, base: Path) -> Sources:
+    def location(value: object) -> str:
+        return values.parse_location(as_text(value), base)
+
+    def cutoff(value: object) -> str:
+        return values.parse_cutoff(value if isinstance(value, date) else as_text(value))
+
+    return Sources(
+        index_url=table.one("index-url", location, None),
+        extra_index_urls=table.each("extra-index-url", location),
+        find_links=table.each("find-links", location),
+        no_index=table.one("no-index", as_flag, False),
+        exclude_newer=table.one("exclude-newer", cutoff, None),
+    )
+
+
+def _override(text: str, on_axes: Collection[str]) -> str:
+    requirement = values.parse_requirement(text)
+    if not (requirement.specifier or requirement.url or requirement.name in on_axes):
+        raise BadInputError(f"{text!r} is not on an axis, so it needs a version")
+    return str(requirement)
+
+
+def _selector(value: object, names: Collection[str] | None = None) -> Selector:
+    selector = Selector.parse(as_texts(value))
+    if not selector.conditions:
+        raise BadInputError("an empty list of conditions would match every cell")
+    if names is not None:
+        check_names(selector, names)
+    return selector
+
+
+def _policy(table: Table) -> Policy:
+    def supported(value: object) -> tuple[Selector, ...]:
+        items = as_list(value)
+        nested = not items or any(isinstance(item, list) for item in items)
+        return tuple(map(_selector, items if nested else [items]))
+
+    def expectation(value: object) -> Expectation:
+        entry = Table(value, ("when", "reason"))
+        when, reason = entry.one("when", _selector, None), entry.one("reason", as_text, "")
+        if when is None or not reason.strip():
+            raise BadInputError("an expected failure needs 'when', and the 'reason' it fails for")
+        return Expectation(when, reason)
+
+    return Policy(
+        supported=table.one("supported", supported, ()),
+        expected=table.each("expect", expectation),
+        require_probes=table.texts("require-probes", str.strip),
+        level=table.one("require-level", lambda value: as_word(value, LEVELS), None),
+    )
+
+
+def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
+    def existing(text: str) -> Path:
+        if not (base / text).exists():
+            raise BadInputError(f"there is no file {text!r}; paths are relative to the matrix file")
+        return (base / text).resolve()
+
+    def orders(value: object) -> tuple[tuple[str, ...], ...]:
+        items = as_list(value)
+        nested = not items or any(isinstance(item, list) for item in items)
+        return tuple(map(_order, items if nested else [items]))
+
+    probes = Probes(
+        imports=table.texts("imports", values.parse_import),
+        checks=table.one("checks", lambda value: _checks(value, pythons), {}),
+        import_orders=table.one("import-orders", orders, ()),
+        submodules=table.each("submodules", _submodules),
+        files=table.texts("probes", existing),
+        inputs=table.texts("probe-inputs", existing),
+        timeout=table.one("timeout", _seconds, 120.0),
+        env=table.one("env", _variables, {}),
+        pass_env=table.texts("pass-env", _variable_name),
+    )
+    if not probes:
+        raise BadInputError("the matrix has no probe: give it 'imports', 'checks' or 'probes'")
+    if twice := set(probes.imports) & set(probes.checks):
+        raise BadInputError(f"{min(twice)!r} names both an import and a check")
+    return probes
+
+
+def _checks(value: object, pythons: tuple[str, ...]) -> dict[str, str]:
+    newest = max(int(python.split(".")[1]) for python in pythons)
+    checks = {}
+    for name, lines in _section(value).items():
+        with at(name):
+            checks[name] = textwrap.dedent("\n".join(as_texts(lines))).strip()
+            try:
+                if not ast.parse(checks[name]).body:
+                    raise BadInputError("the check has no statement")
+            except SyntaxError as error:
+                if newest <= sys.version_info.minor:  # else it may be syntax that is new to us
+                    raise BadInputError(f"not Python: {error.msg} (line {error.lineno})") from None
+    return checks
+
+
+def _order(value: object) -> tuple[str, ...]:
+    modules = tuple(dict.fromkeys(map(values.parse_import, as_texts(value))))
+    if not 2 <= len(modules) <= MOST_ORDERED_MODULES:
+        raise BadInputError(f"give 2 to {MOST_ORDERED_MODULES} modules, not {len(modules)}")
+    return modules
+
+
+def _submodules(value: object) -> Submodules:
+    entry = Table({"package": value} if isinstance(value, str) else value, ("package", "skip"))
+    package = values.parse_import(entry.one("package", as_text, ""))
+    return Submodules(package, entry.texts("skip", str.strip))
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise BadInputError(f"expected a number of seconds above 0, found {value!r}")
+    return float(value)
+
+
+def _variable_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", text):
+        raise BadInputError(f"{text!r} is not the name of an environment variable")
+    return text
+
+
+def _variables(value: object) -> dict[str, str]:
+    table = Table(_section(value))
+    return {
+        _variable_name(name): str(given) if type(given) is int else table.one(name, as_text, "")
+        for name, given in table.data.items()
+    }
