@@ -1,0 +1,1 @@
+"""Judging each use against two releases."""

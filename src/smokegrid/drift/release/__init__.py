@@ -1,0 +1,1 @@
+"""Reading what a release offers, without installing it or running any of its code."""

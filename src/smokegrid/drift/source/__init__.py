@@ -1,0 +1,1 @@
+"""Finding what the user's code takes from a package."""
