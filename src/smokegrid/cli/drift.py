@@ -1,6 +1,7 @@
 """``smokegrid drift``: check what your code takes from a package against its releases."""
 
 import argparse
+import gc
 import os
 import sys
 from pathlib import Path
@@ -59,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> Status:
     _check(args)
+    gc.set_threshold(200_000)  # syntax trees are millions of objects, and none is garbage
     package, settings = parse_package(args.package)[0], Settings.load(sources_from(args))
     survey = Survey(args.sources, package, args.first, args.last or args.first, settings)
     if args.format == "imports":
@@ -76,7 +78,9 @@ def main(args: argparse.Namespace) -> Status:
         _show(findings, args.format)
     for cause in survey.unreadable.values():
         print(f"smokegrid: {one_line(cause)}", file=sys.stderr)
-    incomplete = any(finding.unread for finding in findings) or bool(results and survey.unreadable)
+    incomplete = any(finding.unread for finding in findings) or bool(
+        results and any(cell.verdict == "undecided" for cell in results.cells)
+    )
     summary = _summary(survey, findings) + (" The check is not complete." if incomplete else "")
     print(summary, file=sys.stdout if args.format in (None, "text", "github") else sys.stderr)
     if any(finding.severity == "break" for finding in findings):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from smokegrid.drift.check.change import Change
-from smokegrid.drift.check.judge import destination, judge
+from smokegrid.drift.check.judge import destination, judge, look_alike
 from smokegrid.drift.findings import Finding, about_unread, about_use
 from smokegrid.drift.release.api import Api
 from smokegrid.drift.release.catalog import Catalog
@@ -58,31 +58,48 @@ class Survey:
             change, since = self._first(use, changes[use], history)
             if change.follows:
                 return None
-            return about_use(use, change, since, destination(use, change, self.old, self.new))
+            moved = destination(use, change, self.old, self.new)
+            similar = None if moved else look_alike(use, change, self.old, self.new)
+            hint = f"; {similar} is new beside it" if similar else ""
+            return about_use(use, replace(change, text=change.text + hint), since, moved)
 
         found = [*filter(None, _each(finding, changes)), *map(about_unread, self.unread)]
+        for cause in self.unparsed(self.new.version):  # such as the module of a base class
+            if not any(cause in finding.message for finding in found):
+                change = Change("review", f"not every use was checked: {cause}", unparsed=True)
+                found.append(about_use(self.uses[0], change, [], None))
         return sorted(set(found), key=lambda x: (x.file, x.line, x.severity, x.symbol, x.message))
 
     def columns(self) -> dict[str, Column | None]:
         """Every use against every release. None stands for a release that cannot be read."""
         return self._columns(self.releases, self.uses)
 
+    def unparsed(self, version: str) -> list[str]:
+        """About the files that a comparison with this release needed, and that do not parse."""
+        apis = [api for api in self._apis.values() if api.version in (self.old.version, version)]
+        return sorted({cause for api in apis for cause in api.unparsed})
+
     def _first(
         self, use: Use, change: Change, history: dict[str, Column | None]
     ) -> tuple[Change, list[str]]:
         """The change to report, and the releases of which one was the first to have it."""
-        unseen: list[str] = []
-        for version, column in history.items():
-            earlier = column.get(use) if column else None
-            unseen = [*unseen, version] if column is None else unseen if earlier else []
-            if earlier is None or earlier.standing:
+        since: list[str] = []
+        sooner = ""
+        for version, column in [*history.items(), (self.new.version, {use: change})]:
+            since.append(version)
+            if column is None:
                 continue
-            if change.follows and not earlier.follows and earlier.severity == "break":
-                text = f"{earlier.text} (and in {self.new.version}, {change.text})"
-                return replace(earlier, text=text), [*unseen, version]
-            if not change.follows and _alike(earlier, change):
-                return change, [*unseen, version]
-        return change, [] if change.standing else [*unseen, self.new.version]
+            then = column.get(use)
+            broken = then if then and then.severity == "break" and not then.follows else None
+            if change.follows and change.gone_at is not None and broken:
+                return replace(
+                    broken, text=f"{broken.text}; {self.new.version} does not have it at all"
+                ), since
+            if then and _alike(then, change) and not change.follows:
+                break
+            since, sooner = [], sooner or (version if broken else "")
+        text = f"{change.text}; {sooner} already broke it in another way" if sooner else change.text
+        return replace(change, text=text), [] if change.standing else since
 
     def _columns(self, releases: list[Release], uses: list[Use]) -> dict[str, Column | None]:
         def column(release: Release) -> Column | None:
@@ -128,7 +145,7 @@ def _has_history(use: Use, change: Change) -> bool:
 
 
 def _alike(one: Change, other: Change) -> bool:
-    return one.severity == other.severity and (one.gone_at is None) == (other.gone_at is None)
+    return one.text == other.text or None not in (one.gone_at, other.gone_at)
 
 
 def _modules(uses: list[Use]) -> set[str]:

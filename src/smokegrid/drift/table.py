@@ -55,7 +55,7 @@ def _cell(
             "fail",
             one_line("; ".join(dict.fromkeys(p.cause for p in failed)), 1000),
         )
-    elif survey.unread or any(change.unparsed for change in column.values()):
+    elif survey.unread or survey.unparsed(version) or any(c.unparsed for c in column.values()):
         cell.reason = "a file does not parse, so not every use was checked"
     elif any(probe.outcome == "pass" for probe in cell.probes):
         cell.verdict = "pass"

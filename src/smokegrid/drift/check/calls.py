@@ -23,7 +23,7 @@ def compare_call(
     if refusal := now.refusal(call):
         if not was.refusal(call):
             change = Change("break", f"the call no longer binds: {refusal}", "TypeError")
-        elif was.decorators or was.doubt:
+        elif _wrappers(was.decorators) or was.doubt:
             return None  # it works in a way that cannot be seen
         else:
             text = f"the call binds in neither release: {refusal}"
@@ -34,9 +34,14 @@ def compare_call(
             return None
         worst = [c for c in changes if c.severity == "break"] or changes
         change = replace(worst[0], text="; ".join(dict.fromkeys(c.text for c in worst[:3])))
-    added = sorted(d for d in now.decorators - was.decorators if not _TRANSPARENT.match(d))
+    added = _wrappers(now.decorators - was.decorators)
     doubt = f"the new decorator @{added[0].partition('(')[0]} may allow it" if added else now.doubt
     return replace(change, old=str(was), new=str(now)).softened(doubt)
+
+
+def _wrappers(decorators: frozenset[str]) -> list[str]:
+    """The decorators that may change which arguments are accepted."""
+    return sorted(text for text in decorators if not _TRANSPARENT.match(text))
 
 
 def _fitting(options: list[Signature], call: Arguments) -> Signature:
@@ -69,7 +74,7 @@ def _differences(
     hidden = {parameter.name for parameter in was.unfilled(call)}
     for parameter in now.unfilled(call):
         if parameter.name not in hidden:
-            text = f"{parameter.name!r} is now required, and only * or ** arguments could pass it"
+            text = f"{parameter.name!r} is now required; check that the * or ** arguments pass it"
             yield Change("review", text, "TypeError")
     if was.is_async != now.is_async:
         yield Change("review", f"it is {'now' if now.is_async else 'no longer'} an async function")

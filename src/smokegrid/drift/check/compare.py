@@ -57,7 +57,8 @@ class Comparison:
         if isinstance(was, Missing):
             if replaces or use.inferred:
                 return None
-            return Change("review", f"{name} is in neither release", error, standing=True)
+            text = f"{name} does not exist, and did not in {self.old.version} either"
+            return Change("review", text, error, standing=True)
         if self._opaque_before(self.step) or (isinstance(was, Unknown) and use.inferred):
             return None
         old = next(map(str, signatures(self.old, was)), "") if last and not replaces else ""
@@ -134,7 +135,9 @@ class Comparison:
         before, after = signatures(self.old, self.was), signatures(self.new, self.now)
         if before and after:
             change = compare_call(self.use.arguments, self.old, before, self.new, after)
-            return None if change and change.standing and self.use.inferred else change
+            unsure = self.use.inferred or self.was.doubt
+            same = change and change.standing and change.old == change.new
+            return None if unsure and same else change
         if after and all(refusals := [one.refusal(self.use.arguments) for one in after]):
             text = f"the call does not bind: {refusals[0]}"
             return Change("review", text, "TypeError", new=str(after[0]))

@@ -1,6 +1,7 @@
 """The last word on a use: its change, weighed against the guards around it."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 
 from smokegrid.drift.check.change import Change
 from smokegrid.drift.check.compare import Comparison
@@ -58,3 +59,19 @@ def destination(use: Use, change: Change, old: Api, new: Api) -> str | None:
             return name_moved_to(old, new, holder.name, use.path[step], was)
     modules = [thing for thing in trail[change.gone_at :] if isinstance(thing, Module)]
     return module_moved_to(old, new, modules[-1]) if modules else None
+
+
+def look_alike(use: Use, change: Change, old: Api, new: Api) -> str | None:
+    """A name that the same module has gained, and that may be the old one respelt."""
+    holder = new.follow(use)[change.gone_at - 1] if change.gone_at else None
+    if (
+        not change.gone_at
+        or not isinstance(holder, Module)
+        or holder.name not in old.layout.modules
+    ):
+        return None
+    before, after = old.namespace(holder.name), new.namespace(holder.name)
+    if isinstance(before, Unknown) or isinstance(after, Unknown):
+        return None
+    gained = [name for name in after.bindings if after.defines(name) and not before.find(name)]
+    return next(iter(get_close_matches(use.path[change.gone_at], gained, 1, 0.65)), None)

@@ -94,6 +94,11 @@ class Api(Classes):
             if not isinstance(found, Missing):
                 return found
         found = self.evaluate(value, module, binding.line)
+        match found, value:
+            case Data(), ast.Call(func=wrapper, args=[inner], keywords=[]):
+                wrapped = self.evaluate(inner, module, binding.line)
+                if isinstance(wrapped, Function):  # a decorator, applied by hand
+                    return replace(wrapped, doubt=f"{ast.unparse(wrapper)} wraps it")
         if found == NONE and binding.annotation:
             return typed
         return replace(found, alias=(value, module)) if isinstance(found, Data) else found

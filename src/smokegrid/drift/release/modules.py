@@ -23,6 +23,7 @@ class Modules(ABC):
     def __init__(self, version: str, wheel: Wheel) -> None:
         self.version, self.wheel, self.layout = version, wheel, Layout(wheel)
         self._namespaces: dict[str, Namespace | Unknown] = {}
+        self.unparsed: set[str] = set()  # about files that were needed and do not parse
         self._thread = threading.local()
 
     @abstractmethod
@@ -34,6 +35,13 @@ class Modules(ABC):
         self.wheel.prefetch(filter(None, (place.readable for place in places)))
 
     def namespace(self, module: str) -> Namespace | Unknown:
+        space = self.glance(module)
+        if isinstance(space, Unknown) and space.unparsed:
+            self.unparsed.add(space.reason)
+        return space
+
+    def glance(self, module: str) -> Namespace | Unknown:
+        """As ``namespace``, for a module on which no verdict rests."""
         if module not in self._namespaces:
             self._namespaces[module] = self._read(module)
         return self._namespaces[module]

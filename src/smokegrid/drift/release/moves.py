@@ -26,7 +26,7 @@ def name_moved_to(old: Api, new: Api, module: str, name: str, was: Thing) -> str
 
 
 def module_moved_to(old: Api, new: Api, was: Module) -> str | None:
-    before = old.namespace(was.name)
+    before = old.glance(was.name)
     bound = list(before.bindings) if isinstance(before, Namespace) else []
     names = {n for n in bound if isinstance(before, Namespace) and before.defines(n)}
     names = {name for name in names if not name.startswith("_") and name != "logger"}
@@ -42,7 +42,7 @@ def module_moved_to(old: Api, new: Api, was: Module) -> str | None:
 
 
 def _had(old: Api, module: str, name: str) -> bool:
-    space = old.namespace(module) if module in old.layout.modules else Missing()
+    space = old.glance(module) if module in old.layout.modules else Missing()
     return isinstance(space, Namespace) and space.defines(name)
 
 
@@ -68,7 +68,7 @@ def _candidates(old: Api, new: Api, home: str, names: set[str]) -> Iterator[tupl
         new.prefetch(batch)
         for module in batch:
             code = new.wheel.read(files[module])
-            space = new.namespace(module) if any(n.encode() in code for n in names) else None
+            space = new.glance(module) if any(n.encode() in code for n in names) else None
             if isinstance(space, Namespace):
                 yield module, space
 

@@ -84,7 +84,8 @@ def signatures(api: Api, thing: Thing) -> list[Signature]:
     match thing:
         case Function():
             return [
-                _of(node, thing.module, thing.bound) for node in thing.overloads or [thing.node]
+                of_definition(node, thing.module, thing.bound)
+                for node in thing.overloads or [thing.node]
             ]
         case Instance():
             called = api.step(thing, "__call__")
@@ -99,7 +100,7 @@ def signatures(api: Api, thing: Thing) -> list[Signature]:
     return []
 
 
-def _of(node: FunctionNode, module: str, bound: bool) -> Signature:
+def of_definition(node: FunctionNode, module: str, bound: bool) -> Signature:
     args = node.args
     slots = [*args.posonlyargs, *args.args]
     rows: list[tuple[ast.arg | None, Kind, bool]] = [

@@ -35,6 +35,9 @@ def evaluate(reader: "Expressions", node: ast.Call, awaited: bool = False) -> Va
     arguments = _arguments(node.args, node.keywords, operands)
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("pop", "popitem", "clear"):
         forget_keys(reader, node.func.value)
+    if isinstance(node.func, ast.Attribute) and node.func.attr == "update":
+        given_keys = [key for part in node.args for key in keys_in(operands[part])]
+        add_keys(reader, node.func.value, [*given_keys, *arguments.keywords])
     results = call(reader, callees, replace(arguments, awaited=awaited), node.lineno)
     if reader.ours(callees):
         return results
@@ -75,6 +78,16 @@ def _constructor(cls: Class) -> Values:
         if item.generated_init or {"__init__", "__new__"} & set(item.members):
             break
     return ()
+
+
+def keys_in(values: Values) -> list[str]:
+    return [key for value in values if isinstance(value, Keys) for key in value.keys]
+
+
+def add_keys(reader: "Expressions", node: ast.expr, keys: list[str]) -> None:
+    if isinstance(node, ast.Name) and any(isinstance(v, Keys) for v in reader.peek(node)):
+        every = dict.fromkeys([*keys_in(reader.peek(node)), *keys])
+        reader.scope.names[node.id] = (Keys(tuple(every), more=True),)
 
 
 def forget_keys(reader: "Expressions", node: ast.expr) -> None:

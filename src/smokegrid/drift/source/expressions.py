@@ -52,6 +52,9 @@ class Expressions(Context):
                 return self.value(inner)
             case ast.BinOp(op=ast.Add(), left=left, right=right):
                 return self._concatenate([self.value(left), self.value(right)], node.lineno)
+            case ast.BinOp(op=ast.BitOr(), left=left, right=right):
+                keys = calls.keys_in((*self.value(left), *self.value(right)))
+                return (Keys(tuple(keys), more=True),) if keys else ()
             case ast.IfExp() | ast.BoolOp():
                 return self._choice(node)
             case ast.Lambda(args=parameters, body=body):
@@ -187,6 +190,9 @@ class Expressions(Context):
                         add_to((own.of if isinstance(own, Instance) else own).fields, name, kept)
                 written = tuple(ref.then(name) for ref in self.ours(holders))
                 self.record("write", written, target.lineno)
+            case ast.Subscript(value=holder, slice=ast.Constant(value=str(key))):
+                self.value(holder)
+                calls.add_keys(self, holder, [key])
             case _:
                 self.value(target)
 
