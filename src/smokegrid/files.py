@@ -2,14 +2,23 @@
 
 import codecs
 import hashlib
+import math
 import os
 import secrets
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import platformdirs
 
 from smokegrid.errors import BadInputError, UndecidedError
+
+T = TypeVar("T")
 
 
 def cache_dir() -> Path:
@@ -59,3 +68,46 @@ def digest(*parts: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    """One JSON file in the cache. A damaged or unwritable entry is a miss, never an error."""
+
+    path: Path
+    lifetime: float = math.inf  # seconds
+
+    def read(self, kind: type[T]) -> T | None:
+        try:
+            if time.time() - self.path.stat().st_mtime > self.lifetime:
+                return None
+            return msgspec.json.decode(self.path.read_bytes(), type=kind)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def write(self, value: object) -> None:
+        with suppress(UndecidedError):
+            write_whole(self.path, msgspec.json.encode(value))
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove a folder, even where a package has taken the permissions off a part of it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        with suppress(OSError):
+            folder.chmod(0o700)
+        for parent, names, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in names):
+                with suppress(OSError):
+                    if not path.is_symlink():
+                        path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@cache
+def harness_digest() -> str:
+    """Changes with any code that has a say in a verdict."""
+    package = Path(__file__).parent
+    stages = ("", "matrix", "resolve", "environments", "probing", "probing/*", "runner")
+    files = sorted(file for stage in stages for file in package.glob(os.path.join(stage, "*.py")))
+    return digest([file_digest(file) for file in files])

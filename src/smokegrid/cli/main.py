@@ -57,8 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except SmokegridError as error:
         return _complain(str(error), error.status)
-    except KeyboardInterrupt:
-        return _complain("interrupted", 128 + signal.SIGINT)
+    except KeyboardInterrupt as interrupt:
+        number = interrupt.args[0] if interrupt.args else signal.SIGINT
+        return _complain("interrupted; the next run reuses any cell that finished", 128 + number)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE

@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 from smokegrid.errors import BadInputError
-from smokegrid.matrix.model import Sources
+from smokegrid.matrix.model import LEVELS, Matrix, Sources
 from smokegrid.matrix.values import parse_cutoff, parse_location
+from smokegrid.runner.options import RunOptions
 
 
 def add_list(
@@ -59,3 +60,26 @@ def check_out_folder(folder: Path) -> None:
         raise BadInputError(f"--out {folder}: {existing} is a file, not a folder")
     if not os.access(existing, os.W_OK):
         raise BadInputError(f"--out {folder}: {existing} is not writable")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how cells are run")
+    group.add_argument(
+        "--jobs", "-j", type=positive, metavar="N", help="cells at once (default: by cores, memory)"
+    )
+    group.add_argument("--no-cache", action="store_true", help="reuse no earlier result")
+    group.add_argument(
+        "--plain",
+        action="store_true",
+        help="take no short cut: a new environment per cell, a fresh interpreter per probe",
+    )
+    group.add_argument("--level", choices=LEVELS, default="run", help="skip probes above this")
+
+
+def run_options_from(args: argparse.Namespace) -> RunOptions:
+    return RunOptions(args.jobs, not args.no_cache, args.plain, args.level)
+
+
+def default_out(matrix: Matrix, partial: bool) -> Path:
+    """A part of a matrix never replaces the report of the whole."""
+    return Path("reports", matrix.name, "partial" if partial else "")

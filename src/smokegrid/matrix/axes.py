@@ -32,6 +32,12 @@ def parse_axes(table: Mapping[str, Any]) -> tuple[tuple[Axis, ...], dict[str, tu
     return tuple(axes), {name: found for name, found in extras.items() if found}
 
 
+def replace_axes(table: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    """``table`` with the versions in ``others``. An axis keeps its place and its extras."""
+    keys = {parse_package(key)[0]: key for key in table if "+" not in key}
+    return {**table, **{keys.get(parse_package(key)[0], key): x for key, x in others.items()}}
+
+
 def distinct(rows: Iterable[Row]) -> tuple[Row, ...]:
     """Without repeats, where 1.0 repeats 1.0.0."""
     first: dict[object, Row] = {}

@@ -37,7 +37,8 @@ def list_cells(matrix: Matrix) -> list[Cell]:
     names = matrix.axis_names
     cells = (
         Cell(python, dict(zip(names, (pin for row in rows for pin in row), strict=True)))
-        for python, *rows in product(matrix.pythons, *(axis.rows for axis in matrix.axes))
+        for python in matrix.pythons
+        for rows in product(*(axis.rows for axis in matrix.axes))
     )
     kept = [cell for cell in cells if not any(rule.holds(cell.facts) for rule in matrix.exclude)]
     if not kept:

@@ -14,7 +14,7 @@ from typing import Any
 from smokegrid.errors import BadInputError, suggest
 from smokegrid.files import read_text
 from smokegrid.matrix import values
-from smokegrid.matrix.axes import parse_axes
+from smokegrid.matrix.axes import parse_axes, replace_axes
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import check_names, check_size
 from smokegrid.matrix.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
@@ -53,7 +53,8 @@ def find_matrix(name_or_path: str) -> Path:
     return path
 
 
-def load_matrix(name_or_path: str) -> Matrix:
+def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> Matrix:
+    """``changes`` adds to the file's requires and imports, and replaces its other values."""
     path = find_matrix(name_or_path)
     text = read_text(path)
     with at(path):
@@ -61,13 +62,26 @@ def load_matrix(name_or_path: str) -> Matrix:
             data = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             raise BadInputError(f"not valid TOML: {error}") from None
-        return parse_matrix(data, path.stem, path.resolve().parent)
+        return parse_matrix(_changed(data, changes or {}), path.stem, path.resolve().parent)
+
+
+def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    for key, value in changes.items():
+        if key in ("requires", "imports") and value:
+            data[key] = [*as_list(data.get(key, [])), *value]
+        elif key == "axes" and value:
+            data[key] = replace_axes(Table(data.get(key, {})).data, value)
+        elif value not in ([], {}):
+            data[key] = value
+            if isinstance(data.get("axes"), dict):
+                data["axes"].pop(key, None)
+    return data
 
 
 def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     """Check a matrix file's content. Paths in it are relative to ``base``."""
     table = Table(data, KEYS)
-    axis_table = dict(table.one("axes", _section, {}))
+    axis_table: dict[str, Any] = table.one("axes", _section, {})
     if "python" in axis_table:
         if "python" in data:
             raise BadInputError("python is given twice: at the top and under [axes]")
@@ -101,13 +115,13 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     return matrix
 
 
-def _section(value: object) -> Mapping[str, Any]:
+def _section(value: object) -> dict[str, Any]:
     """A table with free keys. A top-level key typed below its header lands in it by mistake."""
     data = Table(value).data
     for key in data:
         if key in ("imports", "probes", "requires", "timeout", "find-links", "exclude-newer"):
             raise BadInputError(f"{key!r} belongs at the top of the file, above the first [table]")
-    return data
+    return dict(data)
 
 
 def _sources(table: Table, base: Path) -> Sources:

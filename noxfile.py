@@ -1,0 +1,97 @@
+"""Each session sets up what it needs and calls the package. Arguments after -- are passed on."""
+
+import sys
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.5.1"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+
+ROOT = Path(__file__).parent
+MATRICES = sorted(file.stem for file in (ROOT / "matrices").glob("*.toml"))
+GROUPS = nox.project.load_toml(ROOT / "pyproject.toml")["dependency-groups"]
+
+
+def install(session: nox.Session, *groups: str, extras: str = "") -> None:
+    """Settings that steer an installer are for the cells, if anything, and not for the harness."""
+    unset = dict.fromkeys(("UV_OVERRIDE", "UV_CONSTRAINT", "UV_EXCLUDE_NEWER", "PYTHONPATH"))
+    tools = [tool for group in groups for tool in GROUPS[group]]
+    session.install("--editable", f".{extras}", *tools, env=unset)
+
+
+def smokegrid(session: nox.Session, *arguments: str) -> None:
+    install(session)
+    session.run("smokegrid", *arguments, *session.posargs, stderr=sys.stderr)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run the tilelang matrix, and write reports/tilelang."""
+    smokegrid(session, "run", "tilelang")
+
+
+def add_matrix_session(name: str) -> None:
+    def run(session: nox.Session) -> None:
+        smokegrid(session, "run", name)
+
+    run.__doc__ = f"Run the {name} matrix, and write reports/{name}."
+    nox.session(name=name, default=False)(run)
+
+
+for name in MATRICES:
+    add_matrix_session(name)
+
+
+@nox.session(default=False)
+def cell(session: nox.Session) -> None:
+    """Run one cell: nox -s cell -- [MATRIX] NAME==V ..."""
+    if not session.posargs:
+        session.error("name the cell, as in: nox -s cell -- tilelang==0.1.11 tile-kernels==1.0.0")
+    name = "tilelang" if "=" in session.posargs[0] else session.posargs.pop(0)
+    smokegrid(session, "run", name, "--only")
+
+
+@nox.session(default=False)
+def gate(session: nox.Session) -> None:
+    """Run the cells that matter, then gate: nox -s gate -- [MATRIX] [--baseline RESULTS]"""
+    named = session.posargs and not session.posargs[0].startswith("-")
+    smokegrid(session, "gate", "--run", session.posargs.pop(0) if named else "tilelang")
+
+
+@nox.session(default=False)
+def audit(session: nox.Session) -> None:
+    """Audit a project's lock: nox -s audit -- PROJECT [--import MODULE]"""
+    smokegrid(session, "audit")
+
+
+@nox.session(default=False)
+def incidents(session: nox.Session) -> None:
+    """Replay public incidents on the real packages."""
+    install(session)
+    session.run("pytest", "examples/incidents", *session.posargs)
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Run the harness's tests, on tiny wheels."""
+    install(session, "test")
+    session.run("pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session(name="slice", default=False)
+def real_slice(session: nox.Session) -> None:
+    """Check four real tilelang cells against their known verdicts."""
+    install(session, "test")
+    session.run("pytest", "-m", "real", "tests/test_real_slice.py", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code, and mypy and import-linter on the source."""
+    install(session, "lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")

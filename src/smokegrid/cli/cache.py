@@ -1,0 +1,47 @@
+"""smokegrid cache"""
+
+import argparse
+
+from smokegrid.errors import BadInputError, Status, suggest
+from smokegrid.files import cache_dir
+from smokegrid.reports.tables import table
+from smokegrid.runner.upkeep import PARTS, cache_entries, cache_limit, remove_entry, trim_cache
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        default="info",
+        choices=("info", "dir", "prune", "clean"),
+        help="show its size (the default), print its folder, trim it to the limit, or empty it",
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"to clean: {', '.join(PARTS)}")
+
+
+def main(args: argparse.Namespace) -> int:
+    for part in args.parts:
+        if args.action != "clean":
+            raise BadInputError(f"`cache {args.action}` takes no part")
+        if part not in PARTS:
+            raise BadInputError(f"{part!r} is no part of the cache; {suggest(part, PARTS)}")
+    if args.action == "dir":
+        print(cache_dir())
+        return Status.DONE
+    limit = cache_limit()
+    if args.action == "prune":
+        trim_cache()
+    for entry in list(cache_entries()) if args.action == "clean" else ():
+        if entry.part in (args.parts or PARTS) and not remove_entry(entry):
+            print("Left an environment that a run is using.")
+    entries = list(cache_entries())
+    sizes = {part: [entry.size for entry in entries if entry.part == part] for part in PARTS}
+    rows = [[part, f"{len(found):,}", _megabytes(sum(found))] for part, found in sizes.items()]
+    print(table(["Part", "Entries", "Size"], rows, "text"))
+    total = _megabytes(sum(entry.size for entry in entries))
+    print(f"\n{total} of at most {_megabytes(limit)}, in {cache_dir()}")
+    return Status.DONE
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 10**6:,.1f} MB"

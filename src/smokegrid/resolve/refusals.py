@@ -1,0 +1,83 @@
+"""Reading uv's "No solution found", which it also says of an index that is down.
+
+A conflict needs positive evidence: a declared requirement, and no sign of anything missing.
+"""
+
+import re
+from collections.abc import Mapping
+
+from smokegrid.resolve.lock import Refusal
+from smokegrid.resolve.uv import summarise
+from smokegrid.text import one_line
+
+_NOT_KNOWN = re.compile(
+    r"was not found in|were not found in|there is no version of|there are no versions of"
+    r"|(?:was|were) yanked|needs? to be downloaded|network was disabled|could not be queried"
+    r"|\b40[13]\b (?:Unauthorized|Forbidden)|authentication credentials"
+    r"|ha(?:s|ve) (?:invalid|inconsistent) metadata|invalid package format|could not be fetched"
+    r"|missing an upload date|was published after|were published after|no publish time"
+)
+_NO_WHEEL = re.compile(
+    r"(?:Because |and )((?:all versions of )?\S+ ha(?:s|ve) no (?:usable wheels|wheels with a "
+    r"matching [\w ]+?(?: \(e\.g\., `[^`]*`\))?))(?= and |, |\.)"
+)
+_DECLARED = re.compile(
+    r"(?P<asker>(?:all versions of )?(?P<name>[A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\S*) "
+    r"depends? on (?P<asked>one of:(?:\n +\S+(?=\n|$))+"
+    r"|[^\s{]+(?:\{[^}]*\}\S*)?(?: and \S+(?=, we))?)"
+)
+_SCARCE = re.compile(r"\bonly \S+ (?:is|are) available|only the following versions")
+
+
+def read_refusal(words: str, pins: Mapping[str, str | None]) -> Refusal:
+    if "No solution found" not in words:
+        if re.search(r"[Bb]uilding source distributions.* is disabled|has no binary", words):
+            return Refusal("no-wheel", summarise(words), words)
+        return Refusal("undecided", summarise(words), words)
+    argument = words.partition("Because ")[2].partition("\nhint:")[0]
+    if _NOT_KNOWN.search(words):
+        return Refusal("undecided", _not_known(argument, words), words)
+    if missing := _NO_WHEEL.search(f"Because {argument}"):
+        return Refusal("no-wheel", one_line(missing[1]), words)
+    if declared := _declarations(argument, pins):
+        return Refusal("conflict", one_line("; ".join(declared[:3])), words)
+    if argument.startswith("you require") and not _SCARCE.search(words):
+        return Refusal("conflict", one_line(_premise(argument)), words)
+    return Refusal("undecided", _not_known(argument, words), words)
+
+
+def rests_on_scarcity(refusal: Refusal) -> bool:
+    """Whether the argument counts on which releases the index has."""
+    return bool(_SCARCE.search(refusal.detail))
+
+
+def rests_on_pins(refusal: Refusal, pins: Mapping[str, str | None]) -> bool:
+    """Whether the conflict follows from what the pinned releases declare, and nothing else."""
+    askers = {found["name"] for found in _DECLARED.finditer(refusal.detail)}
+    return (
+        refusal.verdict == "conflict"
+        and not rests_on_scarcity(refusal)
+        and all(pins.get(name) for name in askers)
+    )
+
+
+def _declarations(argument: str, pins: Mapping[str, str | None]) -> list[str]:
+    """uv widens a pin to the gap around it, as in ``a<=1``; these name the pin."""
+    premises = re.sub(r", we can conclude that .*?(?:\.\s|\.$|$)", ", we. ", argument, flags=re.S)
+    found = []
+    for match in _DECLARED.finditer(premises):
+        pin = pins.get(match["name"])
+        asker = f"{match['name']}=={pin}" if pin else match["asker"]
+        asked = re.sub(r"\{[^}]*\}", "", " ".join(match["asked"].split())).rstrip(",.")
+        found.append(f"{asker} requires {asked}")
+    return list(dict.fromkeys(found))
+
+
+def _premise(argument: str) -> str:
+    return argument.partition(", we can conclude")[0].replace("you require", "the cell requires")
+
+
+def _not_known(argument: str, words: str) -> str:
+    steps = [step for step in argument.split("And because ") if _NOT_KNOWN.search(step)]
+    hints = [hint for hint in re.findall(r"hint: (.*)", words) if _NOT_KNOWN.search(hint)]
+    return one_line("; ".join([_premise(steps[0] if steps else argument), *hints[:1]]), 500)

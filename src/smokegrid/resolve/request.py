@@ -1,0 +1,65 @@
+"""One question to uv's resolver."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.pylock import PylockValidationError
+from packaging.requirements import Requirement
+
+from smokegrid.resolve.interpreters import Interpreter
+from smokegrid.resolve.lock import Lock, Refusal, read_pylock
+from smokegrid.resolve.refusals import read_refusal
+from smokegrid.resolve.settings import Settings
+from smokegrid.resolve.uv import run_uv, source_flags
+
+
+@dataclass(frozen=True)
+class Request:
+    interpreter: Interpreter
+    roots: tuple[str, ...]
+    overrides: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    build: tuple[str, ...] = ()
+    no_deps: bool = False
+
+    @property
+    def pins(self) -> dict[str, str | None]:
+        return {x.name: pin for x in map(Requirement, self.roots) if (pin := exact_version(x))}
+
+    def ask(self, settings: Settings, *flags: str) -> Lock | Refusal:
+        arguments = [
+            *("pip", "compile", "-", "--format=pylock.toml", "--no-header", "--no-sources"),
+            f"--python={self.interpreter.path}",
+            *binary_flags(self.build),
+            *source_flags(settings),
+            *([f"--exclude-newer={settings.exclude_newer}"] if settings.exclude_newer else []),
+            *(["--no-deps"] if self.no_deps else []),
+            *flags,
+        ]
+        with tempfile.TemporaryDirectory(prefix="smokegrid-resolve-") as folder:
+            for flag, lines in (("override", self.overrides), ("constraint", self.constraints)):
+                if lines:
+                    Path(folder, flag).write_text("\n".join(lines))
+                    arguments.append(f"--{flag}={Path(folder, flag).as_uri()}")
+            done = run_uv(settings, *arguments, stdin="\n".join(self.roots))
+        if done.returncode:
+            return read_refusal(done.stderr, self.pins)
+        if unknown := re.search(r"The package .* does not have an extra named \S+", done.stderr):
+            return Refusal("undecided", unknown[0], done.stderr)
+        try:
+            packages = read_pylock(done.stdout, self.build)
+        except (PylockValidationError, ValueError) as error:
+            return Refusal("undecided", f"uv's lock cannot be read: {type(error).__name__}")
+        yanked = re.findall(r"warning: `([^`]+)` (is yanked.*)", done.stderr)
+        return Lock(packages, tuple(f"{pin} {words}" for pin, words in yanked))
+
+
+def binary_flags(build: tuple[str, ...]) -> list[str]:
+    return ["--only-binary=:all:", *(f"--no-binary={name}" for name in build)]
+
+
+def exact_version(requirement: Requirement) -> str | None:
+    exact = [x.version for x in requirement.specifier if x.operator in ("==", "===")]
+    return exact[0] if exact and "*" not in exact[0] else None

@@ -1,0 +1,82 @@
+"""Calling uv, with the user's sources and none of their other settings."""
+
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from smokegrid.errors import UndecidedError
+from smokegrid.processes import capture
+from smokegrid.resolve.settings import DEFAULT, Index, Settings
+from smokegrid.text import (
+    one_line,
+    printable,
+    without_addresses,
+    without_credentials,
+    without_paths,
+)
+
+
+class UvError(UndecidedError):
+    """uv failed for a reason that says nothing about the packages."""
+
+    def __init__(self, doing: str, words: str) -> None:
+        super().__init__(f"cannot {doing}: {summarise(words)}")
+        self.words = words
+
+
+@cache
+def uv_program() -> str:
+    return find_uv_bin()
+
+
+def run_uv(
+    settings: Settings, *arguments: str | Path, stdin: str = "", env: dict[str, str] | None = None
+) -> "subprocess.CompletedProcess[str]":
+    """The result's stderr is fit to publish."""
+    done = capture(
+        [uv_program(), "--no-config", "--color=never", "--no-progress", *arguments],
+        env={**settings.environ, **_index_variables(settings), **_FIXED, **(env or {})},
+        cwd=Path("/"),
+        stdin=stdin,
+    )
+    words = without_credentials(printable(done.stderr), settings.secrets)
+    done.stderr = without_paths(without_addresses(words)).strip()
+    if done.returncode < 0:
+        done.stderr += f"\nerror: uv was ended by signal {-done.returncode}"
+    return done
+
+
+def source_flags(settings: Settings) -> list[str]:
+    return [
+        *([] if settings.indexes else ["--no-index"]),
+        *(f"--find-links={link}" for link in settings.find_links),
+    ]
+
+
+def summarise(words: str) -> str:
+    """uv's error on one line: what failed, its deepest cause, and any hint."""
+    lines = [line.strip() for line in words.splitlines()]
+    errors, causes, hints = (
+        [line.partition(": ")[2] for line in lines if line.startswith(start)]
+        for start in ("error:", ("cause:", "Caused by:"), "hint:")
+    )
+    return one_line(": ".join([*errors[:1], *causes[-1:], *hints[:1]]) or words, 500)
+
+
+_FIXED = {"UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
+
+
+def _index_variables(settings: Settings) -> dict[str, str]:
+    """Not flags: an address may hold a password, and a command line is public."""
+
+    def spelt(index: Index) -> str:
+        return str(index).replace(" ", "%20")
+
+    variables = {}
+    if others := settings.indexes[:-1]:
+        variables["UV_INDEX"] = " ".join(map(spelt, others))
+    if settings.indexes and settings.indexes[-1].url != DEFAULT:
+        variables["UV_DEFAULT_INDEX"] = spelt(settings.indexes[-1])
+    return variables

@@ -1,0 +1,79 @@
+"""Taking a cell from its pins to its result."""
+
+from msgspec import structs
+from packaging.requirements import Requirement
+
+from smokegrid.environments.install import Recipe
+from smokegrid.errors import UndecidedError
+from smokegrid.matrix.model import Cell, Matrix
+from smokegrid.probing.host import this_host
+from smokegrid.resolve.interpreters import find_interpreter
+from smokegrid.resolve.lock import Refusal
+from smokegrid.resolve.resolver import Resolver
+from smokegrid.resolve.uv import UvError
+from smokegrid.results.model import CellResult
+from smokegrid.runner.memory import Memory
+from smokegrid.runner.notes import lock_notes
+from smokegrid.runner.options import RunOptions
+from smokegrid.runner.trial import Trial
+from smokegrid.runner.verdict import judge
+from smokegrid.text import clip, one_line, without_paths
+
+
+class CellRunner:
+    """For the cells of one matrix, from any number of threads."""
+
+    def __init__(self, matrix: Matrix, options: RunOptions) -> None:
+        self._matrix, self._options, host = matrix, options, this_host()
+        self._resolver = Resolver(matrix, f"{host.platform} {host.libc}", options.use_cache)
+        self._memory = Memory(matrix.probes, options)
+
+    def recipe(self, cell: Cell) -> Recipe | Refusal:
+        interpreter = find_interpreter(cell.python)
+        request = self._resolver.request(cell, interpreter)
+        lock = self._resolver.resolve(cell, request)
+        if isinstance(lock, Refusal):
+            return lock
+        order = tuple(Requirement(root).name for root in request.roots)
+        return Recipe(interpreter, lock, self._resolver.settings, order)
+
+    def run(self, cell: Cell) -> CellResult:
+        host = this_host()
+        blank = CellResult(
+            pins=cell.pins,
+            python=cell.python,
+            verdict="untested",
+            platform=host.platform,
+            host=host.key,
+        )
+        try:
+            recipe = self.recipe(cell)
+            if isinstance(recipe, Refusal):
+                return _refused(blank, recipe)
+            return self._probe(blank, recipe)
+        except (UndecidedError, OSError) as error:
+            detail = error.words if isinstance(error, UvError) else ""
+            reason = one_line(without_paths(str(error)), 500)
+            return _refused(blank, Refusal("undecided", reason, detail))
+
+    def _probe(self, blank: CellResult, recipe: Recipe) -> CellResult:
+        probed = recalled = self._memory.recall(recipe, blank.python)
+        if not probed:
+            trial = Trial(recipe, blank.python, self._matrix.probes, self._options)
+            probed = trial.run()
+            self._memory.remember(recipe, blank.python, probed, trial.opened)
+        result = structs.replace(
+            blank,
+            probes=probed.probes,
+            notes=[*lock_notes(recipe.lock), *probed.notes],
+            installed=probed.installed,
+            reused=recalled is not None,
+            seconds=probed.seconds,
+        )
+        return judge(result, self._matrix.fatal_notes)
+
+
+def _refused(blank: CellResult, refusal: Refusal) -> CellResult:
+    return structs.replace(
+        blank, verdict=refusal.verdict, reason=refusal.reason, detail=clip(refusal.detail, 4000)
+    )

@@ -1,0 +1,88 @@
+"""Measuring the cache, and keeping it under its size limit."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from smokegrid.environments.pool import slot_folders, try_lock
+from smokegrid.environments.slot import Slot
+from smokegrid.errors import BadInputError
+from smokegrid.files import cache_dir, remove_tree
+from smokegrid.resolve.settings import Settings
+
+DEFAULT_LIMIT = "5GB"
+# Each part of the cache, and the pattern of the entries in it that can go one at a time.
+PARTS = {
+    "environments": "",
+    "bytecode": "*/*",
+    "wheels": "*",
+    "drift": "*",
+    "audit": "*",
+    "resolutions": "*",
+    "results": "*",
+}
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_IN_USE = 3600  # seconds for which a local build may still be wanted by a run
+
+
+@dataclass(frozen=True)
+class Entry:
+    part: str
+    path: Path
+    size: int
+    used: float
+
+
+def cache_limit() -> int:
+    text = os.environ.get("SMOKEGRID_CACHE_LIMIT") or DEFAULT_LIMIT
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)b?", text.strip().lower())
+    if not found:
+        raise BadInputError(f"SMOKEGRID_CACHE_LIMIT={text}: expected a size such as 500MB or 5GB")
+    return int(float(found[1]) * _UNITS[found[2]])
+
+
+def cache_entries() -> Iterator[Entry]:
+    for part, pattern in PARTS.items():
+        for path in (cache_dir() / part).glob(pattern) if pattern else slot_folders():
+            with suppress(OSError):
+                yield Entry(part, path, _size(str(path)), path.stat().st_mtime)
+
+
+def trim_cache() -> None:
+    """Results go last, since they are the smallest and cost the most to make."""
+    entries = sorted(cache_entries(), key=lambda entry: (entry.part == "results", entry.used))
+    excess = sum(entry.size for entry in entries) - cache_limit()
+    for entry in entries:
+        wanted = entry.part == "wheels" and time.time() - entry.used < _IN_USE
+        if excess > 0 and not wanted and remove_entry(entry):
+            excess -= entry.size
+
+
+def remove_entry(entry: Entry) -> bool:
+    """False for an environment that a run is using."""
+    if entry.part == "environments":
+        if not (lock := try_lock(entry.path)):
+            return False
+        try:
+            slot = Slot(entry.path)
+            slot.recover(Settings.load())
+            slot.wipe()
+        finally:
+            lock.release()
+    elif entry.path.is_dir():
+        remove_tree(entry.path)
+    else:
+        entry.path.unlink(missing_ok=True)
+    return True
+
+
+def _size(path: str) -> int:
+    """On disk. A file that is a hard link into uv's cache takes no more room."""
+    status = os.lstat(path)
+    if os.path.isdir(path) and not os.path.islink(path):
+        return status.st_blocks * 512 + sum(_size(entry.path) for entry in os.scandir(path))
+    return status.st_blocks * 512 if status.st_nlink == 1 else 0
