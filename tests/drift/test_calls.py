@@ -61,6 +61,7 @@ def test_a_changed_function(drift, old, new, call, expected):
 
 DATA = "from dataclasses import *\n@dataclass\nclass A:\n"
 BASE = "class B:\n def __init__(self, {}): ...\nclass A(B): ..."
+NEW = "class B:\n def __init__(self): ...\nclass A(B):\n def __new__(cls, {}): ..."
 METHOD = "class A:\n {}\n def m({}): ..."
 WRAPPED = "import dataclasses\ndef record(c): return dataclasses.dataclass(c)\n@record\nclass A:\n"
 STRUCT = "import msgspec\nclass A(msgspec.Struct):\n"
@@ -80,6 +81,7 @@ MAKER = "class E:\n def m(self, {}): ...\n"
             "class C(A):\n def __init__(self): super().__init__(1)",
             "break: 'y'",
         ),
+        (NEW.format("x"), NEW.format("y"), "A(x=1)", "break: keyword 'x'"),
         (DATA + " x: int", DATA + " y: int", "A(x=1)", "break: keyword 'x'"),
         (DATA + " x: int", DATA + " x: int\n y: int = field(repr=False)", "A(1)", "break: 'y'"),
         (DATA + " x: int", DATA + " x: int\n y: list = field(default_factory=list)", "A(1)", None),

@@ -95,6 +95,13 @@ def test_the_table_has_each_use_in_each_release(drift, lab, index):
     assert lab.cli("report", "out", status=0).stdout == (lab.root / "out" / "table.md").read_text()
 
 
+def test_results_hold_no_local_path(drift, lab, tmp_path):
+    drift.releases(F, "")
+    (tmp_path / "outside.py").write_text(CODE)
+    assert drift.run("--out", "out", sources=[str(tmp_path / "outside.py")]) == 1
+    assert lab.results()["cells"][1]["probes"][0]["error"].startswith(".../outside.py:1: ")
+
+
 def test_the_uses_become_a_matrixs_imports(drift, lab):
     old = {"sub.py": "class A:\n x: int\n def m(self): ...\ndef f(): ...", "extra.py": ""}
     drift.releases(old, {"sub.py": "class A:\n def m(self): ...\n"})

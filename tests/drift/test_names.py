@@ -5,6 +5,7 @@ import pytest
 F = "def f(x): ..."
 LAZY = "TABLE = {'f': '.impl:f'}\ndef __getattr__(name): ..."
 TYPED = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n from .impl import f\n"
+ADD = "def add(x): __all__.append(x.__name__)"
 BINARY = "impl.cpython-312-x86_64-linux-gnu.so"
 
 
@@ -26,6 +27,7 @@ BINARY = "impl.cpython-312-x86_64-linux-gnu.so"
         ("from .impl import *", {"impl.py": f"__all__ = ['g']\n{F}"}, "break: moved to pkg.impl.f"),
         ("from .impl import *", {"impl.py": f"__all__ = []\n__all__ += ['f']\n{F}"}, None),
         ("from .impl import *", {"impl.py": f"__all__ = names()\n{F}"}, None),
+        ("from .impl import *", {"impl.py": f"__all__ = []\n{ADD}\n@add\n{F}"}, None),
         (F + "\nfrom .impl import *", {"impl.py": "def f(): ..."}, "break: no longer binds"),
         ("try:\n from .impl import f\nexcept ImportError:\n f = None", {"impl.py": F}, None),
         ("if x:\n def f(): ...\nelse:\n " + F, {}, "review: several definitions"),
@@ -40,6 +42,7 @@ BINARY = "impl.cpython-312-x86_64-linux-gnu.so"
         ("from .impl import *", {BINARY: "\x7fELF"}, "review: pkg.impl is compiled"),
         ("from .impl import f", {BINARY: "", "impl.pyi": F}, None),
         ("from .impl import f", {BINARY: "", "impl.pyi": "def f(): ..."}, "review: its stub"),
+        ("from .impl.inner import f", {BINARY: "", "impl/__init__.pyi": ""}, "review: compiled"),
         ("raise SystemExit(9)\n" + F, {}, None),  # nothing is run
     ],
 )
@@ -124,6 +127,15 @@ def test_what_was_never_there_or_never_readable_is_not_clean(drift):
     drift.expect("from pkg import typo", "review: did not in 1.0 either")
     drift.expect("from pkg.impl import f\nf(1)", "review: cannot tell")
     drift.expect("import pkg.impl", None)
+
+
+def test_what_cannot_be_decided_is_said_once(drift):
+    lazy = {"__init__.py": "def __getattr__(name): ...", "__init__.pyi": "declared: int"}
+    drift.releases(lazy, lazy)
+    drift.expect("import pkg\npkg.declared", None)
+    drift.expect("import pkg" + "\npkg.a" * 3, "review: the same on 2 more lines")
+    many = "import pkg" + "".join(f"\npkg.{name}" for name in "abcdefgh")
+    drift.expect(many, "review: nor for pkg.b, pkg.c, pkg.d, pkg.e, pkg.f and 2 more")
 
 
 def test_import_names_come_from_the_wheel(drift, lab):

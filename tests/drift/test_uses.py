@@ -47,6 +47,7 @@ def test_a_use_is_found(drift, code, line):
         "import pkg\nlogging.getLogger('pkg.old')  # pkg.sub.f",
         "import pkg\nfrom .pkg.sub import f\nimport pkgs.old",
         "from pkg.sub import *\nnot_theirs(1)",
+        "from pkg import sub\nsub.mine = 1\nprint(sub.mine)",
     ],
 )
 def test_a_namesake_is_not_a_use(drift, code):

@@ -35,6 +35,7 @@ def about_use(use: Use, change: Change, since: list[str], moved: str | None) -> 
     if since:
         unread = f", or earlier: {', '.join(since[:-1])} could not be read" if since[:-1] else ""
         message += f" (since {since[-1]}{unread})"
+    message += f"; {change.note}" if change.note else ""
     name = use.symbol.rpartition(".")[2]
     old, new = (name + signature if signature else None for signature in (change.old, change.new))
     for label, signature in (("old", old), ("new", new)):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from smokegrid.drift.check.change import Change
 from smokegrid.drift.check.judge import destination, judge, look_alike
+from smokegrid.drift.check.repeats import without_repeats
 from smokegrid.drift.findings import Finding, about_unread, about_use
 from smokegrid.drift.release.api import Api
 from smokegrid.drift.release.catalog import Catalog
@@ -49,7 +50,7 @@ class Survey:
         _each(lambda api: api.prefetch(_modules(self.uses)), [self.old, self.new])
 
     def findings(self) -> list[Finding]:
-        changes = self._judge(self.new, self.uses)
+        changes = without_repeats(self._judge(self.new, self.uses))
         # Behind a name that is gone, a call or an isinstance may have broken sooner.
         traced = [use for use, change in changes.items() if _has_history(use, change)]
         history = self._columns(self.releases[1:-1] if traced else [], traced)

@@ -15,7 +15,7 @@ from smokegrid.reports.marks import SIGNS
 from smokegrid.reports.markup import Code, escape
 from smokegrid.reports.tables import table
 from smokegrid.results.model import FORMAT, CellResult, MatrixInfo, Results
-from smokegrid.text import count, one_line
+from smokegrid.text import count, one_line, without_paths
 
 _METHOD = "read from the source"
 
@@ -69,7 +69,9 @@ def _probe(symbol: str, uses: list[Use], column: Column) -> ProbeResult:
     changes.sort(key=lambda pair: (pair[1].severity != "break", pair[1].follows))
     if not changes:
         return ProbeResult(symbol, "pass", method=_METHOD)
-    error = "\n".join(dict.fromkeys(f"{u.file}:{u.line}: {c.text}" for u, c in changes))
+    error = "\n".join(
+        dict.fromkeys(f"{without_paths(u.file)}:{u.line}: {c.text}" for u, c in changes)
+    )
     worst = changes[0][1]
     if worst.severity == "review":
         return ProbeResult(symbol, "skipped", error, unknown=True, method=_METHOD)

@@ -16,6 +16,8 @@ class Change:
     gone_at: int | None = None  # the step of the path that no longer exists
     follows: bool = False  # another use, such as the import, has the same fault and reports it
     standing: bool = False  # it is the same in the old release
+    blind: str = ""  # why the release's files cannot decide it
+    note: str = ""  # about the other uses that this one stands for
     unparsed: bool = False  # a file of the release could not be read
 
     def softened(self, why: str) -> "Change":

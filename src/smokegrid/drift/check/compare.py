@@ -79,7 +79,8 @@ class Comparison:
             return None
         name = self._name(self.step)
         lead = f"cannot tell whether {name} exists" if standing else f"{name} may be gone"
-        return Change("review", f"{lead}: {now.reason}", standing=standing, unparsed=now.unparsed)
+        text = f"{lead}: {now.reason}"
+        return Change("review", text, standing=standing, blind=now.reason, unparsed=now.unparsed)
 
     def _lost_track(self) -> Change | None:
         """The old release could be followed to the end, and the new one cannot."""
@@ -95,7 +96,9 @@ class Comparison:
                 return None  # only an annotation was lost
             text = f"{self._name(step)} was {describe(was)} and is now {describe(now)}"
             follows = step < self.step and self.use.checked >= len(self.after)
-            return Change("review", f"{text}, so this use cannot be checked", follows=follows)
+            return Change(
+                "review", f"{text}, so its use cannot be checked", follows=follows, blind=text
+            )
         return None
 
     def _unloaded(self) -> Change | None:
@@ -150,9 +153,8 @@ class Comparison:
             return Change("break", text, "TypeError", str(before[0]))
         if isinstance(now, Class | Initializer) and not before[0].parameters:
             return None
-        return Change(
-            "review", f"the parameters of {name} can no longer be read", old=str(before[0])
-        )
+        text = f"the parameters of {name} can no longer be read"
+        return Change("review", text, old=str(before[0]), blind=text)
 
     def _class(self) -> Change | None:
         was, now, name = self.was, self.now, self._name(self.step)

@@ -38,6 +38,7 @@ class Layout:
             parts = file["stem"].split("/")
             if "__pycache__" not in parts:
                 self._add(parts, file["kind"], file[0])
+        self.stubs = {name: place.stub for name, place in self.modules.items() if place.stub}
         for name, place in list(self.modules.items()):
             if not (place.source or place.compiled or place.is_package):
                 del self.modules[name]  # a stub alone cannot be imported

@@ -6,7 +6,7 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from smokegrid.drift.release.layout import Layout
@@ -65,6 +65,8 @@ class Modules(ABC):
         space = self.namespace(parent) if parent else None
         if isinstance(space, Unknown):
             return Missing(is_module=True) if space.unparsed else space
+        if space and self._stubbed(parent):
+            return Unknown(f"{parent} is compiled")
         if space and space.makes_modules:
             return Unknown(f"{parent} adds modules while it runs")
         return Missing(is_module=True)
@@ -93,13 +95,26 @@ class Modules(ABC):
             return Module(inner, sure or any(f"{x}.".startswith(f"{inner}.") for x in seen))
         if name in _ALWAYS:
             return Data()
-        if isinstance(space, Unknown) or isinstance(found, Unknown):
+        if isinstance(space, Unknown):
             return found
-        if self._stubbed(module):
-            return Unknown(f"{module} is compiled, and its stub does not have the name")
-        if name in space.assigned_later:
-            return Data()
-        return self._lazy(space, name) if space.dynamic else found
+        if isinstance(found, Missing):
+            if self._stubbed(module):
+                return Unknown(f"{module} is compiled, and its stub does not have the name")
+            if name in space.assigned_later:
+                return Data()
+            found = self._lazy(space, name) if space.dynamic else found
+        if isinstance(found, Unknown) and self._in_a_stub(space, name):
+            return Data("a name that only a stub declares")
+        return found
+
+    def _in_a_stub(self, space: Namespace, name: str) -> bool:
+        origins = [*space.find(name), *(star for star in space.find(STAR) if star.typing)]
+        for module in (space.module, *(binding.module for binding in origins)):
+            if stub := self.layout.stubs.get(module):
+                with suppress(UnparsableError):
+                    if read_module(self.wheel.read(stub), module, False).find(name):
+                        return True
+        return False
 
     def _stubbed(self, module: str) -> bool:
         place = self.layout.modules[module]

@@ -30,7 +30,8 @@ class Namespace:
         self.imported: set[str] = set()  # modules that running the body loads
         self.attached: dict[tuple[str, str], Binding] = {}  # Holder.name = value
         self.exports: set[str] | None = None  # what is seen to go into __all__
-        self.exports_known = True
+        self._exports_literal = True
+        self._export_calls = 0
         self._scan(body, Binding(ast.Pass(), 0))
 
     def find(self, name: str) -> list[Binding]:
@@ -45,6 +46,13 @@ class Namespace:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         return [node for statement in self.body for node in ast.walk(statement)]
+
+    @cached_property
+    def exports_known(self) -> bool:
+        """Whether ``__all__`` has nothing but ``exports``. A decorator may add to it."""
+        adding = [x for x in self.nodes if isinstance(x, ast.Attribute) and x.attr in _ADDING]
+        calls = sum(last_name(node.value) == "__all__" for node in adding)
+        return self._exports_literal and calls == self._export_calls
 
     @cached_property
     def strings(self) -> set[str]:
@@ -110,7 +118,8 @@ class Namespace:
                 case ast.AugAssign(target=ast.Name(id="__all__"), value=value):
                     self._export(value)
                 case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__"), how), args=[value])):
-                    self._export(ast.List([value]) if how in ("append", "remove") else value)
+                    self._export_calls += how in _ADDING
+                    self._export(ast.List([value]) if how != "extend" else value)
                 case ast.Delete(targets=targets) if here.certain:
                     for target in targets:
                         self._assign(target, here)
@@ -158,7 +167,7 @@ class Namespace:
         parts = list(ast.walk(value))
         literal = ast.List | ast.Tuple | ast.Constant | ast.BinOp | ast.Add | ast.Load
         self.exports = (self.exports or set()) | set(filter(None, map(text_of, parts)))
-        self.exports_known &= all(isinstance(part, literal) for part in parts)
+        self._exports_literal &= all(isinstance(part, literal) for part in parts)
 
 
 _ADDING = ("append", "extend", "insert", "setdefault", "update")

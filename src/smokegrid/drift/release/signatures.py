@@ -7,7 +7,15 @@ from typing import Literal
 
 from smokegrid.drift.release.api import Api
 from smokegrid.drift.release.classes import body_of
-from smokegrid.drift.release.things import Class, Foreign, Function, Initializer, Instance, Thing
+from smokegrid.drift.release.things import (
+    Class,
+    Foreign,
+    Function,
+    Initializer,
+    Instance,
+    Missing,
+    Thing,
+)
 from smokegrid.drift.syntax import FunctionNode, flag_of, keyword_of, last_name, unquoted
 from smokegrid.drift.uses import Arguments
 
@@ -122,16 +130,22 @@ def of_definition(node: FunctionNode, module: str, bound: bool) -> Signature:
 
 def _constructor(api: Api, cls: Class) -> list[Signature]:
     lineage = api.lineage(cls)
-    for method in ("__init__", "__new__"):
-        for base in lineage:
-            if not isinstance(base, Class):
+    nothing_written = [Signature(())]
+    for base in lineage:
+        if not isinstance(base, Class):
+            return []
+        init, new = (api.bound(body_of(base), name) for name in ("__init__", "__new__"))
+        if isinstance(init, Function):
+            return signatures(api, replace(init, bound=True))
+        if not isinstance(init, Missing):
+            return []
+        if _is_record(api, base):
+            return [_generated(api, base)]
+        if isinstance(new, Function):
+            nothing_written = signatures(api, replace(new, bound=True))
+            if not nothing_written[0].of_kind("*", "**"):  # otherwise an __init__ says more
                 break
-            written = api.bound(body_of(base), method)
-            if isinstance(written, Function):
-                return signatures(api, replace(written, bound=True))
-            if _is_record(api, base):
-                return [_generated(api, base)]
-    return [Signature(())] if all(isinstance(base, Class) for base in lineage) else []
+    return nothing_written
 
 
 def _record_base(api: Api, cls: Class) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from smokegrid.drift.source.files import SourceFile
 from smokegrid.drift.source.statements import Statements
@@ -26,6 +26,10 @@ def find_uses(
     # The first reading learns what is assigned to attributes and globals, and what is returned.
     project.read([file for file in files if project.mentions_package(file)])
     uses = project.read(files)
+    assigned = {use.path for use in uses if use.kind == "write"}  # these may be the user's own
+    uses = [
+        replace(x, guessed=True) if x.kind == "read" and x.path in assigned else x for x in uses
+    ]
     return list(dict.fromkeys(uses)), list(project.unread.values())
 
 
