@@ -39,8 +39,7 @@ class Reader:
         self.contents, self._secrets, self._scratch = environment.contents, set(secrets), scratch
         self._names = {f"{site}/": "" for site in self.contents.sites}
         self._names |= {str(environment.root): "<env>", str(scratch): "<cell>"}
-        if (home := os.path.expanduser("~")).count("/") > 0 and len(home) > 1:
-            self._names[f"{home}/"] = "/~/"
+        self._names[f"{environment.python.resolve().parent.parent}/lib/"] = "<python>/"
 
     def clean(self, text: str) -> str:
         text = without_paths(without_credentials(printable(text), self._secrets), self._names)

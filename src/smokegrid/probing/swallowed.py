@@ -1,5 +1,6 @@
 """Which caught import errors are findings."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from smokegrid.environments.contents import Contents
@@ -42,6 +43,7 @@ def _broken(
             return module
         # A package may look for optional parts of itself, and those may need optional packages.
         lacks_name = record.message.startswith("cannot import name") and len(record.modules) == 1
-        if contents.module_owner(module) and not (uninstalled or lacks_name):
+        optional = uninstalled or re.search(r"\b(install|optional)", record.message, re.IGNORECASE)
+        if contents.module_owner(module) and not (optional or lacks_name):
             return module
     return None

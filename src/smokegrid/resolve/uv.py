@@ -1,7 +1,6 @@
 """Calling uv, with the user's sources and none of their other settings."""
 
 import subprocess
-from functools import cache
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -17,6 +16,8 @@ from smokegrid.text import (
     without_paths,
 )
 
+UV = find_uv_bin()  # now, since sysconfig is not safe to start up in two threads at once
+
 
 class UvError(UndecidedError):
     """uv failed for a reason that says nothing about the packages."""
@@ -26,17 +27,12 @@ class UvError(UndecidedError):
         self.words = words
 
 
-@cache
-def uv_program() -> str:
-    return find_uv_bin()
-
-
 def run_uv(
     settings: Settings, *arguments: str | Path, stdin: str = "", env: dict[str, str] | None = None
 ) -> "subprocess.CompletedProcess[str]":
     """The result's stderr is fit to publish."""
     done = capture(
-        [uv_program(), "--no-config", "--color=never", "--no-progress", *arguments],
+        [UV, "--no-config", "--color=never", "--no-progress", *arguments],
         env={**settings.environ, **_index_variables(settings), **_FIXED, **(env or {})},
         cwd=Path("/"),
         stdin=stdin,

@@ -74,7 +74,7 @@ def run_job(folder: str, is_copy: bool) -> "str | None":
         result["error"] = steps.describe(error)
     if _getpid() != pid:
         return None
-    result["swallowed"] = [record for record in watcher.failures if not record.get("raised")]
+    result["swallowed"] = [record for record in watcher.failures if not record.get("ignore")]
     result["opened"] = sorted(steps.opened)
     result["serving"] = job["serve"] and "error" not in result and forks.can_fork(outputs)
     if "error" in result:

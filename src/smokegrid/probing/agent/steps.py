@@ -104,7 +104,7 @@ def _forget(error: BaseException) -> None:
     """An error that the probe reports was not swallowed."""
     record = watcher.record_of(error)
     if record:
-        record["raised"] = True
+        record["ignore"] = True
 
 
 def _note_file(event: str, arguments: "tuple[Any, ...]") -> None:

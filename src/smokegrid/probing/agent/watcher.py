@@ -88,6 +88,11 @@ def _saw(error: Exception, name: str, package: "str | None", level: int) -> None
             "frames": [_caller(), *frames[-5:]],
             "modules": [],
         }
+        # "import module.Class" can never work, whatever the versions.
+        parent, _, last = name.rpartition(".")
+        record["ignore"] = record["absent"] and last in getattr(
+            sys.modules.get(parent), "__dict__", ()
+        )
         error.__dict__["_smokegrid"] = len(failures)
         failures.append(record)
     record["modules"].append(name)
