@@ -1,0 +1,147 @@
+"""Pins to use.
+
+Specifiers cannot say "1.2 or 1.4", and any range admits releases that were never tried, if only
+tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+
+from smokegrid.analysis.compare import combination, passes
+from smokegrid.analysis.selection import check_names, select_cells, values_seen
+from smokegrid.errors import BadInputError, RefusedError, UndecidedError
+from smokegrid.matrix.selectors import WORD_NAMES, Selector, version_order
+from smokegrid.matrix.values import parse_package, parse_python, parse_version
+from smokegrid.results.model import NOT_KNOWN, CellResult, Results
+from smokegrid.text import count
+
+NO_VERSION = "<0"  # as a constraint, this keeps a package out
+
+
+@dataclass(frozen=True)
+class Advice:
+    constraints: list[str]
+    cells: list[CellResult]  # what they admit: one cell for each Python
+    others: list[CellResult]  # other cells that passed and meet --keep
+
+
+def advise(results: Results, keep: Selector, everything: bool = False) -> Advice:
+    """``everything`` pins each installed distribution, not only those that the matrix names."""
+    if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
+        raise BadInputError("these are an audit's results, and its lock already pins every package")
+    check_names(results.cells, keep)
+    axes = [name for axis in results.matrix.axes for name in axis]
+    axes = list(dict.fromkeys([*axes, *(name for cell in results.cells for name in cell.pins)]))
+    kept = select_cells(results.cells, keep)
+    safe = sorted(_safe(results, kept, keep, axes), key=lambda c: _merit(c, axes), reverse=True)
+    if not safe:
+        raise _refusal(results, kept, keep)
+    pythons = sorted({cell.python for cell in kept}, key=version_order)
+    chosen = _choose(safe, pythons, axes)
+    lines = {
+        cell.python: _pins(cell, _names(results, cell, axes, keep, everything), results.cells)
+        for cell in chosen
+    }
+    others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
+    return Advice(_with_markers(lines, pythons), chosen, others)
+
+
+def _identity(cell: CellResult, axes: Sequence[str], python: str) -> object:
+    return combination({name: cell.facts.get(name) for name in axes}, python)
+
+
+def _safe(
+    results: Results, kept: list[CellResult], keep: Selector, axes: list[str]
+) -> list[CellResult]:
+    """Cells that passed, and whose versions did not do otherwise on another platform."""
+    places = Selector(tuple(c for c in keep.conditions if c.name in WORD_NAMES))
+    red = [cell for cell in results.cells if not passes(cell) and places.holds(cell.facts)]
+    unsafe = {_identity(cell, axes, cell.python) for cell in red}
+    return [
+        cell
+        for cell in filter(passes, kept)
+        if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe
+    ]
+
+
+def _flaws(cell: CellResult) -> tuple[bool, int, bool]:
+    kinds = {note.kind for note in cell.notes}
+    failed = {probe.name for probe in cell.probes if probe.failed}
+    return ("forced" in kinds, len(failed), "yanked" in kinds)
+
+
+def _merit(cell: CellResult, axes: list[str]) -> tuple[object, ...]:
+    newest = [version_order(cell.facts.get(name)) for name in axes]
+    return ([-flaw for flaw in _flaws(cell)], newest, cell.key)
+
+
+def _choose(safe: list[CellResult], pythons: list[str], axes: list[str]) -> list[CellResult]:
+    """One set for every Python if that costs no flaw; otherwise the best for each."""
+    best = {cell.python: cell for cell in reversed(safe)}
+    shared: dict[object, dict[str, CellResult]] = defaultdict(dict)
+    for cell in safe:
+        if _flaws(cell) == _flaws(best[cell.python]):
+            shared[_identity(cell, axes, "")].setdefault(cell.python, cell)
+    chosen = next((cells for cells in shared.values() if len(cells) == len(pythons)), best)
+    return [chosen[python] for python in pythons if python in chosen]
+
+
+def direct_references(results: Results) -> set[str]:
+    """Packages that came from a path or an address, and so are on no index."""
+    return {_name_in(line) for line in results.matrix.requires if "@" in line.partition(";")[0]}
+
+
+def _name_in(requirement: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip())[0])
+
+
+def _names(
+    results: Results, cell: CellResult, axes: list[str], keep: Selector, everything: bool
+) -> list[str]:
+    named = {*map(_name_in, results.matrix.requires), *keep.names}
+    more = {name for name in cell.installed if everything or name in named}
+    return [*axes, *sorted(more - direct_references(results) - set(axes))]
+
+
+def _pins(cell: CellResult, names: list[str], tested: list[CellResult]) -> list[str]:
+    lines = []
+    for name in names:
+        text, package = cell.facts.get(name), parse_package(name)[0]
+        version = parse_version(text) if text else None
+        # ==1.0 also admits 1.0+cpu, which is another cell.
+        seen = {version_order(other.pins.get(name))[1] for other in tested}
+        twins = [x for x in seen if x.local and version_order(x.public) == version_order(version)]
+        operator = "===" if twins else "=="
+        lines.append(f"{package}{operator}{version}" if version else package + NO_VERSION)
+    return lines
+
+
+def _with_markers(lines: dict[str, list[str]], pythons: list[str]) -> list[str]:
+    first = next(iter(lines.values()))
+    if all(lines.get(python) == first for python in pythons):
+        return first
+    marked = [f"{line} ; {_marker(python, '==')}" for python in lines for line in lines[python]]
+    elsewhere = " and ".join(_marker(python, "!=") for python in lines)
+    names = dict.fromkeys(_name_in(line) for group in lines.values() for line in group)
+    return [*marked, *(f"{name}{NO_VERSION} ; {elsewhere}" for name in names)]
+
+
+def _marker(python: str, operator: str) -> str:
+    variable = "python_full_version" if python.count(".") > 1 else "python_version"
+    return f'{variable} {operator} "{parse_python(python)}"'
+
+
+def _refusal(results: Results, kept: list[CellResult], keep: Selector) -> Exception:
+    among = f" with {keep}" if keep.conditions else ""
+    if not kept:
+        seen = values_seen(results.cells, keep) or "the results are empty"
+        return RefusedError(f"no cell{among} was tested: {seen}")
+    if unknown := sum(cell.verdict in NOT_KNOWN for cell in kept):
+        return UndecidedError(
+            f"no cell{among} is known to pass, and {count(unknown, 'cell')} had no verdict"
+        )
+    return RefusedError(f"no combination{among} passed, of {count(len(kept), 'cell')} tested")

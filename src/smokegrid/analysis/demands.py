@@ -1,0 +1,62 @@
+"""What the gate demands of one cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from smokegrid.analysis.selection import outcome_of
+from smokegrid.errors import suggest
+from smokegrid.matrix.model import LEVELS, Level, Policy
+from smokegrid.probing.outcome import ProbeResult
+from smokegrid.results.model import NOT_KNOWN, CellResult
+from smokegrid.text import one_line
+
+Weight = Literal["blocks", "not known", "warning"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    weight: Weight
+    message: str
+    cell: CellResult | None = None
+
+
+def shortfalls(cell: CellResult, policy: Policy) -> list[Problem]:
+    """Why ``cell`` does not count as a pass; empty if it does."""
+    if cell.verdict != "pass" or cell.flaky:
+        unknown = cell.verdict in NOT_KNOWN and not cell.flaky
+        return [Problem("not known" if unknown else "blocks", outcome_of(cell), cell)]
+    problems = [problem for name in policy.require_probes for problem in _probe(cell, name)]
+    return [*problems, *(_level(cell, policy.level) if policy.level else ())]
+
+
+def height(level: Level | None) -> int:
+    """Any pass got through the lowest level, even where the results do not say so."""
+    return LEVELS.index(level or LEVELS[0])
+
+
+def cause_of(probe: ProbeResult) -> str:
+    return one_line(probe.cause or probe.error or "no reason was given")
+
+
+def _probe(cell: CellResult, name: str) -> Iterator[Problem]:
+    exact = [probe for probe in cell.probes if probe.name == name]
+    probes = exact or [probe for probe in cell.probes if name in probe.name]
+    if not probes:
+        hint = suggest(name, {probe.name for probe in cell.probes})
+        yield Problem("not known", f"no probe has {name!r} in its name; {hint}", cell)
+    for probe in probes:
+        if probe.outcome != "pass":
+            message = f"required probe {probe.name}: {probe.outcome}: {cause_of(probe)}"
+            yield Problem("blocks" if probe.failed else "not known", message, cell)
+
+
+def _level(cell: CellResult, level: Level) -> Iterator[Problem]:
+    if height(cell.level) >= height(level):
+        return
+    message = f"level {level} is required, and the cell reached {cell.level or LEVELS[0]}"
+    wanted = [p for p in cell.probes if height(cell.level) < height(p.level) <= height(level)]
+    failed = [probe for probe in wanted if probe.failed and probe.level == level]
+    for probe in (failed or [probe for probe in wanted if probe.outcome == "skipped"])[:1]:
+        message += f" ({probe.name}: {probe.outcome}: {cause_of(probe)})"
+    yield Problem("blocks" if failed else "not known", message, cell)

@@ -1,0 +1,48 @@
+"""smokegrid advise"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from smokegrid.analysis.advice import NO_VERSION, Advice, advise
+from smokegrid.analysis.demands import cause_of
+from smokegrid.cli.options import add_list
+from smokegrid.errors import Status
+from smokegrid.matrix.selectors import Selector
+from smokegrid.results.store import load_results
+from smokegrid.text import count, one_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "results", type=Path, metavar="RESULTS", help="a results.json, or its folder"
+    )
+    add_list(parser, "--keep", "REQ", "a requirement that the advice must meet")
+    parser.add_argument(
+        "--all", action="store_true", help="pin every installed package, dependencies too"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    advice = advise(load_results(args.results), Selector.parse(args.keep), args.all)
+    # pip reads the start of the file for its encoding, and the rest in the locale's.
+    print("# Constraints from smokegrid advise, for pip or uv: install -c FILE")
+    print("# They admit only what was seen to pass.")
+    for remark in dict.fromkeys(_remarks(advice)):
+        print("# " + one_line(remark).encode("ascii", "backslashreplace").decode().rstrip("\\"))
+    print("\n".join(advice.constraints))
+    return Status.DONE
+
+
+def _remarks(advice: Advice) -> Iterator[str]:
+    for cell in advice.cells:
+        where = ", ".join(filter(None, (f"Python {cell.python}", cell.platform)))
+        yield f"Passed on {where}" + (f", to level {cell.level}." if cell.level else ".")
+        for probe in cell.probes:
+            if probe.failed:
+                yield f"Advisory probe {probe.name} failed: {cause_of(probe)}"
+        yield from (f"Note ({note.kind}): {note.message}" for note in cell.notes)
+    if any(NO_VERSION in line for line in advice.constraints):
+        yield f"NAME{NO_VERSION} keeps a package out."
+    if advice.others:
+        yield f"{count(len(advice.others), 'other cell')} passed too; steer with --keep."

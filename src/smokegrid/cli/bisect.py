@@ -1,0 +1,119 @@
+"""smokegrid bisect"""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+from packaging.version import Version
+
+from smokegrid.analysis.selection import label, moved, outcome_of
+from smokegrid.cli.options import add_list, add_run_options, run_options_from
+from smokegrid.errors import BadInputError, Status
+from smokegrid.matrix.load import load_matrix
+from smokegrid.matrix.selectors import Selector
+from smokegrid.matrix.values import parse_cutoff, parse_package, parse_version
+from smokegrid.results.model import CellResult
+from smokegrid.runner.bisect import Boundary
+from smokegrid.runner.bisect_dates import bisect_dates
+from smokegrid.runner.bisect_versions import bisect_versions
+from smokegrid.text import count, one_line
+
+_DATE = re.compile(r"\s*\d{4}-\d\d?-\d")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("matrix", metavar="MATRIX", help="a matrix file, or a bundled name")
+    parser.add_argument(
+        "--package",
+        metavar="NAME",
+        help="whose releases to bisect; with dates, an axis to leave unpinned",
+    )
+    parser.add_argument(
+        "--good", required=True, metavar="V", help="a version, or a date (2026-11-01), that passes"
+    )
+    parser.add_argument(
+        "--bad", required=True, metavar="V", help="one that fails; it may be the older of the two"
+    )
+    add_list(parser, "--only", "NAME==V", "where to hold the other axes (default: the newest fit)")
+    parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+    add_run_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    by_date = bool(_DATE.match(args.good))
+    if by_date != bool(_DATE.match(args.bad)):
+        raise BadInputError("--good and --bad must be two versions or two dates")
+    matrix, options = load_matrix(args.matrix), run_options_from(args)
+    package, extras = parse_package(args.package) if args.package else (None, ())
+    if package and extras:
+        matrix = replace(matrix, extras={**matrix.extras, package: extras})
+    only = Selector.parse(args.only)
+
+    def show(point: str, result: CellResult) -> None:
+        what = f"as of {point}, {label(result)}" if by_date else label(result)
+        print(one_line(f"{what}: {outcome_of(result)}", 240), file=sys.stderr, flush=True)
+
+    if by_date:
+        moments = (parse_cutoff(args.good), parse_cutoff(args.bad))
+        boundary = bisect_dates(matrix, package, moments, only, options, show)
+    elif package:
+        versions = (_version(args.good), _version(args.bad))
+        boundary = bisect_versions(matrix, package, versions, only, options, show)
+    else:
+        raise BadInputError("name the package whose versions these are with --package")
+
+    if args.json:
+        print(json.dumps(_as_data(boundary, package, by_date), indent=1))
+    else:
+        lines = _as_text(boundary, None if by_date else package)
+        print("\n".join(one_line(line, 2000) for line in lines))
+    return Status.DONE
+
+
+def _version(text: str) -> Version:
+    if (version := parse_version(text)) is None:
+        raise BadInputError("--good and --bad must be releases, not 'absent'")
+    return Version(version)
+
+
+def _as_data(found: Boundary, package: str | None, by_date: bool) -> dict[str, object]:
+    good, bad = found.good_cell.installed, found.bad_cell.installed
+    return {
+        "by": "date" if by_date else "version",
+        "package": package,
+        "last_good": found.last_good,
+        "first_bad": found.first_bad,
+        "exact": not found.skipped,
+        "skipped": found.skipped,
+        "verdict": found.bad_cell.verdict,
+        "reason": found.bad_cell.reason,
+        "held": found.held.facts,
+        "moved": {
+            name: {"good": good.get(name), "bad": bad.get(name)}
+            for name in sorted({*good, *bad})
+            if good.get(name) != bad.get(name)
+        },
+        "releases": found.releases,
+        "cells_run": found.cells_run,
+    }
+
+
+def _as_text(found: Boundary, package: str | None) -> Iterator[str]:
+    prefix = f"{package} " if package else "as of "
+    yield f"Last good: {prefix}{found.last_good}"
+    yield f"First bad: {prefix}{found.first_bad}: {outcome_of(found.bad_cell)}"
+    if found.skipped:
+        yield "The boundary is blurred: it may lie at any of these, which could not be tried."
+        yield from (f"- {point}: {why}" for point, why in found.skipped.items())
+    if found.releases:
+        yield f"Released between the two: {', '.join(found.releases)}"
+    changes = moved(found.good_cell.installed, found.bad_cell.installed)
+    if len(changes) > 1 or not package:
+        yield f"From good to bad: {', '.join(changes)}"
+    near, far = found.bad_cell, found.far_cell
+    if (near.cause or near.reason) != (far.cause or far.reason):
+        yield f"--bad fails in another way, so there may be a second boundary: {outcome_of(far)}"
+    yield f"Held: {found.held}. Ran {count(found.cells_run, 'cell')}, then both sides again."

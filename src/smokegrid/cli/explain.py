@@ -1,0 +1,155 @@
+"""smokegrid explain"""
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
+
+from msgspec import UNSET
+
+from smokegrid.analysis.compare import passes
+from smokegrid.analysis.demands import cause_of
+from smokegrid.analysis.nearest import nearest_passing
+from smokegrid.analysis.rebuild import not_from_an_index, run_command, uv_command
+from smokegrid.analysis.selection import (
+    check_names,
+    conditions_of,
+    label,
+    moved,
+    outcome_of,
+    select_cells,
+    values_seen,
+)
+from smokegrid.errors import BadInputError, Status
+from smokegrid.matrix.selectors import Selector
+from smokegrid.probing.outcome import ProbeResult
+from smokegrid.reports.tables import table
+from smokegrid.results.model import BROKEN, CellResult, Results
+from smokegrid.results.store import load_results
+from smokegrid.text import count, one_line, printable
+
+_MOST_LISTED = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "results", type=Path, metavar="RESULTS", help="a results.json, or its folder"
+    )
+    parser.add_argument(
+        "conditions",
+        nargs="*",
+        metavar="NAME==V",
+        help="which cell; also python==3.12, and in an audit extra==NAME and platform==NAME",
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    results, selector = load_results(args.results), Selector.parse(args.conditions)
+    check_names(results.cells, selector)
+    cells = select_cells(results.cells, selector)
+    if not cells:
+        seen = values_seen(results.cells, selector) or "the results are empty"
+        raise BadInputError(f"no cell has {selector or 'anything'}: {seen}")
+    if len(set(map(label, cells))) == 1:
+        text = "\n\n".join(part for cell in cells for part in _explain(results, cell) if part)
+    else:
+        text = _choices(args.results, cells)
+    print(printable(text))
+    return Status.DONE
+
+
+def _choices(path: Path, cells: list[CellResult]) -> str:
+    ordered = sorted(cells, key=lambda cell: (cell.verdict not in BROKEN, not cell.probes))
+    rows = [(label(cell), one_line(outcome_of(cell), 110)) for cell in ordered[:_MOST_LISTED]]
+    more = f"\nand {len(cells) - len(rows):,} more" if len(cells) > len(rows) else ""
+    example = shlex.join(["smokegrid", "explain", str(path), *conditions_of(ordered[0])])
+    listing = table(["cell", "verdict"], rows)
+    return f"{listing}{more}\n\n{count(len(cells), 'cell')} match. Name one:\n  {example}"
+
+
+def _explain(results: Results, cell: CellResult) -> Iterator[str]:
+    yield "\n".join([label(cell), outcome_of(cell), *_circumstances(cell)])
+    yield _section("The installer said", cell.detail)
+    if cell.probes:
+        yield _probe_table(cell.probes)
+    yield from _evidence(cell.probes)
+    if not passes(cell):
+        yield _section("Nearest passing cell", _nearest(cell, results.cells))
+    yield _section("Rebuild its environment", _rebuild(results, cell))
+
+
+def _section(title: str, body: str) -> str:
+    return f"{title}:\n{indent(body.strip(chr(10)), '  ')}" if body.strip() else ""
+
+
+def _circumstances(cell: CellResult) -> Iterator[str]:
+    if blame := cell.blame:
+        asker = " at ".join(filter(None, (blame.asker, blame.where)))
+        yield from [f"raised in: {asker}"] if asker else []
+        lacker = f" (not in {blame.lacker})" if blame.lacker else ""
+        yield from [f"missing: {blame.missing}{lacker}"] if blame.missing else []
+    facts = {
+        "level reached": cell.level,
+        "host": cell.host or cell.platform,
+        "replayed": cell.replayed and f"these are {cell.platform}'s pins, run on another platform",
+        "reused": cell.reused and "this result was taken from the cache",
+        "borrowed": ", ".join(cell.borrowed),
+    }
+    yield from (f"{name}: {value}" for name, value in facts.items() if value)
+    yield from (f"note ({note.kind}): {note.message}" for note in cell.notes)
+    for run in cell.runs:
+        if differs := moved({name: cell.installed.get(name) for name in run.differs}, run.differs):
+            yield from [f"versions on {run.host}: {', '.join(differs)}"] if run.level else []
+
+
+def _probe_table(probes: list[ProbeResult]) -> str:
+    def remark(probe: ProbeResult) -> str:
+        why = cause_of(probe) if probe.outcome == "skipped" and probe.error else ""
+        recorded = [f"{name}={value}" for name, value in probe.recorded.items()]
+        return "; ".join(filter(None, (why, probe.method, *recorded)))
+
+    columns: dict[str, list[str]] = {
+        "probe": [probe.name for probe in probes],
+        "outcome": ["not known" if probe.unknown else probe.outcome for probe in probes],
+        "level": [probe.level for probe in probes],
+        "role": ["decides" if probe.decides else "advisory" for probe in probes],
+        "host": [probe.host for probe in probes],
+        "remarks": [remark(probe) for probe in probes],
+    }
+    shown = {name: values for name, values in columns.items() if any(values)}
+    return table(list(shown), zip(*shown.values(), strict=True))
+
+
+def _evidence(probes: list[ProbeResult]) -> Iterator[str]:
+    """Each failure in full, deciding ones first. Probes that say the same share a section."""
+    names: dict[str, list[str]] = {}
+    for probe in sorted((p for p in probes if p.failed), key=lambda p: not p.decides):
+        log = "" if probe.log.strip() in probe.error else f"\nIts output ended:\n{probe.log}"
+        names.setdefault((probe.error or probe.cause) + log, []).append(probe.name)
+    for text, group in names.items():
+        yield _section(", ".join(group), text)
+
+
+def _nearest(cell: CellResult, cells: list[CellResult]) -> str:
+    other = nearest_passing(cell, cells)
+    if not other:
+        return "none: no cell passed"
+    changes = moved({**cell.pins, "python": cell.python}, {**other.pins, "python": other.python})
+    lines = [label(other), f"change: {one_line(', '.join(changes), 600) or 'the platform alone'}"]
+    lines += [
+        f"but {p.name} (advisory) fails there: {cause_of(p)}" for p in other.probes if p.failed
+    ]
+    return "\n".join(lines)
+
+
+def _rebuild(results: Results, cell: CellResult) -> str:
+    if cell.extra is not UNSET and not cell.installed:
+        return ""  # the project's lock is the way to build it
+    lines = [uv_command(results, cell)]
+    if left_out := not_from_an_index(results, cell):
+        lines.append(f"# Left out, as local or borrowed: {', '.join(sorted(left_out))}")
+    if cell.extra is UNSET:
+        reason = "With those too" if left_out else "If the matrix has its own index or wheels"
+        lines += [f"# {reason} (MATRIX is its file or bundled name):", f"# {run_command(cell)}"]
+    return "\n".join(lines)

@@ -1,0 +1,41 @@
+"""smokegrid merge"""
+
+import argparse
+from pathlib import Path
+
+from smokegrid.cli.options import check_out_folder
+from smokegrid.errors import Status, UndecidedError
+from smokegrid.reports.publish import publish
+from smokegrid.reports.terminal import summary
+from smokegrid.results.coverage import missing_shards
+from smokegrid.results.merge import merge_results
+from smokegrid.results.model import Results
+from smokegrid.results.store import load_results
+from smokegrid.text import count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "results", nargs="+", type=Path, metavar="RESULTS", help="a results.json, or its folder"
+    )
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help="where the joined report goes"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    check_out_folder(args.out)
+    merged = merge_results({str(path): load_results(path) for path in args.results})
+    publish(merged, args.out)
+    print(summary(merged))
+    _check_decided(merged)
+    return Status.DONE
+
+
+def _check_decided(merged: Results) -> None:
+    if missing := missing_shards(merged):
+        raise UndecidedError(
+            f"missing shard {', '.join(missing)}; the gate cannot pass on these results"
+        )
+    if undecided := sum(cell.verdict == "undecided" for cell in merged.cells):
+        raise UndecidedError(f"{count(undecided, 'cell')} could not be decided")
