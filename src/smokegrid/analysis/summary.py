@@ -1,11 +1,12 @@
 """What a set of results comes to, in the few words that every report starts with."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import UNSET
 
 from smokegrid.matrix.model import LEVELS, Level
+from smokegrid.results.coverage import is_whole, missing_shards
 from smokegrid.results.model import NOT_KNOWN, VERDICTS, CellResult, Finding, Results
 from smokegrid.text import count
 
@@ -51,36 +52,34 @@ def level_reached(cell: CellResult) -> Level | None:
     return max(passed - failed, key=LEVELS.index, default=None)
 
 
-def missing_shards(results: Results) -> str:
+def shards_caveat(results: Results) -> str:
     """A sentence on the shards that are not here, or nothing."""
-    shards = results.shards
-    here = {n for n in shards.present if 1 <= n <= shards.total} if shards else set()
-    if not shards or len(here) >= shards.total:
-        return ""
-    missing = [str(n) for n in range(1, min(shards.total, len(here) + 12) + 1) if n not in here]
-    more = ", ..." if len(missing) < shards.total - len(here) else ""
-    which = f"shard {missing[0]}" if len(missing) == 1 else f"shards {', '.join(missing)}{more}"
-    return f"Incomplete: {which} of {shards.total} {'is' if len(missing) == 1 else 'are'} missing."
+    missing = missing_shards(results)
+    if len(missing) > 1:
+        return f"Incomplete: shards {some(missing, 12)} are missing."
+    return f"Incomplete: shard {missing[0]} is missing." if missing else ""
 
 
 def is_partial(results: Results) -> bool:
-    """Whether the matrix has cells that these results say nothing about."""
-    size = results.matrix.size
-    narrowed = len(results.cells) < size if size else bool(results.only)
-    return narrowed or bool(missing_shards(results))
+    """Whether the matrix may have cells that these results say nothing about."""
+    return not is_whole(results) or bool(missing_shards(results))
+
+
+def some(items: Sequence[str], limit: int) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest
 
 
 def caveats(results: Results) -> list[str]:
     """What a reader must know before trusting the rest."""
-    lines = [missing_shards(results)]
-    if is_partial(results):
+    lines = [shards_caveat(results)]
+    if not is_whole(results):
         size = results.matrix.size
         share = f"{len(results.cells):,} of the matrix's {size:,}" if size else "only some"
         only = f" (--only {' '.join(results.only)})" if results.only else ""
         lines.append(f"Partial run: {share} cells{only}. The others were not tested.")
     if unknown := [cell for cell in results.cells if cell.verdict in NOT_KNOWN]:
         lines.append(
-            f"Not known: {count(len(unknown), 'cell')} ({tally(unknown)}), "
-            "neither shown to work nor to be incompatible."
+            f"Not known: {tally(unknown)}. Such a cell is neither a pass nor an incompatibility."
         )
     return [line for line in lines if line]

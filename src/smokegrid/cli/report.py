@@ -38,21 +38,22 @@ def main(args: argparse.Namespace) -> Status:
             f"--into writes Markdown; for --format {args.format}, redirect the output to a file"
         )
     _, render = FORMATS[args.format]
-    report = render(load_results(args.results))
+    results = load_results(args.results)
+    report = render(results)
     if args.into:
-        _update(args, report)
+        _update(args, report, results.matrix.name)
     else:  # UTF-8 whatever the locale: the page and the XML say that they are
         sys.stdout.flush()
         sys.stdout.buffer.write(report.encode())
     return Status.DONE
 
 
-def _update(args: argparse.Namespace, report: str) -> None:
+def _update(args: argparse.Namespace, report: str, name: str) -> None:
     try:
         old = args.into.read_bytes()
     except OSError as error:
         raise BadInputError(f"{args.into}: cannot read it: {error.strerror}") from error
-    new = with_block(old, report, args.into)
+    new = with_block(old, report, args.into, name)
     if new == old:
         print(f"{args.into} is up to date", file=sys.stderr)
     elif args.check:

@@ -46,7 +46,7 @@ def status(results: Results) -> tuple[str, str]:
         sum(map(verdicts.count, kind)) for kind in (BROKEN, NOT_KNOWN, UNINSTALLABLE)
     )
     findings = len(open_findings(results))
-    warned = sum(state(cell) == "warning" for cell in results.cells)
+    warned = sum(state(cell) != cell.verdict for cell in results.cells)
     counts = {"pass": passed, "broken": broken, "not known": unknown}
     parts = [f"{number:,} {word}" for word, number in counts.items() if number]
     parts += [f"{ruled_out:,} cannot install"] if ruled_out and not (passed or broken) else []

@@ -9,32 +9,48 @@ from smokegrid.errors import BadInputError
 START = "<!-- smokegrid:start -->"
 END = "<!-- smokegrid:end -->"
 
+_ANY_MARKER = re.compile(r"<!-- smokegrid:(?:start|end) ")
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def with_block(data: bytes, content: str, path: Path) -> bytes:
-    """``data``, the bytes of ``path``, with ``content`` between its markers."""
+def with_block(data: bytes, content: str, path: Path, name: str = "") -> bytes:
+    """``data`` with ``content`` in the block of ``name``, or else in the one with no name."""
     encoding = _WIDE.get(data[:2], "utf-8")
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     try:
         text = data.decode(encoding, errors)
     except UnicodeDecodeError:
         raise BadInputError(f"{path}: it is not whole UTF-16; save the file as UTF-8") from None
-    start, end = _place(text, START, path) + len(START), _place(text, END, path)
-    if end < start:
-        raise BadInputError(f"{path}: {END} comes before {START}; swap them")
+    start, end = _span(text, name, path)
     ending = re.search(r"\r?\n", text[start:]) or re.search(r"\r?\n", text)
     block = f"\n\n{content}\n".replace("\n", ending[0] if ending else "\n")
     return (text[:start] + block + text[end:]).encode(encoding, errors)
 
 
-def _place(text: str, marker: str, path: Path) -> int:
+def _span(text: str, name: str, path: Path) -> tuple[int, int]:
+    named = [marker.replace("-->", f"{name} -->") for marker in (START, END)]
+    markers = named if any(marker in text for marker in named) else [START, END]
+    start, end = (_place(text, marker, markers, path) for marker in markers)
+    if end < start:
+        raise BadInputError(f"{path}: {markers[1]} comes before {markers[0]}; swap them")
+    start += len(markers[0])
+    if inner := _ANY_MARKER.search(text, start, end):
+        line = _line(text, inner.start())
+        raise BadInputError(f"{path}: line {line} has another block's marker; move it out")
+    return start, end
+
+
+def _place(text: str, marker: str, pair: list[str], path: Path) -> int:
     places = [found.start() for found in re.finditer(re.escape(marker), text)]
     if not places:
         raise BadInputError(
-            f"{path}: it has no {marker}; add the lines {START} and {END} where the table belongs"
+            f"{path}: it has no {marker}; put {' and '.join(pair)} where the table belongs"
         )
     if len(places) > 1:
-        lines = ", ".join(str(text.count("\n", 0, place) + 1) for place in places[:5])
+        lines = ", ".join(str(_line(text, place)) for place in places[:5])
         raise BadInputError(f"{path}: {marker} is there more than once (lines {lines}); keep one")
     return places[0]
+
+
+def _line(text: str, place: int) -> int:
+    return text.count("\n", 0, place) + 1

@@ -35,11 +35,4 @@ def left_out(total: int, shown: int, things: str) -> str:
     """The footnote of a list that was cut short."""
     if total <= shown:
         return ""
-    return (
-        f"Not shown here: {total - shown:,} more {things}. The grid of index.html has every cell."
-    )
-
-
-def some(items: Sequence[str], limit: int) -> str:
-    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + rest
+    return f"Not shown here: {total - shown:,} more {things}. The HTML grid has every cell."

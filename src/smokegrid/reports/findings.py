@@ -5,7 +5,8 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from smokegrid.analysis.bounds import missing_bounds
-from smokegrid.reports.document import Entry, Section, left_out, some
+from smokegrid.analysis.summary import some
+from smokegrid.reports.document import Entry, Section, left_out
 from smokegrid.reports.layout import NO_EXTRA, Layout
 
 _MOST_BOUNDS = 15

@@ -21,7 +21,7 @@ def grid_section(layout: Layout, *, signs: bool) -> Section:
     marks = _marks(layout, signs)
     table = _crossed(layout, marks) if len(layout.axes) > 1 else _listed(layout, marks)
     if table is None:
-        return Section("Grid", footnote="The grid is too wide for a table; index.html has it.")
+        return Section("Grid", footnote="The grid is too wide for a table; the HTML page has it.")
     limit = _MOST_AUDIT_ROWS if layout.audit else _MOST_ROWS
     shown = Table(table.headers, table.rows[:limit])
     notes = (_legend(layout, shown), left_out(len(table.rows), limit, "rows"))
@@ -39,7 +39,8 @@ def _marks(layout: Layout, signs: bool) -> dict[Point, str]:
 
 def _listed(layout: Layout, marks: dict[Point, str]) -> Table:
     if not layout.axes:
-        return Table(["Cell", "Result"], [[layout.label(layout.cells[0]), marks[()]]])
+        names, values = zip(*((d.name, d.values[0]) for d in layout.fixed), strict=True)
+        return Table([*names, "Result"], [[*values, marks[()]]])
     axis = layout.axes[0]
     runs = _runs([marks[(i,)] for i in range(len(axis.values))], len(axis.values) > _FEW_ROWS)
     return Table([axis.name, "Result"], [[axis.describe(run), marks[(run[0],)]] for run in runs])

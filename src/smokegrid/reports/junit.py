@@ -3,7 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from smokegrid.analysis.causes import cause_of, probe_cause
-from smokegrid.analysis.summary import caveats, level_reached, missing_shards, title
+from smokegrid.analysis.summary import caveats, level_reached, shards_caveat, title
+from smokegrid.matrix.selectors import ABSENT
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
 from smokegrid.results.model import BROKEN, CellResult, Finding, Results
@@ -20,7 +21,7 @@ def junit(results: Results) -> str:
         _add_cell(suite, cell, layout)
     for finding in sorted(results.findings or [], key=repr):
         _add_finding(suite, finding, name)
-    if missing := missing_shards(results):
+    if missing := shards_caveat(results):
         case = _add(suite, "testcase", classname=name, name="every shard is here")
         _add(case, "error", type="incomplete", message=missing)
     if lines := caveats(results):
@@ -34,8 +35,7 @@ def junit(results: Results) -> str:
 
 
 def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
-    name = layout.label(cell) + (" (replayed)" if cell.replayed else "")
-    case = _add(suite, "testcase", classname=suite.get("name", ""), name=name)
+    case = _add(suite, "testcase", classname=suite.get("name", ""), name=_name(cell, layout))
     if level := level_reached(cell):
         _add(_add(case, "properties"), "property", name="level", value=level)
     if cell.verdict != "pass":
@@ -49,14 +49,25 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
             type=cell.verdict,
             message=f"{verdict}: {reason}" if reason else verdict,
         )
-    if cell.probes or cell.notes or cell.runs or cell.borrowed:
+    if cell.probes or cell.notes or cell.borrowed:
         _add(case, "system-out", "\n".join(_log(cell, layout.results)))
+
+
+def _name(cell: CellResult, layout: Layout) -> str:
+    """As ``--only`` takes it, and the same in a partial run, as CI tracks a test by its name."""
+    facts: dict[str, str | None] = (
+        {"extra": cell.extra or "none"} if layout.audit else dict(sorted(cell.pins.items()))
+    )
+    facts["python"] = cell.python
+    if any(axis.name == "platform" for axis in layout.axes):
+        facts["platform"] = cell.platform
+    name = " ".join(f"{name}=={value or ABSENT}" for name, value in facts.items())
+    return f"{name} (replayed)" if cell.replayed else name
 
 
 def _log(cell: CellResult, results: Results) -> list[str]:
     lines = ["; ".join([mark(cell), *(remarks(cell, results) if cell.verdict == "pass" else [])])]
     lines += [f"note: {note.kind}: {note.message}" for note in cell.notes]
-    lines += [f"on {run.host}: {run.verdict}" for run in cell.runs]
     for probe in cell.probes:
         outcome = "not tested" if probe.outcome == "skipped" else probe.outcome
         traits = filter(None, (probe.level, "" if probe.decides else "advisory", probe.method))

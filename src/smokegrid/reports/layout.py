@@ -26,11 +26,8 @@ class Dimension:
         chosen = [self.values[i] for i in sorted(positions)]
         if not self.ranged:
             return ", ".join(chosen)
-        return version_ranges([None if v == ABSENT else v for v in chosen], self._versions)
-
-    @property
-    def _versions(self) -> list[str]:
-        return [value for value in self.values if value != ABSENT]
+        gaps = [self.values[i + 1] for i in positions if i + 1 < len(self.values)]
+        return version_ranges([None if value == ABSENT else value for value in chosen], gaps)
 
 
 class Layout:
@@ -58,16 +55,6 @@ class Layout:
     def boxes(self, points: Iterable[Point]) -> list[Box]:
         """Products that hold exactly these points."""
         return sorted(products(points), key=lambda box: [sorted(side) for side in box])
-
-    def label(self, cell: CellResult) -> str:
-        """The cell's name among these results."""
-        named = [(axis, axis.values[i]) for axis, i in self._places(cell)]
-        pinned = [(d, d.values[0]) for d in self.fixed if d.name not in ("python", "platform")]
-        named = named + pinned or [(d, d.values[0]) for d in self.fixed]
-        return ", ".join(f"{dimension.name} {value}" for dimension, value in named)
-
-    def _places(self, cell: CellResult) -> Iterable[tuple[Dimension, int]]:
-        return zip(self.axes, self.point(cell), strict=True)
 
     def _order(self, cell: CellResult) -> tuple[Point, int, str, str]:
         return (self.point(cell), VERDICTS.index(cell.verdict), cell.reason, cell.host)

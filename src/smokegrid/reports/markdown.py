@@ -5,17 +5,19 @@ from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.markup import escape
 from smokegrid.reports.outline import sections
+from smokegrid.reports.scope import setting
 from smokegrid.reports.tables import table
 from smokegrid.results.model import Results
 
 
 def markdown(results: Results) -> str:
+    layout = Layout(results)
     blocks = [
         f"## {escape(title(results))}",
         escape(results.matrix.description),
-        f"**{escape(headline(results))}**",
+        f"**{escape(headline(results))}** {escape(setting(layout))}".rstrip(),
         "\n>\n".join(f"> {escape(line)}" for line in caveats(results)),
-        *map(_section, sections(Layout(results))),
+        *map(_section, sections(layout)),
     ]
     return _paragraphs(blocks) + "\n"
 

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 
 from packaging.utils import canonicalize_name
 
-from smokegrid.analysis.summary import level_reached
-from smokegrid.reports.document import some
-from smokegrid.results.model import CellResult, Results
+from smokegrid.analysis.summary import level_reached, some
+from smokegrid.probing.outcome import Note
+from smokegrid.results.join import NOTE_KIND as MERGED
+from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results
 
 # Each has its own shape, so none relies on its colour.
 SIGNS = {
     "pass": "✅",
+    "advisory": "✅",
     "warning": "🟡",
     "fail": "❌",
     "crash": "💥",
@@ -21,28 +23,48 @@ SIGNS = {
 }
 MEANINGS = {
     "pass": "every deciding probe that could run passed",
-    "warning": "passes, with an advisory failure, a note or a probe that could not tell",
+    "advisory": "passes, and only an advisory import failed",
+    "warning": "passes, but has a note, or a probe that went wrong or could not tell",
     "fail": "a deciding probe raised an error",
     "crash": "a deciding probe died",
     "timeout": "a deciding probe ran out of time",
     "conflict": "the packages' own metadata rules it out",
     "no-wheel": "no wheel for this platform or Python",
-    "undecided": "not known: the harness could not find out",
-    "untested": "not known: listed but not probed",
+    "undecided": "the harness could not find out, so it is not known",
+    "untested": "listed but not probed, so it is not known",
     "forced": "installed by overriding a declared requirement",
     "replayed": "that platform's versions, run on another platform; its binaries were not tested",
     "flaky": "a second try gave another verdict",
 }
 
 
+def notes(cell: CellResult) -> list[Note]:
+    """Without the note of a merge, where ``runs`` says the same and is shown in its place."""
+    return [note for note in cell.notes if not (note.kind == MERGED and cell.runs)]
+
+
+def differences(run: HostRun, cell: CellResult, results: Results) -> list[str]:
+    """``torch 2.11.0 in place of 2.13.0``, the most telling first."""
+    names = chief_first(run.differs, results) if run.verdict not in NOT_KNOWN else []
+    return [
+        f"{name} {run.differs[name] or 'absent'}{' (borrowed)' if name in run.borrowed else ''}"
+        f" in place of {cell.installed.get(name, 'none')}"
+        for name in names
+    ]
+
+
 def state(cell: CellResult) -> str:
-    """The verdict, with ``warning`` for a pass that has something to be seen."""
-    seen = (
-        cell.flaky
-        or any(note.kind != "forced" for note in cell.notes)
-        or any(probe.failed or probe.unknown for probe in cell.probes)
-    )
-    return "warning" if cell.verdict == "pass" and seen else cell.verdict
+    """The verdict, or for a pass that has something to be seen, ``warning`` or ``advisory``.
+
+    A name that only an advisory probe misses must not look as grave as a miscompiled kernel.
+    """
+    if cell.verdict != "pass":
+        return cell.verdict
+    doubts = {(p.level, p.outcome, p.decides) for p in cell.probes if p.failed or p.unknown}
+    noted = cell.flaky or any(note.kind != "forced" for note in notes(cell))
+    if noted or doubts - {("import", "fail", False)}:
+        return "warning"
+    return "advisory" if doubts else "pass"
 
 
 def flags(cell: CellResult) -> list[str]:
@@ -55,7 +77,7 @@ def mark(cell: CellResult, key: str = "", *, signs: bool = False) -> str:
     """``pass (compile)``, ``pass (import, warning, forced)``, ``fail A (after import)``."""
     level, kind = level_reached(cell), state(cell)
     words = [level if cell.verdict == "pass" else f"after {level}"] if level else []
-    words += (["warning"] if kind == "warning" else []) + flags(cell)
+    words += ([kind] if kind != cell.verdict else []) + flags(cell)
     sign = SIGNS.get(kind, "") if signs else ""
     brackets = f"({', '.join(words)})" if words else ""
     return " ".join(filter(None, (sign, cell.verdict, key, brackets)))
@@ -65,15 +87,14 @@ def remarks(cell: CellResult, results: Results) -> list[str]:
     """What qualifies a pass."""
     failed = sorted({probe.name for probe in cell.probes if probe.failed})
     unknown = sorted({probe.name for probe in cell.probes if probe.unknown})
-    found = flags(cell) + sorted({note.kind for note in cell.notes} - {"forced"})
+    found = flags(cell) + sorted({note.kind for note in notes(cell)} - {"forced"})
     found += [f"advisory failure: {some(failed, 3)}"] if failed else []
     found += [f"not known: {some(unknown, 3)}"] if unknown else []
     if cell.borrowed:
         borrowed = chief_first(cell.borrowed, results)[0]
         found.append(f"borrowed {borrowed} {cell.installed.get(borrowed, '')}".strip())
-    for run in sorted(cell.runs, key=lambda run: run.host):
-        for name in chief_first(run.differs, results)[:1]:
-            found.append(f"one host had {name} {run.differs[name] or 'absent'}")
+    changes = {text for run in cell.runs for text in differences(run, cell, results)[:1]}
+    found += [f"one host had {text.partition(' in place of')[0]}" for text in sorted(changes)]
     return list(dict.fromkeys(found))
 
 

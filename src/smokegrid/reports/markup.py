@@ -7,11 +7,12 @@ from smokegrid.text import one_line
 _LIMIT = 2000
 # What is left alone is what Markdown leaves alone: tile_kernels, tilelang<0.1.12, torch>=2.
 _SPECIAL = re.compile(
-    r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])|<(?!=?\d)|(?<!\w)>|>(?!=?\d)|:(?=//)|(?<=www)\."
-    r"|^[#+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
+    r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#+=-]"
+    r"|<(?!=?\d)|<(?=\S*@)|(?<![\w,])>|>(?!=?\d)"
 )
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-_UNFIT_FOR_BACKTICKS = re.compile(r"[`|]|<(?!=?\d)")
+_UNFIT_FOR_BACKTICKS = re.compile(r"\||<(?!=?\d)")
 
 
 class Code(str):
@@ -23,9 +24,10 @@ def escape(text: str) -> str:
     line = one_line(text, _LIMIT)
     is_code = isinstance(text, Code) and line
     if is_code and not _UNFIT_FOR_BACKTICKS.search(line):
-        return f"`{line}`"
+        fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+        return f"`{line}`" if fence == "`" else f"{fence} {line} {fence}"
     escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), line)
-    return f"<code>{escaped}</code>" if is_code else escaped
+    return f"<code>{escaped}</code>" if is_code else _LIST_NUMBER.sub(r"\g<0>\\", escaped)
 
 
 def plain(text: str) -> str:

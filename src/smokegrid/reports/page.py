@@ -1,4 +1,7 @@
-"""One self-contained HTML page: the report's sections, and a grid that the reader can explore."""
+"""One self-contained HTML page: the report's sections, and a grid that the reader can explore.
+
+Like the Markdown, it holds no time, timing or cache mark, so a rerun leaves it unchanged.
+"""
 
 import base64
 import hashlib
@@ -13,11 +16,13 @@ from smokegrid.reports.marks import MEANINGS, state
 from smokegrid.reports.markup import Code
 from smokegrid.reports.outline import sections
 from smokegrid.reports.page_data import page_data
+from smokegrid.reports.scope import setting
 from smokegrid.results.model import Results
 from smokegrid.text import printable
 
 _GLYPHS = {
     "pass": "✓",
+    "advisory": "✓*",
     "warning": "✓!",
     "fail": "✗",
     "crash": "↯",
@@ -27,6 +32,7 @@ _GLYPHS = {
     "undecided": "?",
     "untested": "…",
 }
+_LABELS = {"advisory": "pass, advisory import fails", "warning": "pass with warning"}
 
 
 def page(results: Results) -> str:
@@ -47,12 +53,12 @@ def page(results: Results) -> str:
         title=title(results),
         description=results.matrix.description,
         headline=headline(results),
+        setting=setting(layout),
         caveats=caveats(results),
         states=[(name, counts[name], MEANINGS[name]) for name in _GLYPHS if counts[name]],
         glyphs=_GLYPHS,
+        labels=_LABELS,
         sections=sections(layout),
-        version=results.smokegrid,
-        created=results.created,
         data={**page_data(layout), "glyphs": _GLYPHS, "meanings": MEANINGS},
         style=_asset("page.css"),
         script=script,

@@ -7,7 +7,7 @@ from smokegrid.analysis.summary import level_reached
 from smokegrid.probing.outcome import ProbeResult
 from smokegrid.reports.failures import failure_keys
 from smokegrid.reports.layout import Layout
-from smokegrid.reports.marks import MEANINGS, chief_first, flags, mark, state
+from smokegrid.reports.marks import MEANINGS, chief_first, differences, flags, mark, notes, state
 from smokegrid.results.model import CellResult, HostRun, Results
 from smokegrid.text import clip, printable
 
@@ -43,8 +43,6 @@ def _cell(cell: CellResult, layout: Layout, pool: _Pool, key: str) -> dict[str, 
         "key": key,
         "level": level_reached(cell),
         "flags": flags(cell),
-        "reused": cell.reused,
-        "seconds": round(cell.seconds, 1),
     }
     return {
         "at": layout.point(cell),
@@ -66,19 +64,18 @@ def _facts(cell: CellResult, results: Results) -> tuple[tuple[str, str], ...]:
     facts = [
         ("Involved", blame_sentence(cell.blame)),
         ("Level reached", level_reached(cell) or ""),
-        *((f"Note: {note.kind}", note.message) for note in cell.notes),
+        *((f"Note: {note.kind}", note.message) for note in notes(cell)),
         *((flag.capitalize(), MEANINGS[flag]) for flag in flags(cell) if flag != "forced"),
         ("Borrowed", borrowed and f"{borrowed}, from an existing interpreter"),
         ("Host", "" if cell.runs else cell.host),
-        *(("Host", _run(run, results)) for run in cell.runs),
+        *(("Host", _run(run, cell, results)) for run in cell.runs),
     ]
     return tuple(fact for fact in facts if fact[1])
 
 
-def _run(run: HostRun, results: Results) -> str:
+def _run(run: HostRun, cell: CellResult, results: Results) -> str:
     level = f" ({run.level})" if run.level else ""
-    names = chief_first(run.differs, results)
-    differs = ", ".join(f"{name} {run.differs[name] or 'absent'}" for name in names)
+    differs = ", ".join(differences(run, cell, results))
     return f"{run.host}: {run.verdict}{level}" + (f", with {differs}" if differs else "")
 
 

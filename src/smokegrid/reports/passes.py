@@ -7,7 +7,7 @@ from smokegrid.analysis.summary import level_reached
 from smokegrid.probing.outcome import ProbeResult
 from smokegrid.reports.document import Entry, Section, Table, left_out
 from smokegrid.reports.layout import Box, Layout
-from smokegrid.reports.marks import remarks
+from smokegrid.reports.marks import notes, remarks
 from smokegrid.reports.markup import Code
 from smokegrid.reports.regions import Regions
 from smokegrid.results.model import NOT_KNOWN, CellResult
@@ -36,11 +36,11 @@ def works_section(layout: Layout) -> Section:
         for box, level, remark in rows[:_MOST_ROWS]
     ]
     ranges = any(" to " in text for row in shown for text in row[: len(layout.axes)])
-    notes = ["A range stands for the tested versions in it."] if ranges else []
+    caution = "A range stands for the tested versions in it." if ranges else ""
     return Section(
         _TITLE,
         Table(headers[:width], [row[:width] for row in shown]),
-        footnote=" ".join([*notes, left_out(len(rows), _MOST_ROWS, "rows")]).strip(),
+        footnote=f"{caution} {left_out(len(rows), _MOST_ROWS, 'rows')}".strip(),
     )
 
 
@@ -78,7 +78,7 @@ def _noted(layout: Layout) -> list[CellResult]:
 
 def _warnings(cell: CellResult) -> Iterator[tuple[str, str]]:
     """In a broken cell, advisory probes mostly repeat the cell's own error, and are left out."""
-    for note in cell.notes:
+    for note in notes(cell):
         yield f"{note.kind} note", one_line(note.message)
     for probe in cell.probes:
         cause = probe_cause(probe)

@@ -15,24 +15,32 @@ class Regions:
 
     def __init__(self, layout: Layout, cells: Iterable[CellResult]) -> None:
         self._layout = layout
-        self._bit = {point: 1 << i for i, point in enumerate(set(map(layout.point, cells)))}
-        self._having = [[0] * len(axis.values) for axis in layout.axes]
-        for point, bit in self._bit.items():
-            for having, position in zip(self._having, point, strict=True):
-                having[position] |= bit
+        self._numbers = {point: i for i, point in enumerate(set(map(layout.point, cells)))}
+        having: list[list[list[Point]]] = [[[] for _ in axis.values] for axis in layout.axes]
+        for point in self._numbers:
+            for axis, position in enumerate(point):
+                having[axis][position].append(point)
+        self._having = [[self._bits(points) for points in axis] for axis in having]
 
     def describe(self, cells: Collection[CellResult], limit: int = 4) -> list[str]:
         """Phrases such as ``tilelang 0.1.9 with apache-tvm-ffi 0.1.12 to 0.1.16``."""
         if not self._layout.axes:
             return []
         points: set[Point] = set(map(self._layout.point, cells))
-        others = ~reduce(or_, (self._bit[point] for point in points), 0)
+        others = ~self._bits(points)
         found = self._join(self._layout.boxes(points), others)
         phrases = list(dict.fromkeys(self._phrase(box, others) for box in found[:limit]))
         return phrases + (["and elsewhere"] if len(found) > limit else [])
 
+    def _bits(self, points: Iterable[Point]) -> int:
+        """A set of cells as one number, which makes unions and intersections cheap."""
+        bits = bytearray(len(self._numbers) // 8 + 1)
+        for number in map(self._numbers.__getitem__, points):
+            bits[number // 8] |= 1 << number % 8
+        return int.from_bytes(bits, "little")
+
     def _inside(self, sides: Iterable[tuple[int, frozenset[int]]]) -> int:
-        inside = (1 << len(self._bit)) - 1
+        inside = (1 << len(self._numbers)) - 1
         for axis, side in sides:
             inside &= reduce(or_, (self._having[axis][position] for position in side))
         return inside
@@ -62,7 +70,8 @@ class Regions:
             needless = len(box[i]) == len(axes[i].values) or not self._layout.audit
             if rest and needless and not self._inside(rest.items()) & others:
                 sides = rest
-        return " with ".join(f"{axes[i].name} {axes[i].describe(s)}" for i, s in sides.items())
+        first, *more = (f"{axes[i].name} {axes[i].describe(side)}" for i, side in sides.items())
+        return f"{first} with {' and '.join(more)}" if more else first
 
 
 def _hull(boxes: list[Box]) -> Box:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from smokegrid.analysis.causes import group_cells
-from smokegrid.analysis.summary import level_reached
+from smokegrid.analysis.summary import level_reached, some
 from smokegrid.matrix.model import LEVELS
-from smokegrid.reports.document import Entry, Section, some
+from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Dimension, Layout
-from smokegrid.reports.marks import chief_first
+from smokegrid.reports.marks import chief_first, differences
 from smokegrid.reports.regions import Regions
-from smokegrid.results.model import CellResult, Results
+from smokegrid.results.model import NOT_KNOWN, CellResult, Results
 from smokegrid.text import count, one_line
 
 _MOST_VALUES = 30
@@ -24,49 +24,57 @@ def tested_section(layout: Layout) -> Section:
         "Overridden where a cell would conflict": ", ".join(matrix.overrides),
         "May be built from source": ", ".join(matrix.build),
         "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
-        "Run on": "; ".join(sorted(hosts_of(layout.results))),
     }
     entries += [Entry(lead, text) for lead, text in facts.items() if text]
-    return Section("What was tested", entries=entries + surroundings(layout))
+    hosts = {*layout.results.hosts, *(cell.host for cell in layout.cells)} - {""}
+    entries += [Entry("Host", host) for host in sorted(hosts)]
+    tested = any(cell.verdict not in NOT_KNOWN for cell in layout.cells)
+    return Section(
+        "What was tested" if tested else "What was listed", entries=entries + surroundings(layout)
+    )
 
 
-def hosts_of(results: Results) -> set[str]:
-    return {*results.hosts, *(cell.host for cell in results.cells)} - {""}
+def setting(layout: Layout) -> str:
+    """What all cells share, and so what every claim rests on."""
+    fixed = {dimension.name: dimension.values[0] for dimension in layout.fixed}
+    parts = [f"Python {fixed['python']}"] if "python" in fixed else []
+    parts += [fixed["platform"]] if "platform" in fixed else []
+    parts += [some(layout.results.matrix.requires, 4)] if layout.results.matrix.requires else []
+    return f"With {', '.join(parts)}." if parts else ""
 
 
 def surroundings(layout: Layout) -> list[Entry]:
     """Cells that did not run with just their own packages, or on just one host."""
     groups = group_cells(layout.cells, lambda cell: _surroundings(cell, layout.results))
-    regions = Regions(layout, layout.cells) if groups else None
+    regions = Regions(layout, layout.cells if groups else [])
     entries = [
-        Entry(f"{what} ({count(len(cells), 'cell')})", text, regions.describe(cells))
-        for (what, text), cells in sorted(groups[:_MOST_GROUPS], key=lambda group: group[0])
-        if regions
+        Entry(f"{count(len(cells), 'cell')} {what}", text, [*filter(None, [how]), *where])
+        for (what, text, how), cells in sorted(groups[:_MOST_GROUPS], key=lambda group: group[0])
+        for where in [regions.describe(cells)]
     ]
     return entries + _more(len(groups), "differences between hosts")
 
 
-def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str]]:
+def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str, str]]:
     if cell.borrowed:
         names = chief_first(cell.borrowed, results)
         taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
-        yield "Borrowed from an existing interpreter", some(taken, 3)
+        yield "borrowed from an existing interpreter", some(taken, 3), ""
     for run in cell.runs:
-        if run.differs or run.verdict != cell.verdict or run.host != cell.host:
-            changes = [
-                f"{name} {run.differs[name] or 'absent'} in place of "
-                f"{cell.installed.get(name, 'none')}"
-                for name in chief_first(run.differs, results)
-            ]
-            outcome = run.verdict + (f" ({run.level})" if run.level else "")
-            others = " and other differences" if len(changes) > 1 else ""
-            yield f"On {run.host}", outcome + (f", with {changes[0]}{others}" if changes else "")
+        changes = differences(run, cell, results)
+        if changes or run.verdict != cell.verdict or run.host != cell.host:
+            level = f" ({run.level})" if run.level and run.verdict == "pass" else ""
+            others = ", and other differences" if len(changes) > 1 else ""
+            how = f"{run.verdict}{level} there" + (
+                f", with {changes[0]}{others}" if changes else ""
+            )
+            yield "merged with a run on", run.host or "another host", how
 
 
 def untested_section(layout: Layout) -> Section:
     groups = group_cells(layout.cells, _skipped)
     entries = [
-        Entry(f"{names} in {count(len(cells), 'cell')}", why)
+        Entry(f"Skipped in {count(len(cells), 'passing cell')}", why, [names])
         for (names, why), cells in groups[:_MOST_GROUPS]
     ]
     entries += _more(len(groups), "groups of skipped probes")

@@ -31,7 +31,7 @@ function start() {
   function draw() {
     if (sides.length) {
       const chosen = sides.map((select) => Number(select.value));
-      view = chosen[0] === chosen[1] ? view.toReversed() : chosen;
+      view = chosen[0] === chosen[1] ? [view[1], view[0]] : chosen;
       sides.forEach((select, i) => (select.value = view[i]));
     }
     const states = new Set([...byId("states").querySelectorAll(":checked")].map((box) => box.value));

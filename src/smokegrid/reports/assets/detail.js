@@ -5,8 +5,6 @@ function showDetail(cell) {
   const state = cell.state;
   const close = make("button", { type: "button", class: "close" }, "Close");
   close.onclick = () => dialog.close();
-  const time = cell.seconds ? `${cell.seconds} s` : "";
-  const run = cell.reused ? `reused from the cache${time && `; it took ${time}`}` : time;
   const swatch = make("span", { class: `swatch ${state}`, "aria-hidden": true }, data.glyphs[state]);
   const body = make(
     "div",
@@ -15,7 +13,7 @@ function showDetail(cell) {
     make("p", { class: "place" }, nameOf([...placeOf(cell), ...data.fixed])),
     make("p", { class: "quiet" }, data.meanings[state]),
     pooled(cell.reason) && make("pre", { class: "reason" }, pooled(cell.reason)),
-    pairList([...pooled(cell.facts), ...(run ? [["Run", run]] : [])]),
+    pairList(pooled(cell.facts)),
     pooled(cell.detail) && fold("The installer's words", make("pre", {}, pooled(cell.detail))),
     ...probeList(cell.probes.map(pooled)),
     ...versionList(cell.versions.map(pooled)),

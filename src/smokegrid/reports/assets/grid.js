@@ -41,7 +41,7 @@ function drawTable(cells, caption, [down, across], [rows, columns]) {
   const tight = columns.length > 4;
   const heading = (scope, axis, position) => {
     const value = axes[axis]?.values[position] ?? "";
-    const text = tight && scope === "col" ? value.replace(/(?<=\d)(?=[.+ ]*[a-z+])/, "\n") : value;
+    const text = tight && scope === "col" ? value.replace(/\d(?=[.+ ]*[a-z+])/, "$&\n") : value;
     return make("th", { scope }, make("span", {}, text));
   };
   const head = make(

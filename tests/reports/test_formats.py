@@ -1,0 +1,164 @@
+"""What every format must show, and what each makes of a verdict."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+from support.reporting import Rendered, cell, results, stack
+
+from smokegrid.probing.outcome import Note, ProbeResult
+from smokegrid.reports.badge import AMBER, GREEN, GREY, RED, status
+from smokegrid.reports.junit import junit
+from smokegrid.reports.markdown import markdown
+from smokegrid.reports.page import page
+from smokegrid.reports.publish import publish
+from smokegrid.reports.terminal import summary
+from smokegrid.results.join import join_cells
+from smokegrid.results.model import Finding, MatrixInfo, Shards
+
+
+def readable_markdown(made):
+    return Rendered(markdown(made)).text
+
+
+def probed(*probes, **fields):
+    return results(cell(pins={"a": "1"}, probes=[ProbeResult("basic", "pass"), *probes], **fields))
+
+
+def audit():
+    pins = {f"locked-{number}": "1.0" for number in range(400)}
+    cells = [
+        cell(pins=pins, extra=extra, platform=platform, replayed="aarch" in platform)
+        for extra in (None, "gpu")
+        for platform in ("linux-x86_64", "linux-aarch64")
+    ]
+    cells[3].verdict, cells[3].cause, cells[3].reason = "fail", "Gone", "Gone; the marker is x86"
+    findings = [
+        Finding("skew", "gpu", "core", "differs"),
+        Finding("wheel", None, "z", "none", "ok"),
+    ]
+    return results(*cells, findings=findings)
+
+
+def merged():
+    cpu = cell(host="cpu host", installed={"torch": "2.13.0"}, level="compile")
+    gpu = cell(host="gpu host", installed={"torch": "2.11.0"}, level="run", borrowed=["torch"])
+    return results(join_cells([cpu, gpu]))
+
+
+SHOWN = {
+    "level": (probed(level="compile"), ["compile"]),
+    "skipped": (
+        probed(ProbeResult("on_gpu", "skipped", "needs a GPU", level="run")),
+        ["on_gpu", "needs a GPU", "not tested"],
+    ),
+    "unknown": (probed(ProbeResult("sm12", "skipped", "odd", unknown=True)), ["not known", "sm12"]),
+    "advisory": (
+        probed(ProbeResult("merge", "fail", "1024 != 2048", decides=False, method="from binary")),
+        ["advisory failure: merge", "1024 != 2048", "from binary"],
+    ),
+    "forced": (probed(notes=[Note("forced", "overrode dsl")]), ["forced", "overrode dsl"]),
+    "note": (probed(notes=[Note("yanked", "a 1 was yanked")]), ["a 1 was yanked"]),
+    "flaky": (probed(verdict="fail", flaky=True), ["flaky"]),
+    "borrowed": (probed(borrowed=["torch"], installed={"torch": "2.9"}), ["borrowed torch 2.9"]),
+    "merged": (merged(), ["gpu host", "torch 2.11.0", "in place of 2.13.0"]),
+    "partial": (
+        results(cell(), only=["a==1"], matrix=MatrixInfo(size=4)),
+        ["Partial run: 1 of the matrix", "--only a==1"],
+    ),
+    "shards": (results(cell(), shards=Shards(3, [1, 3])), ["shard 2/3 is missing"]),
+    "undecided": (results(cell("undecided", reason="index: 503")), ["Not known", "index: 503"]),
+    "audit": (
+        audit(),
+        ["linux-aarch64", "replayed", "the marker is x86", "differs", "accepted: ok"],
+    ),
+}
+
+
+@pytest.mark.parametrize("render", [readable_markdown, summary, page, junit])
+@pytest.mark.parametrize("case", SHOWN)
+def test_every_format_shows(case, render):
+    made, phrases = SHOWN[case]
+    text = render(made)
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+@pytest.mark.parametrize("render", [readable_markdown, page, junit])
+def test_what_a_probe_recorded_is_shown(render):
+    assert "bytes: 2048" in render(probed(ProbeResult("size", "pass", recorded={"bytes": "2048"})))
+
+
+@pytest.mark.parametrize(
+    ("level", "mark"),
+    [("import", "✅ pass (import, advisory)"), ("run", "🟡 pass (import, warning)")],
+)
+def test_an_advisory_failure_marks_the_cell(level, mark):
+    made = probed(ProbeResult("extra", "fail", level=level, decides=False), level="import")
+    assert Rendered(markdown(made)).tables["Grid"][1][-1] == mark
+
+
+def test_an_audit_is_extras_by_platforms_and_not_its_pins():
+    text = markdown(audit())
+    assert Rendered(text).tables["Grid"] == [
+        ["extra", "linux-aarch64", "linux-x86_64"],
+        ["(no extra)", "✅ pass (replayed)", "✅ pass"],
+        ["gpu", "❌ fail A (replayed)", "✅ pass"],
+    ]
+    assert "locked-" not in text + summary(audit()) + junit(audit())
+
+
+def test_the_summary_counts_reused_cells():
+    made = results(cell(pins={"a": "1"}, reused=True), cell(pins={"a": "2"}))
+    assert summary(made).endswith("Reused from the cache: 1 of 2 cells.")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "tag"),
+    [
+        *((verdict, "failure") for verdict in ("fail", "crash", "timeout")),
+        *((verdict, "skipped") for verdict in ("conflict", "no-wheel", "untested")),
+        ("undecided", "error"),
+    ],
+)
+def test_junit_verdicts(verdict, tag):
+    root = ElementTree.fromstring(junit(results(cell(verdict, pins={"a": "1"}))))
+    (case,) = root.iter("testcase")
+    assert case.get("name") == "a==1 python==3.12"
+    assert [(child.tag, child.get("type")) for child in case] == [(tag, verdict)]
+
+
+def test_junit_counts():
+    def counts(made):
+        suite = ElementTree.fromstring(junit(made))[0]
+        return [int(suite.get(name)) for name in ("tests", "failures", "errors", "skipped")]
+
+    assert counts(stack()) == [216, 30, 0, 166]
+    assert counts(audit()) == [6, 2, 0, 1]
+    assert counts(results(cell(), shards=Shards(2, [1]))) == [2, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "fields", "expected"),
+    [
+        ("pass conflict", {}, ("1 pass", GREEN)),
+        ("pass crash", {}, ("1 pass, 1 broken", AMBER)),
+        ("fail", {}, ("1 broken", RED)),
+        ("conflict", {}, ("1 cannot install", RED)),
+        ("", {}, ("no cells", GREY)),
+        ("undecided", {}, ("1 not known", GREY)),
+        ("pass untested", {}, ("1 pass, 1 not known", GREY)),
+        ("fail undecided", {}, ("1 broken, 1 not known", AMBER)),
+        ("pass", {"shards": Shards(2, [1])}, ("1 pass, incomplete", GREY)),
+        ("pass", {"findings": [Finding("skew", None, "a", "")]}, ("1 pass, 1 finding", AMBER)),
+    ],
+)
+def test_badge(verdicts, fields, expected):
+    cells = [cell(verdict, pins={"a": str(i)}) for i, verdict in enumerate(verdicts.split())]
+    assert status(results(*cells, **fields)) == expected
+
+
+def test_publish_writes_every_format(tmp_path):
+    publish(stack(), tmp_path / "new")
+    names = {path.name for path in (tmp_path / "new").iterdir()}
+    assert names == {"results.json", "table.md", "index.html", "junit.xml", "badge.svg"}
+    assert len(json.loads((tmp_path / "new/results.json").read_text())["cells"]) == 216
