@@ -11,8 +11,17 @@ from smokegrid.errors import BadInputError
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.fields import at
 from smokegrid.matrix.load import load_matrix, parse_matrix
-from smokegrid.matrix.model import Matrix
-from smokegrid.matrix.values import parse_import, parse_install, parse_python
+from smokegrid.matrix.model import Borrow, Matrix, Sources
+from smokegrid.matrix.selectors import Selector
+from smokegrid.matrix.values import (
+    parse_import,
+    parse_install,
+    parse_name_pattern,
+    parse_program,
+    parse_python,
+)
+from smokegrid.probing.host import this_platform
+from smokegrid.resolve.bundle import is_bundle, open_bundle
 
 UNNAMED = "adhoc"
 
@@ -22,7 +31,7 @@ def add_matrix(parser: argparse.ArgumentParser) -> None:
         "matrix",
         nargs="?",
         metavar="MATRIX",
-        help=f"a matrix file, or one of: {', '.join(bundled_matrices())}",
+        help=f"a matrix file, a bundle, or one of: {', '.join(bundled_matrices())}",
     )
     add_list(parser, "--only", "NAME==V", "just these cells; several for one axis widen it")
     group = parser.add_argument_group("a matrix with no file, or changes to the file's")
@@ -34,11 +43,21 @@ def add_matrix(parser: argparse.ArgumentParser) -> None:
     ):
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each probe")
+    group.add_argument(
+        "--borrow",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="take a package, or a pattern such as 'nvidia-*', from an existing interpreter",
+    )
+    group.add_argument("--borrow-from", metavar="PYTHON", help="default: the python3 on PATH")
     add_sources(parser)
 
 
 def matrix_from(args: argparse.Namespace) -> Matrix:
     given = _as_table(args)
+    if args.matrix and is_bundle(args.matrix):
+        return _with_borrowing(_from_bundle(args, given), args)
     if args.matrix:
         matrix = load_matrix(args.matrix, given)
     elif not any(given.values()):
@@ -47,11 +66,33 @@ def matrix_from(args: argparse.Namespace) -> Matrix:
         raise BadInputError("there is no probe: give --import MODULE")
     else:
         matrix = parse_matrix({k: v for k, v in given.items() if v != []}, UNNAMED, Path.cwd())
-    return replace(matrix, sources=sources_from(args, matrix.sources))
+    return _with_borrowing(replace(matrix, sources=sources_from(args, matrix.sources)), args)
+
+
+def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
+    """Also narrows ``args.only`` to the cells that the bundle holds."""
+    if any(given.values()) or sources_from(args) != Sources():
+        raise BadInputError(f"{args.matrix} is a bundle, so its matrix and sources cannot change")
+    matrix, only = open_bundle(Path(args.matrix), this_platform())
+    named = Selector.parse(args.only).names
+    args.only += [str(x) for x in Selector.parse(only).conditions if x.name not in named]
+    return matrix
+
+
+def _with_borrowing(matrix: Matrix, args: argparse.Namespace) -> Matrix:
+    with at("--borrow"):
+        patterns = [parse_name_pattern(x) for text in args.borrow for x in text.split(",")]
+    python = parse_program(args.borrow_from, Path.cwd()) if args.borrow_from else ""
+    borrow = Borrow((*matrix.borrow.patterns, *patterns), python or matrix.borrow.python)
+    if python and not borrow.patterns:
+        raise BadInputError("--borrow-from needs --borrow, to say which packages")
+    return replace(matrix, borrow=borrow)
 
 
 def changes_the_file(args: argparse.Namespace) -> bool:
-    return bool(args.matrix and (any(_as_table(args).values()) or args.exclude_newer))
+    return bool(
+        args.matrix and (any(_as_table(args).values()) or args.exclude_newer or args.borrow)
+    )
 
 
 def _as_table(args: argparse.Namespace) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from smokegrid.errors import BadInputError, suggest
 from smokegrid.files import read_text
 from smokegrid.matrix import values
@@ -68,7 +70,9 @@ def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
 def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
         if key in ("requires", "imports") and value:
-            data[key] = [*as_list(data.get(key, [])), *value]
+            names = set(map(_package_of, value)) - {None} if key == "requires" else set()
+            kept = [x for x in as_list(data.get(key, [])) if _package_of(x) not in names]
+            data[key] = [*kept, *value]
         elif key == "axes" and value:
             data[key] = replace_axes(Table(data.get(key, {})).data, value)
         elif value not in ([], {}):
@@ -76,6 +80,11 @@ def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
             if isinstance(data.get("axes"), dict):
                 data["axes"].pop(key, None)
     return data
+
+
+def _package_of(requirement: object) -> str | None:
+    found = re.match(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:[\[<>=!~@;]|$)", str(requirement))
+    return canonicalize_name(found[1]) if found else None
 
 
 def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:

@@ -1,5 +1,6 @@
 """A matrix and its cells, once read and checked."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -93,8 +94,10 @@ class Borrow:
     patterns: tuple[str, ...] = ()  # normalised names, with * as a wildcard
     python: str = ""  # default: the python3 on PATH
 
-    def covers(self, name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in self.patterns)
+    def takes(self, name: str, on_axes: Collection[str]) -> bool:
+        """A pattern passes over the packages on the axes: only a full name takes one of those."""
+        matches = any(fnmatchcase(name, pattern) for pattern in self.patterns)
+        return name in self.patterns or (matches and name not in on_axes)
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,7 @@ class Matrix:
     build: tuple[str, ...] = ()  # packages that may be built from source
     borrow: Borrow = Borrow()
     sources: Sources = Sources()
+    bundle: Path | None = None  # the folder whose locks stand in for the index
     exclude: tuple[Selector, ...] = ()
     fatal_notes: tuple[NoteKind, ...] = ()
     policy: Policy = Policy()

@@ -47,16 +47,23 @@ def find_interpreter(version: str) -> Interpreter:
     return found
 
 
+def any_interpreter(version: str) -> Interpreter:
+    """For resolving on behalf of another machine, where this one need not have ``version``."""
+    with _searching:
+        found = _search(version)
+    return found or find_interpreter("{}.{}".format(*sys.version_info))
+
+
 @cache
 def _search(version: str) -> Interpreter | None:
     for candidate in _candidates(".".join(version.split(".")[:2])):
-        found = _inspect(candidate) if os.access(candidate, os.X_OK) else None
+        found = inspect_interpreter(candidate) if os.access(candidate, os.X_OK) else None
         if found and f"{found.version}.".startswith(f"{version}."):
             return found
     return None
 
 
-def _inspect(program: Path) -> Interpreter | None:
+def inspect_interpreter(program: Path) -> Interpreter | None:
     """None for what does not run, such as the pyenv shim of a version that is not selected."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         answer = capture([program, "-I", "-c", _QUERY], timeout=60).stdout

@@ -1,6 +1,7 @@
 """What resolving a cell gives: exactly what to install, or why nothing can be."""
 
 import tomllib
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ class Locked(Struct, frozen=True):
     hashes: tuple[str, ...] = ()  # sha256 of each file that may be installed for it
     direct: str = ""  # an address, for what does not come from an index
     built: bool = False  # from source
+    wheels: tuple[str, ...] = ()  # their addresses
 
     @property
     def line(self) -> str:
@@ -52,11 +54,20 @@ def _locked(package: Package, may_build: bool) -> Locked:
         inner = f"#subdirectory={vcs.subdirectory}" if vcs.subdirectory else ""
         return Locked(name, version, (), f"{vcs.type}+{vcs.url}@{vcs.commit_id}{inner}", True)
     if archive := package.archive:
-        address = archive.url or f"file:///{(archive.path or '').lstrip('/')}".replace(" ", "%20")
+        address = _address(archive.url, archive.path)
         inner = f"#subdirectory={archive.subdirectory}" if archive.subdirectory else ""
         hashes = tuple(filter(None, [archive.hashes.get("sha256")]))
-        return Locked(name, version, hashes, address + inner, not address.endswith(".whl"))
-    files = [*(package.wheels or ()), *([package.sdist] if package.sdist and may_build else ())]
+        built = not address.endswith(".whl")
+        return Locked(name, version, hashes, address + inner, built, (address,))
+    wheels = package.wheels or ()
+    files = [*wheels, *([package.sdist] if package.sdist and may_build else ())]
     hashes = tuple(sorted(file.hashes["sha256"] for file in files if "sha256" in file.hashes))
-    whole = len(hashes) == len(files)
-    return Locked(name, version, hashes if whole else (), built=not package.wheels)
+    addresses = tuple(_address(wheel.url, wheel.path) for wheel in wheels)
+    return Locked(
+        name, version, hashes if len(hashes) == len(files) else (), "", not wheels, addresses
+    )
+
+
+def _address(url: str | None, path: str | None) -> str:
+    """uv runs in the root folder, so that is what its paths are relative to."""
+    return url or Path("/", path or "").as_uri()

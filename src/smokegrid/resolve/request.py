@@ -23,6 +23,7 @@ class Request:
     constraints: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     no_deps: bool = False
+    target: tuple[str, ...] = ()  # flags that name another machine
 
     @property
     def pins(self) -> dict[str, str | None]:
@@ -36,6 +37,7 @@ class Request:
             *source_flags(settings),
             *([f"--exclude-newer={settings.exclude_newer}"] if settings.exclude_newer else []),
             *(["--no-deps"] if self.no_deps else []),
+            *self.target,
             *flags,
         ]
         with tempfile.TemporaryDirectory(prefix="smokegrid-resolve-") as folder:

@@ -8,11 +8,14 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from smokegrid.errors import UndecidedError
 from smokegrid.matrix.model import Cell, Matrix
+from smokegrid.resolve.borrow import Loan, take_loan
+from smokegrid.resolve.bundle import read_manifest
 from smokegrid.resolve.frozen import frozen_entry
-from smokegrid.resolve.interpreters import Interpreter
+from smokegrid.resolve.interpreters import Interpreter, find_interpreter
 from smokegrid.resolve.local import local_requirement
 from smokegrid.resolve.lock import Lock, Refusal
 from smokegrid.resolve.refusals import rests_on_pins, rests_on_scarcity
@@ -35,18 +38,42 @@ class Resolver:
         self._answers: dict[Hashable, Any] = {}
         self._turns: dict[Hashable, threading.Lock] = {}
         self._refreshed: set[str] = set()
+        self._bundled = read_manifest(matrix.bundle).cells if matrix.bundle else None
+
+    @property
+    def loan(self) -> Loan | None:
+        borrow, names = self._matrix.borrow, self._matrix.axis_names
+        return self._once(borrow, take_loan, borrow, names) if borrow.patterns else None
+
+    def interpreter(self, cell: Cell) -> Interpreter:
+        """Borrowed packages were built for their own interpreter."""
+        if not (loan := self.loan):
+            return find_interpreter(cell.python)
+        if not f"{loan.interpreter.version}.".startswith(f"{cell.python}."):
+            raise UndecidedError(
+                f"the borrowed packages are for Python {loan.interpreter.version}, "
+                f"not {cell.python}"
+            )
+        return loan.interpreter
 
     def request(self, cell: Cell, interpreter: Interpreter) -> Request:
         matrix = self._matrix
+        if self._bundled is not None:
+            if str(cell) not in self._bundled:
+                raise UndecidedError("the bundle does not hold this cell")
+            return Request(interpreter, self._lent(cell, self._bundled[str(cell)].roots))
         local = [
             self._once((x, interpreter), local_requirement, x, interpreter, self.settings)
             for x in matrix.local
         ]
         pins = [self._pin(name, version) for name, version in cell.pins.items() if version]
-        return Request(interpreter, (*matrix.requires, *local, *pins), no_deps=matrix.locked)
+        roots = self._lent(cell, (*matrix.requires, *local, *pins))
+        return Request(interpreter, roots, no_deps=matrix.locked)
 
     def resolve(self, cell: Cell, request: Request) -> Lock | Refusal:
         matrix = self._matrix
+        if self._bundled is not None:
+            return self._from_bundle(cell, request, self._bundled[str(cell)].answer)
         question = (self._host, request, cell, matrix.overrides, matrix.build)
         moving = any(re.search(r"@\s*(?!file:)", x) for x in (*matrix.requires, *matrix.overrides))
         entry = None if moving else frozen_entry(self.settings, *question)
@@ -59,6 +86,33 @@ class Resolver:
             entry.write(_Stored(answer))
         return answer
 
+    def _lent(self, cell: Cell, roots: tuple[str, ...]) -> tuple[str, ...]:
+        """A borrowed package takes the place of a requirement, but never of a pin."""
+        if not (loan := self.loan):
+            return roots
+        extras = {x.name: ",".join(sorted(x.extras)) for x in map(Requirement, roots)}
+        lent = []
+        for name, package in loan.packages.items():
+            pin = cell.pins.get(name, package.version)
+            if pin and not SpecifierSet(f"=={pin}").contains(package.version, prereleases=True):
+                raise UndecidedError(f"the borrowed {name} is {package.version}, not {pin}")
+            if pin:
+                lent.append(f"{name}[{extras.get(name, '')}] @ {package.wheel.as_uri()}")
+        kept = (root for root in roots if Requirement(root).name not in loan.packages)
+        return (*lent, *kept)
+
+    def _from_bundle(self, cell: Cell, request: Request, stored: Lock | Refusal) -> Lock | Refusal:
+        """With borrowed packages the lock is resolved again, held to the bundle's versions."""
+        if isinstance(stored, Refusal) or not (loan := self.loan):
+            return stored
+        held = [f"{x.name}=={x.version}" for x in stored.packages if x.name not in loan.packages]
+        overrides = self._overrides(cell) if stored.forced else ()
+        answer = replace(request, overrides=overrides, constraints=tuple(held)).ask(self.settings)
+        if isinstance(answer, Refusal):  # another version, which is not here, might have done
+            advice = "; bundle again with --borrow NAME==VERSION"
+            return Refusal("undecided", answer.reason + advice, answer.detail)
+        return structs.replace(stored, packages=answer.packages)
+
     def _pin(self, name: str, version: str) -> str:
         extras = ",".join(self._matrix.extras.get(name, ()))
         return f"{name}[{extras}]=={version}" if extras else f"{name}=={version}"
@@ -66,13 +120,16 @@ class Resolver:
     def _forcing(self, cell: Cell, request: Request) -> Lock | Refusal:
         """Overrides apply only where the packages' own metadata leaves no way."""
         plain = self._building(request)
-        overrides = tuple(filter(None, (self._override(x, cell) for x in self._matrix.overrides)))
+        overrides = self._overrides(cell)
         if not (overrides and isinstance(plain, Refusal) and plain.verdict == "conflict"):
             return plain
         forced = self._building(replace(request, overrides=overrides))
         if isinstance(forced, Refusal):
             return forced
         return structs.replace(forced, forced=plain.reason)
+
+    def _overrides(self, cell: Cell) -> tuple[str, ...]:
+        return tuple(filter(None, (self._override(x, cell) for x in self._matrix.overrides)))
 
     def _override(self, text: str, cell: Cell) -> str | None:
         """An override of an axis's package could only replace the pin by another version."""

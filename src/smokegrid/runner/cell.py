@@ -7,7 +7,6 @@ from smokegrid.environments.install import Recipe
 from smokegrid.errors import UndecidedError
 from smokegrid.matrix.model import Cell, Matrix
 from smokegrid.probing.host import this_host
-from smokegrid.resolve.interpreters import find_interpreter
 from smokegrid.resolve.lock import Refusal
 from smokegrid.resolve.resolver import Resolver
 from smokegrid.resolve.uv import UvError
@@ -29,12 +28,14 @@ class CellRunner:
         self._memory = Memory(matrix.probes, options)
 
     def recipe(self, cell: Cell) -> Recipe | Refusal:
-        interpreter = find_interpreter(cell.python)
+        interpreter = self._resolver.interpreter(cell)
         request = self._resolver.request(cell, interpreter)
         lock = self._resolver.resolve(cell, request)
         if isinstance(lock, Refusal):
             return lock
         order = tuple(Requirement(root).name for root in request.roots)
+        if self._matrix.locked and cell.pins:  # the rest of a lock is only their dependencies
+            order = tuple(cell.pins)
         return Recipe(interpreter, lock, self._resolver.settings, order)
 
     def run(self, cell: Cell) -> CellResult:
@@ -62,11 +63,13 @@ class CellRunner:
             trial = Trial(recipe, blank.python, self._matrix.probes, self._options)
             probed = trial.run()
             self._memory.remember(recipe, blank.python, probed, trial.opened)
+        loan = self._resolver.loan
         result = structs.replace(
             blank,
             probes=probed.probes,
             notes=[*lock_notes(recipe.lock), *probed.notes],
             installed=probed.installed,
+            borrowed=[name for name in probed.installed if loan and name in loan.packages],
             reused=recalled is not None,
             seconds=probed.seconds,
         )

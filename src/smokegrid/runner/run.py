@@ -71,8 +71,11 @@ def assemble(matrix: Matrix, cells: Sequence[Cell], results: list[CellResult]) -
 
 def _describe(matrix: Matrix, cells: Sequence[Cell]) -> MatrixInfo:
     policy = matrix.policy
-    requires = [*map(_public, matrix.requires), *(f"{_name(x)} @ <local>" for x in matrix.local)]
-    overrides = list(map(_public, matrix.overrides))
+    requires = [
+        *map(public_requirement, matrix.requires),
+        *(f"{local_name(x)} @ <local>" for x in matrix.local),
+    ]
+    overrides = list(map(public_requirement, matrix.overrides))
     # The same on every machine that has the same files, wherever it keeps them.
     files = [file for x in matrix.probes.files for file in sorted(x.rglob("*.py")) or [x]]
     probes = {**asdict(matrix.probes), "files": [file_digest(x) for x in files if x.is_file()]}
@@ -96,12 +99,14 @@ def _describe(matrix: Matrix, cells: Sequence[Cell]) -> MatrixInfo:
     )
 
 
-def _public(requirement: str) -> str:
+def public_requirement(requirement: str) -> str:
     return re.sub(r"\s*@\s*\S+", " @ <address>", requirement, count=1)
 
 
-def _name(local: Local) -> str:
+def local_name(local: Local) -> str:
     """Not the folder's, where the project says: that depends on who checked it out."""
+    if not local.path.is_absolute():  # as in a bundle
+        return local.path.name
     if not local.path.is_dir():
         return canonicalize_name(re.split(r"-(?=\d)", local.path.name)[0])
     with suppress(BadInputError, KeyError, tomllib.TOMLDecodeError):

@@ -1,8 +1,5 @@
 """One cell outside a run: for pytest by itself, and for debugging."""
 
-import json
-import os
-import shutil
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +16,7 @@ from smokegrid.matrix.selectors import Selector
 from smokegrid.probing.gpu import lock_folder
 from smokegrid.probing.prober import Prober
 from smokegrid.probing.surroundings import host_variables
-from smokegrid.processes import capture
+from smokegrid.resolve.borrow import existing_interpreter
 from smokegrid.resolve.lock import Refusal
 from smokegrid.resolve.ranges import expand_ranges
 from smokegrid.runner.cell import CellRunner
@@ -29,8 +26,6 @@ from smokegrid.runner.trial import scratch_folder
 
 if TYPE_CHECKING:
     from smokegrid.probing.collector import Collector
-
-_QUERY = "import json, sys; print(json.dumps(['%d.%d' % sys.version_info[:2], sys.path]))"
 
 
 def build_environment(matrix: Matrix, only: Selector, folder: Path) -> None:
@@ -84,11 +79,6 @@ def _recipe(matrix: Matrix, only: Selector) -> tuple[Cell, Recipe]:
 
 
 def _existing(python: str) -> tuple[str, Environment]:
-    folder_python = Path(python, "bin", "python")
-    program = str(folder_python) if folder_python.exists() else shutil.which(python)
-    done = capture([program, "-I", "-c", _QUERY], timeout=60) if program else None
-    if not program or not done or done.returncode:
-        raise BadInputError(f"--cell-python {python}: not an interpreter that runs")
-    version, search = json.loads(done.stdout.strip().rpartition("\n")[2])
-    sites = [Path(folder) for folder in search if folder.endswith("-packages")]
-    return version, Environment(Path(os.path.abspath(program)), Contents(*sites))
+    program, interpreter, sites = existing_interpreter(python)
+    version = interpreter.version.rpartition(".")[0]
+    return version, Environment(Path(program).absolute(), Contents(*sites))

@@ -1,0 +1,57 @@
+"""A bundle: a folder with a matrix, its probes, each cell's lock, and the wheels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from smokegrid.errors import BadInputError
+from smokegrid.files import read_text
+from smokegrid.matrix.model import Matrix, Sources
+from smokegrid.matrix.parcel import unpack
+from smokegrid.resolve.lock import Lock, Refusal
+
+FORMAT = 1
+MANIFEST = "bundle.json"
+
+
+class BundledCell(Struct):
+    roots: tuple[str, ...]  # what was asked for, with versions in place of addresses
+    answer: Lock | Refusal
+
+
+class Manifest(Struct):
+    format: int
+    platform: str
+    only: list[str]
+    matrix: msgspec.Raw
+    cells: dict[str, BundledCell]
+
+
+def is_bundle(name_or_path: str) -> bool:
+    return Path(name_or_path, MANIFEST).is_file()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = msgspec.json.decode(read_text(folder / MANIFEST), type=Manifest)
+    except msgspec.DecodeError as error:
+        raise BadInputError(f"{folder / MANIFEST}: not a smokegrid bundle: {error}") from None
+    if manifest.format != FORMAT:
+        raise BadInputError(f"{folder}: the bundle has format {manifest.format}; upgrade smokegrid")
+    return manifest
+
+
+def open_bundle(folder: Path, platform: str) -> tuple[Matrix, list[str]]:
+    """Its matrix, which installs from the bundle alone, and the --only that it was made with."""
+    manifest, root = read_manifest(folder), folder.resolve()
+    if manifest.platform != platform:
+        raise BadInputError(f"{folder}: the bundle is for {manifest.platform}, not {platform}")
+    matrix = unpack(bytes(manifest.matrix), root / "probes")
+    sources = Sources(
+        find_links=(str(root / "wheels"),),
+        no_index=True,
+        exclude_newer=matrix.sources.exclude_newer,
+    )
+    return replace(matrix, sources=sources, bundle=root), manifest.only
