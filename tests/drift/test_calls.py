@@ -24,6 +24,8 @@ from smokegrid.drift.uses import Arguments
         ("w: Tensor", "shape: tuple[int, int]", "x", "break: 'shape: tuple[int, int]'"),
         ("a: int, b: str", "b: str, a: int", "1, 's'", "break: argument 1"),
         ("a: list[int]", "b: list[str]", "x", "break: argument 1"),
+        ("count: int", "ratio: float", "1", "break: argument 1"),
+        ("a: int", "a: float", "1", None),
         ("a: int", "b: int", "1", "review: argument 1 now lands on 'b: int'"),
         ("a", "b", "1", "review: argument 1"),
         ("a: int", "b: int | None", "1", "review: argument 1"),

@@ -55,7 +55,8 @@ def _differences(
         if str(before).partition(":")[2] == str(after).partition(":")[2]:
             return False
         wanted = type_of(new, after.annotation, after.module)
-        return not accepts(wanted, type_of(old, before.annotation, before.module))
+        given = type_of(old, before.annotation, before.module)
+        return not accepts(wanted, given, promote=before.name == after.name)
 
     pairs = [(f"argument {i + 1}", was.at(i), now.at(i)) for i in range(call.positional)]
     pairs += [(f"the keyword {name!r}", was.named(name), now.named(name)) for name in call.keywords]

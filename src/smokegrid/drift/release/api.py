@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from functools import cached_property
 
 from smokegrid.drift.release.classes import Classes, standard_class
 from smokegrid.drift.release.modules import END, loaded
@@ -26,8 +27,18 @@ _PLAIN_TYPES = (bool, bytes, dict, float, frozenset, int, list, set, str)
 
 
 class Api(Classes):
+    @cached_property
+    def _trails(self) -> dict[object, list[Thing]]:
+        return {}
+
     def follow(self, use: Use) -> list[Thing]:
         """What each step of the use's path is, up to the first that is missing or unknown."""
+        key = (use.path, use.modules, use.starred, use.kind == "import")
+        if key not in self._trails:
+            self._trails[key] = self._walk(use)
+        return self._trails[key]
+
+    def _walk(self, use: Use) -> list[Thing]:
         trail: list[Thing] = []
         for index, step in enumerate(use.path):
             name = ".".join(use.path[: index + 1])

@@ -10,9 +10,8 @@ from smokegrid.drift.syntax import elements, last_name, union_members
 _ANYTHING = {"Any", "TypeVar", "ParamSpec", "object"}
 _RENAMED = {"abstractset": "set", "text": "str", "nonetype": "none"}
 _ITERABLE = {"collection", "container", "iterable", "sized"}
+_PROMOTED = {("bool", "int"), ("bool", "float"), ("int", "float")}
 _WIDER = {
-    "bool": {"int", "float"},
-    "int": {"float"},
     "list": {"mutablesequence", "sequence", *_ITERABLE},
     "tuple": {"sequence", *_ITERABLE},
     "sequence": _ITERABLE,
@@ -47,12 +46,14 @@ def type_of(api: Api, annotation: ast.expr | None, module: str) -> Type:
     return None if not parts or None in parts else frozenset().union(*filter(None, parts))
 
 
-def accepts(new: Type, old: Type) -> bool:
-    """Whether every value of the old type is one of the new, as far as can be seen."""
-    return new is None or old is None or all(any(_covers(n, o) for n in new) for o in old)
+def accepts(new: Type, old: Type, promote: bool = True) -> bool:
+    """Whether every value of the old type is one of the new. ``promote``: an int is a float."""
+    return new is None or old is None or all(any(_covers(n, o, promote) for n in new) for o in old)
 
 
-def _covers(new: Member, old: Member) -> bool:
+def _covers(new: Member, old: Member, promote: bool) -> bool:
+    if (old.name, new.name) in _PROMOTED:
+        return promote
     pairs = zip(new.arguments, old.arguments, strict=False)
     return new.name in {old.name, *old.wider} and all(accepts(*pair) for pair in pairs)
 
