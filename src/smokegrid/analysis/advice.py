@@ -27,6 +27,7 @@ class Advice:
     constraints: list[str]
     cells: list[CellResult]  # what they admit: one cell for each Python
     others: list[CellResult]  # other cells that passed and meet --keep
+    needed: list[str]  # packages without which these versions were tried, and did not pass
 
 
 def advise(results: Results, keep: Selector, everything: bool = False) -> Advice:
@@ -40,14 +41,25 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     safe = sorted(_safe(results, kept, keep, axes), key=lambda c: _merit(c, axes), reverse=True)
     if not safe:
         raise _refusal(results, kept, keep)
-    pythons = sorted({cell.python for cell in kept}, key=version_order)
+    pythons = sorted({cell.python for cell in results.cells}, key=version_order)
     chosen = _choose(safe, pythons, axes)
     lines = {
         cell.python: _pins(cell, _names(results, cell, axes, keep, everything), results.cells)
         for cell in chosen
     }
     others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
-    return Advice(_with_markers(lines, pythons), chosen, others)
+    return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
+
+
+def _needed(results: Results, chosen: list[CellResult]) -> list[str]:
+    """A constraint cannot make a package be installed, so this has to be said in words."""
+    names = set()
+    for cell in chosen:
+        for other in results.cells:
+            differing = {n for n, version in cell.pins.items() if other.pins.get(n) != version}
+            if not passes(other) and not any(map(other.pins.get, differing)):
+                names |= differing if other.python == cell.python else set()
+    return sorted(names)
 
 
 def _identity(cell: CellResult, axes: Sequence[str], python: str) -> object:
@@ -86,7 +98,7 @@ def _choose(safe: list[CellResult], pythons: list[str], axes: list[str]) -> list
     for cell in safe:
         if _flaws(cell) == _flaws(best[cell.python]):
             shared[_identity(cell, axes, "")].setdefault(cell.python, cell)
-    chosen = next((cells for cells in shared.values() if len(cells) == len(pythons)), best)
+    chosen = next((cells for cells in shared.values() if len(cells) == len(best)), best)
     return [chosen[python] for python in pythons if python in chosen]
 
 

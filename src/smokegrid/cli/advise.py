@@ -27,7 +27,7 @@ def main(args: argparse.Namespace) -> int:
     advice = advise(load_results(args.results), Selector.parse(args.keep), args.all)
     # pip reads the start of the file for its encoding, and the rest in the locale's.
     print("# Constraints from smokegrid advise, for pip or uv: install -c FILE")
-    print("# They admit only what was seen to pass.")
+    print("# For the packages named, they admit only what was seen to pass.")
     for remark in dict.fromkeys(_remarks(advice)):
         print("# " + one_line(remark).encode("ascii", "backslashreplace").decode().rstrip("\\"))
     print("\n".join(advice.constraints))
@@ -44,5 +44,7 @@ def _remarks(advice: Advice) -> Iterator[str]:
         yield from (f"Note ({note.kind}): {note.message}" for note in cell.notes)
     if any(NO_VERSION in line for line in advice.constraints):
         yield f"NAME{NO_VERSION} keeps a package out."
+    if advice.needed:
+        yield f"Be sure to install {', '.join(advice.needed)}: a cell without did not pass."
     if advice.others:
         yield f"{count(len(advice.others), 'other cell')} passed too; steer with --keep."

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from smokegrid.cli.options import (
     run_options_from,
 )
 from smokegrid.errors import BadInputError
-from smokegrid.matrix.model import LEVELS, Policy
+from smokegrid.matrix.model import LEVELS, Cell, Policy
 from smokegrid.matrix.selectors import Selector
 from smokegrid.reports.github import append_step_summary
 from smokegrid.results.coverage import is_whole
@@ -47,13 +48,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="DIR", help="with --run (default: reports/NAME/partial)"
     )
     add_run_options(parser)
+    parser.set_defaults(level=None)
 
 
 def main(args: argparse.Namespace) -> int:
     if (args.results is None) == (args.run is None):
         raise BadInputError("give either RESULTS to read, or --run MATRIX")
-    if args.out and not args.run:
-        raise BadInputError("--out needs --run: by itself, gate only reads results")
+    for name in ("level", "out", "jobs", "no_cache", "plain"):
+        if vars(args)[name] and not args.run:
+            hint = "; to demand a level, use --require-level" if name == "level" else ""
+            flag = "--" + name.replace("_", "-")
+            raise BadInputError(f"{flag} needs --run: by itself, gate only reads results{hint}")
     baseline = load_results(args.baseline) if args.baseline else None
     results = load_results(args.results) if args.results else _run(args, baseline)
     policy = stored_policy(results.matrix)
@@ -81,12 +86,13 @@ def _run(args: argparse.Namespace, baseline: Results | None) -> Results:
     from smokegrid.cli.progress import show_progress
     from smokegrid.matrix.load import load_matrix
     from smokegrid.reports.publish import publish
-    from smokegrid.runner.gating import retry, run_guarded, worth_retrying
+    from smokegrid.runner.gating import retry, run_guarded, what_matters, worth_retrying
 
+    args.level = args.level or LEVELS[-1]
     matrix, options = load_matrix(args.run), run_options_from(args)
     matrix = replace(matrix, policy=_with_flags(matrix.policy, args))
     out = args.out or default_out(matrix, partial=True)
-    _check_out(out, args)
+    _check_out(out, args, what_matters(matrix, baseline))
     with show_progress() as progress:
         results = run_guarded(matrix, baseline, options, progress)
     publish(results, out)
@@ -98,11 +104,15 @@ def _run(args: argparse.Namespace, baseline: Results | None) -> Results:
     return results
 
 
-def _check_out(out: Path, args: argparse.Namespace) -> None:
+def _check_out(out: Path, args: argparse.Namespace, matters: Callable[[Cell], bool]) -> None:
     """A gate's few cells must not replace a full report, or the baseline of the next gate."""
     check_out_folder(out)
     file = out / FILE_NAME
     if args.baseline and args.baseline.resolve() in (out.resolve(), file.resolve()):
         raise BadInputError(f"{out} holds the baseline; choose another --out")
-    if args.out and file.exists() and is_whole(old := load_results(file)) and not old.covers:
+    if not (args.out and file.exists()):
+        return
+    old = load_results(file)
+    lost = [cell for cell in old.cells if not matters(Cell(cell.python, cell.pins))]
+    if lost and is_whole(old) and not old.covers:
         raise BadInputError(f"--out {out} holds a full report; choose another folder")

@@ -1,6 +1,7 @@
 """smokegrid merge"""
 
 import argparse
+import sys
 from pathlib import Path
 
 from smokegrid.cli.options import check_out_folder
@@ -11,7 +12,7 @@ from smokegrid.results.coverage import missing_shards
 from smokegrid.results.merge import merge_results
 from smokegrid.results.model import Results
 from smokegrid.results.store import load_results
-from smokegrid.text import count
+from smokegrid.text import count, one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     check_out_folder(args.out)
-    merged = merge_results({str(path): load_results(path) for path in args.results})
+    named = {str(path): load_results(path) for path in args.results}
+    merged = merge_results(named)
     publish(merged, args.out)
     print(summary(merged))
+    for name, part in named.items():
+        if part.matrix.digest not in ("", merged.matrix.digest):
+            warning = f"{name} borrows packages, and its matrix has other cells, probes or settings"
+            print(f"smokegrid: warning: {one_line(warning)}", file=sys.stderr)
     _check_decided(merged)
     return Status.DONE
 

@@ -73,9 +73,13 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
 
 def _without_replays(cells: Sequence[CellResult]) -> list[CellResult]:
     """A native run replaces a replay, unless it found out less."""
+    failed = {p.name for c in cells if c.replayed for p in c.probes if p.failed and p.decides}
 
-    def standing(cell: CellResult) -> tuple[bool, bool, bool]:
-        return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", cell.replayed)
+    def standing(cell: CellResult) -> tuple[bool, ...]:
+        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+        # Its pass says nothing of a failure if it was given other probes, or a lower --level.
+        evades = cell.verdict == "pass" and not cell.replayed and bool(ran and failed - ran)
+        return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", evades, cell.replayed)
 
     if len({cell.replayed for cell in cells}) == 1:
         return list(cells)

@@ -63,8 +63,9 @@ def _borrows(results: Results) -> bool:
 
 def _difference(first: Results, other: Results) -> str | None:
     mine, theirs = first.matrix, other.matrix
-    if theirs == MatrixInfo():  # written by another tool: there is nothing to compare
-        return None
+    if theirs == MatrixInfo():  # written by another tool: the cells are all there is to compare
+        pinned = [_axes_of(first), _axes_of(other)]
+        return "their axes differ" if all(pinned) and pinned[0] != pinned[1] else None
     if first.kind != other.kind:
         return "one is an audit"
     if mine.name != theirs.name:
@@ -79,6 +80,10 @@ def _difference(first: Results, other: Results) -> str | None:
     if replace(mine, size=0, description="") != replace(theirs, size=0, description=""):
         return "what they support, expect or require differs"
     return None
+
+
+def _axes_of(results: Results) -> set[str]:
+    return {name for cell in results.cells if cell.extra is UNSET for name in cell.pins}
 
 
 def _check_one_lock(merged: Results) -> None:

@@ -21,7 +21,7 @@ def run_guarded(
     matrix: Matrix, baseline: Results | None, options: RunOptions, progress: Progress | None = None
 ) -> Results:
     """Run the cells that are supported, passed in the baseline, or are expected to fail."""
-    results = run_matrix(matrix, options, keep=_matters(matrix, baseline), progress=progress)
+    results = run_matrix(matrix, options, keep=what_matters(matrix, baseline), progress=progress)
     covers = [selector.texts for selector in matrix.policy.supported]
     return structs.replace(results, covers=covers)
 
@@ -46,7 +46,7 @@ def retry(
     return structs.replace(results, cells=[settled.get(cell.key, cell) for cell in results.cells])
 
 
-def _matters(matrix: Matrix, baseline: Results | None) -> Callable[[Cell], bool]:
+def what_matters(matrix: Matrix, baseline: Results | None) -> Callable[[Cell], bool]:
     policy = matrix.policy
     if guards_every_cell(policy, baseline):
         return lambda cell: True
