@@ -34,9 +34,30 @@ def test_blame_says_whose_bound_it_is():
     assert bounds(pair("fail", "1", "2", blame=blame), *others) == ["lib 2 needs app>=2"]
 
 
+def test_a_library_gets_no_bound_on_a_package_that_requires_it():
+    cells = [pair("pass", "1", "1"), pair("fail", "2", "1")]
+    assert bounds(*cells) == ["lib 1 needs app<2"]
+    assert bounds(*cells, pair("conflict", "2", "9", reason="App==2 requires lib<9")) == []
+
+
+def test_two_faults_with_one_bound_are_one_line():
+    cells = [pair("pass", app, "1") for app in "123"]
+    cells += [pair("fail", app, "2", reason=f"error {app}") for app in "123"]
+    assert bounds(*cells) == ["app 1 to 3 needs lib<2"]
+
+
 def test_a_required_package_can_lack_a_bound():
     cells = [cell(v, n, installed={"app": "5"}) for v, n in (("pass", "1"), ("fail", "2"))]
     assert bounds(*cells, matrix={"requires": ["App==5"]}) == ["app 5 needs lib<2"]
+
+
+def test_a_bystander_in_every_cell_gets_no_bound():
+    fixed = {"installed": {"app": "5", "base": "7"}}
+    matrix = {"requires": ["base==7", "app==5"]}
+    good = cell("pass", "1", **fixed)
+    assert bounds(good, cell("crash", "2", **fixed), matrix=matrix) == []
+    raised = cell("crash", "2", blame={"asker": "app"}, **fixed)
+    assert bounds(good, raised, matrix=matrix) == ["app 5 needs lib<2"]
 
 
 def test_a_cell_with_another_fault_can_show_that_this_one_is_gone():

@@ -1,20 +1,23 @@
 """What every format must show, and what each makes of a verdict."""
 
 import json
+import random
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 from support.reporting import Rendered, cell, results, stack
 
 from smokegrid.probing.outcome import Note, ProbeResult
-from smokegrid.reports.badge import AMBER, GREEN, GREY, RED, status
+from smokegrid.reports.badge import AMBER, GREEN, GREY, RED, badge, status
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
 from smokegrid.reports.page import page
 from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.results.join import join_cells
-from smokegrid.results.model import Finding, MatrixInfo, Shards
+from smokegrid.results.model import VERDICTS, Finding, MatrixInfo, Shards
+from smokegrid.results.store import load_results
 
 
 def readable_markdown(made):
@@ -55,7 +58,7 @@ SHOWN = {
     "unknown": (probed(ProbeResult("sm12", "skipped", "odd", unknown=True)), ["not known", "sm12"]),
     "advisory": (
         probed(ProbeResult("merge", "fail", "1024 != 2048", decides=False, method="from binary")),
-        ["advisory failure: merge", "1024 != 2048", "from binary"],
+        ["advisory failure", "merge", "1024 != 2048", "from binary"],
     ),
     "forced": (probed(notes=[Note("forced", "overrode dsl")]), ["forced", "overrode dsl"]),
     "note": (probed(notes=[Note("yanked", "a 1 was yanked")]), ["a 1 was yanked"]),
@@ -90,9 +93,9 @@ def test_what_a_probe_recorded_is_shown(render):
 
 @pytest.mark.parametrize(
     ("level", "mark"),
-    [("import", "✅ pass (import, advisory)"), ("run", "🟡 pass (import, warning)")],
+    [("import", "✅ pass (import)"), ("run", "🟡 pass (import, warning)")],
 )
-def test_an_advisory_failure_marks_the_cell(level, mark):
+def test_only_an_advisory_failure_above_import_is_a_warning(level, mark):
     made = probed(ProbeResult("extra", "fail", level=level, decides=False), level="import")
     assert Rendered(markdown(made)).tables["Grid"][1][-1] == mark
 
@@ -105,6 +108,63 @@ def test_an_audit_is_extras_by_platforms_and_not_its_pins():
         ["gpu", "❌ fail A (replayed)", "✅ pass"],
     ]
     assert "locked-" not in text + summary(audit()) + junit(audit())
+
+
+def test_the_summary_keeps_warnings_to_a_few_lines_and_the_gravest_first():
+    notes = [Note("overlap", f"{number} " + "long " * 99) for number in range(9)]
+    wrong = ProbeResult("sums", "fail", "NaN", level="run", decides=False)
+    moved = ProbeResult("moved", "fail", "gone", decides=False)
+    lines = summary(probed(moved, wrong, notes=notes)).split("\n\n")[1].splitlines()
+    assert lines[1:3] == ["  - sums fails in 1 cell: NaN", "  - moved fails in 1 cell: gone"]
+    assert (len(lines), max(map(len, lines)) < 140) == (6, True)
+    assert "7 more" in lines[-1]
+
+
+def test_a_probe_that_only_read_a_file_reaches_no_level():
+    made = results(cell(pins={"a": "1"}, probes=[ProbeResult("a.b", "pass", method="read")]))
+    tables = Rendered(markdown(made)).tables
+    assert (tables["What works"], tables["Grid"][1][-1]) == ([["a"], ["1"]], "✅ pass")
+
+
+@pytest.mark.parametrize("render", [markdown, page, junit, badge])
+def test_a_rerun_gives_the_same_bytes(render):
+    def run(seed):
+        chance = random.Random(seed)
+        cells = [
+            replace(
+                c,
+                seconds=chance.random(),
+                reused=chance.random() < 0.5,
+                pins=dict(chance.sample(list(c.pins.items()), 3)),
+                probes=[ProbeResult("loads", "pass", seconds=chance.random())],
+            )
+            for c in chance.sample(stack().cells, 216)
+        ]
+        return replace(stack(), cells=cells, created=f"203{seed}-01-01", smokegrid=str(seed))
+
+    assert render(run(1)) == render(run(2))
+
+
+@pytest.mark.parametrize("render", [readable_markdown, summary, page, junit])
+@pytest.mark.parametrize("audited", [False, True])
+def test_the_formats_own_fields_are_enough(tmp_path, render, audited):
+    cells = [
+        {
+            "pins": {"a": f"1.{i}", "b": None},
+            "python": "3.12",
+            "verdict": verdict,
+            "reason": f"why {verdict}",
+            "probes": [{"name": "a", "outcome": "pass" if i == 0 else "fail", "error": "Boom"}],
+            **({"extra": f"x{i}" if i else None, "platform": "linux-aarch64"} if audited else {}),
+        }
+        for i, verdict in enumerate(VERDICTS)
+    ]
+    finding = {"kind": "skew", "extra": None, "package": "a", "message": "it differs"}
+    data = {"format": 1, "cells": cells, **({"findings": [finding]} if audited else {})}
+    (tmp_path / "results.json").write_text(json.dumps(data))
+    text = render(load_results(tmp_path))
+    assert [verdict for verdict in VERDICTS[1:] if f"why {verdict}" not in text] == []
+    assert ("it differs" in text) == audited
 
 
 def test_the_summary_counts_reused_cells():

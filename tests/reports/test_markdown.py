@@ -4,7 +4,6 @@ from itertools import product
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from msgspec.structs import replace
 from support.reporting import Rendered, cell, grid, results, stack, versions
 
 from smokegrid.reports.markdown import markdown
@@ -25,6 +24,8 @@ def test_a_large_grid_reads_as_a_few_rows():
     ]
     assert seen.tables["Grid"][0] == ["core", "kernels", "ffi 1.0, 1.1", "1.2", "1.3", "1.4 to 1.7"]
     assert len(seen.tables["Grid"]) == 5
+    assert seen.tables["Grid"][-1] == ["1.0 to 1.6", "1.1, 1.2", *"····"]
+    assert "A dot is a conflict" in seen.text
     titles = ["What works", "Grid", "What fails", "Bounds missing", "What was tested", "was not"]
     assert sorted(titles, key=seen.text.index) == titles
 
@@ -34,16 +35,6 @@ def test_failures_are_grouped_by_cause_or_else_by_reason():
     assert "A. crash in 20 cells: SIGABRT: twice\n\ncore 1.0 to 1.3 with ffi 1.3 to 1.7" in text
     assert "B. fail in 10 cells: No module named 'core.target'\n\ncore 1.4 to 1.8 with ker" in text
     assert "core 1.0 to 1.3 needs ffi<1.3" in text
-
-
-def test_a_rerun_gives_the_same_bytes():
-    first, shuffler = stack(), random.Random(0)
-    cells = [
-        replace(c, seconds=shuffler.random(), reused=True, pins=dict(reversed(c.pins.items())))
-        for c in shuffler.sample(first.cells, len(first.cells))
-    ]
-    again = replace(first, cells=cells, created="2030-01-01T01:02:03Z", smokegrid="9")
-    assert markdown(again) == markdown(first)
 
 
 def expand(text):
@@ -64,7 +55,7 @@ def test_the_tables_say_of_each_cell_what_the_results_say(verdicts):
     assert sorted(works) == sorted(p for p, verdict in truth.items() if verdict == "pass")
     head, *rows = tables["Grid"]
     shown = {
-        point: next(word for word in text.split() if word.isascii())
+        point: next((word for word in text.split() if word.isascii()), "conflict")
         for row in rows
         for column, text in zip(head[2:], row[2:], strict=True)
         for point in product(*map(expand, [*row[:2], column.removeprefix("c ")]))

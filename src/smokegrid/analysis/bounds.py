@@ -4,13 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, product
 
 from packaging.utils import canonicalize_name
 
 from smokegrid.analysis.ranges import version_ranges
+from smokegrid.analysis.summary import requirement_name
 from smokegrid.matrix.selectors import Condition, version_order
 from smokegrid.results.model import BROKEN, CellResult, Results
+
+_Pair = tuple[str, str]  # a package, and one that it uses
+_DECLARED = re.compile(r"([\w.-]+)(?:\[[^\]]*\])?==\S+ requires ([\w.-]+)")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,6 @@ class MissingBound:
     package: str
     versions: str  # "0.1.10 to 0.1.11"
     needs: str  # "apache-tvm-ffi<0.1.12"
-    cause: str
 
     def __str__(self) -> str:
         return f"{self.package} {self.versions} needs {self.needs}"
@@ -26,7 +29,6 @@ class MissingBound:
 
 @dataclass(frozen=True)
 class _Fault:
-    cause: str
     cells: list[CellResult]
     clear: list[CellResult]  # cells that are seen to be free of it
     others: list[CellResult]  # cells where another fault may hide it
@@ -35,23 +37,23 @@ class _Fault:
 def missing_bounds(results: Results) -> list[MissingBound]:
     """For each cause, the bounds on one package that part its cells from those free of it."""
     probed = [cell for cell in results.cells if _is_evidence(cell)]
-    named = [] if results.kind == "audit" else _named_packages(results)
-    bounds = []
+    uses = {*_declared_pairs(results.cells), *_blamed_pairs(probed)}
+    versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for fault in _faults(probed):
-        blamed = _blamed_pairs(fault)
-        pairs = dict.fromkeys([*blamed, *permutations(named, 2)])
+        blamed = _blamed_pairs(fault.cells)
+        pairs = dict.fromkeys([*blamed, *_guesses(results, fault, uses)])
         options = [(pair, needs) for pair in pairs if (needs := _needs(fault, *pair))]
         if not options:
             continue
         (package, _), needs = max(
             options, key=lambda option: (option[0] in blamed, *_fit(fault, option[0][0], option[1]))
         )
-        tested = _versions_of(package, results.cells)
-        for bound in dict.fromkeys(needs.values()):
-            versions = [version for version in needs if needs[version] == bound]
-            shown = version_ranges(versions, tested)
-            bounds.append(MissingBound(package, shown, bound, fault.cause))
-    return bounds
+        for version, bound in needs.items():
+            versions[package, bound].add(version)
+    return [
+        MissingBound(package, version_ranges(lacking, _versions_of(package, results.cells)), bound)
+        for (package, bound), lacking in sorted(versions.items())
+    ]
 
 
 def _is_evidence(cell: CellResult) -> bool:
@@ -60,10 +62,21 @@ def _is_evidence(cell: CellResult) -> bool:
     return cell.verdict in ("pass", *BROKEN) and not cell.flaky and not forced
 
 
-def _named_packages(results: Results) -> list[str]:
-    names = [name for cell in results.cells for name in cell.pins]
-    required = (re.match(r"[\w.-]+", line) for line in results.matrix.requires)
-    return list(dict.fromkeys([*names, *(canonicalize_name(m[0]) for m in required if m)]))
+def _guesses(results: Results, fault: _Fault, uses: set[_Pair]) -> list[_Pair]:
+    """Pairs that no error names. A library gets no bound on a package that is built on it.
+
+    A package that is the same in every cell fits any fault, so it needs more to speak for it.
+    """
+    if results.kind == "audit":
+        return []
+    pinned = list(dict.fromkeys(name for cell in fault.cells for name in cell.pins))
+    required = [name for name in map(requirement_name, results.matrix.requires) if name]
+    askers = {cell.blame.asker for cell in fault.cells if cell.blame}
+    suspects = [name for name in required if name in askers] or required
+    alone = len(suspects) == len(pinned) == 1
+    pairs = [*permutations(pinned, 2)]
+    pairs += [pair for pair in product(suspects, pinned) if alone or pair in uses]
+    return [pair for pair in pairs if pair in uses or pair[::-1] not in uses]
 
 
 def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
@@ -78,7 +91,7 @@ def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
         for cell in (cell for cell in cells if id(cell) not in members):
             passed = {probe.name for probe in cell.probes if probe.outcome == "pass"}
             (clear if cell.verdict == "pass" or passed & telling else others).append(cell)
-        yield _Fault(cause, group, clear, others)
+        yield _Fault(group, clear, others)
 
 
 def _probes_failing_with(cause: str, cell: CellResult) -> set[str]:
@@ -86,8 +99,15 @@ def _probes_failing_with(cause: str, cell: CellResult) -> set[str]:
     return {probe.name for probe in failed if probe.cause in (cause, "")}
 
 
-def _blamed_pairs(fault: _Fault) -> list[tuple[str, str]]:
-    blames = [cell.blame for cell in fault.cells if cell.blame]
+def _declared_pairs(cells: list[CellResult]) -> set[_Pair]:
+    """Which package requires which, as far as the conflicts tell."""
+    reasons = {cell.reason for cell in cells if cell.verdict == "conflict"}
+    found = (pair for reason in reasons for pair in _DECLARED.findall(reason))
+    return {(canonicalize_name(package), canonicalize_name(needed)) for package, needed in found}
+
+
+def _blamed_pairs(cells: list[CellResult]) -> list[_Pair]:
+    blames = [cell.blame for cell in cells if cell.blame]
     return sorted(
         {(b.asker, b.lacker) for b in blames if b.asker and b.lacker and b.asker != b.lacker}
     )

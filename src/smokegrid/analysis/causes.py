@@ -9,7 +9,7 @@ from smokegrid.probing.outcome import Blame, ProbeResult
 from smokegrid.results.model import VERDICTS, CellResult, Verdict
 from smokegrid.text import one_line
 
-Key = TypeVar("Key", bound=tuple[str, ...])
+Key = TypeVar("Key", bound=tuple[str | int, ...])
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """What a set of results comes to, in the few words that every report starts with."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec import UNSET
+from packaging.utils import canonicalize_name
 
 from smokegrid.matrix.model import LEVELS, Level
 from smokegrid.results.coverage import is_whole, missing_shards
@@ -44,10 +46,13 @@ def open_findings(results: Results) -> list[Finding]:
 
 
 def level_reached(cell: CellResult) -> Level | None:
-    """A file from another writer may leave the level out; a pass then has its probes' level."""
+    """A file from another writer may leave the level out; a pass then has its probes' level.
+
+    A probe that only read a file has reached no level: it did not even import.
+    """
     if cell.level or cell.verdict != "pass":
         return cell.level
-    passed = {probe.level for probe in cell.probes if probe.outcome == "pass"}
+    passed = {probe.level for probe in cell.probes if probe.outcome == "pass" and not probe.method}
     failed = {probe.level for probe in cell.probes if probe.failed}
     return max(passed - failed, key=LEVELS.index, default=None)
 
@@ -63,6 +68,11 @@ def shards_caveat(results: Results) -> str:
 def is_partial(results: Results) -> bool:
     """Whether the matrix may have cells that these results say nothing about."""
     return not is_whole(results) or bool(missing_shards(results))
+
+
+def requirement_name(text: str) -> str:
+    found = re.match(r"[\w.-]*", text)  # not parsed as a whole: "name @ <local>" is no requirement
+    return canonicalize_name(found[0] if found else "")
 
 
 def some(items: Sequence[str], limit: int) -> str:

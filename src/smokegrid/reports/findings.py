@@ -32,7 +32,7 @@ def findings_sections(layout: Layout) -> list[Section]:
 
 def bounds_section(layout: Layout) -> Section:
     bounds = [] if layout.audit else missing_bounds(replace(layout.results, cells=layout.cells))
-    sentences = sorted(set(map(str, bounds)))
+    sentences = list(map(str, bounds))
     return Section(
         "Bounds missing from upstream metadata",
         entries=[Entry("", sentence) for sentence in sentences[:_MOST_BOUNDS]],

@@ -11,6 +11,8 @@ from smokegrid.reports.layout import Layout, Point
 from smokegrid.reports.marks import MEANINGS, flags, mark, state
 
 NOT_RUN = "-"
+CONFLICT = "·"  # in a large table, where the word would drown the cells that install
+_FEW_CELLS = 24
 _FEW_ROWS, _MOST_ROWS, _MOST_AUDIT_ROWS = 8, 40, 300
 _FEW_COLUMNS, _MOST_COLUMNS = 3, 12
 
@@ -19,13 +21,21 @@ def grid_section(layout: Layout, *, signs: bool) -> Section:
     if not layout.cells:
         return Section("Grid")
     marks = _marks(layout, signs)
+    if len(marks) > _FEW_CELLS and not layout.audit:
+        marks = {point: CONFLICT if text == "conflict" else text for point, text in marks.items()}
     table = _crossed(layout, marks) if len(layout.axes) > 1 else _listed(layout, marks)
     if table is None:
         return Section("Grid", footnote="The grid is too wide for a table; the HTML page has it.")
+    table.rows.sort(key=lambda row: _is_ruled_out(row[len(layout.axes) - 1 :]))
     limit = _MOST_AUDIT_ROWS if layout.audit else _MOST_ROWS
     shown = Table(table.headers, table.rows[:limit])
     notes = (_legend(layout, shown), left_out(len(table.rows), limit, "rows"))
     return Section("Grid", shown, footnote=" ".join(filter(None, notes)))
+
+
+def _is_ruled_out(marks: list[str]) -> bool:
+    """Such a row comes last, and is the first to go if the table is too long."""
+    return set(marks) == {CONFLICT}
 
 
 def _marks(layout: Layout, signs: bool) -> dict[Point, str]:
@@ -85,8 +95,14 @@ def _runs(looks: Sequence[object], join: bool) -> list[list[int]]:
 
 def _legend(layout: Layout, table: Table) -> str:
     used = {word for cell in layout.cells for word in (state(cell), *flags(cell))}
-    used -= {"pass", "fail", "crash", "timeout"}
-    parts = [f"{word.capitalize()}: {text}." for word, text in MEANINGS.items() if word in used]
+    used -= {"pass", "fail", "crash", "timeout", "advisory"}
+    dotted = any(CONFLICT in row for row in table.rows)
+    names = {"conflict": "A dot is a conflict"} if dotted else {}
+    parts = [
+        f"{names.get(word, word.capitalize())}: {text}."
+        for word, text in MEANINGS.items()
+        if word in used
+    ]
     if any(map(level_reached, layout.cells)):
         parts.insert(0, "In brackets: the level reached, of import, compile and run.")
     if any(NOT_RUN in row for row in table.rows):

@@ -1,12 +1,10 @@
 """The few words that stand for one cell."""
 
-import re
 from collections.abc import Iterable
 
-from packaging.utils import canonicalize_name
-
-from smokegrid.analysis.summary import level_reached, some
-from smokegrid.probing.outcome import Note
+from smokegrid.analysis.summary import level_reached, requirement_name, some
+from smokegrid.matrix.model import LEVELS
+from smokegrid.probing.outcome import Note, ProbeResult
 from smokegrid.results.join import NOTE_KIND as MERGED
 from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results
 
@@ -77,18 +75,20 @@ def mark(cell: CellResult, key: str = "", *, signs: bool = False) -> str:
     """``pass (compile)``, ``pass (import, warning, forced)``, ``fail A (after import)``."""
     level, kind = level_reached(cell), state(cell)
     words = [level if cell.verdict == "pass" else f"after {level}"] if level else []
-    words += ([kind] if kind != cell.verdict else []) + flags(cell)
+    words += ([kind] if kind == "warning" else []) + flags(cell)
     sign = SIGNS.get(kind, "") if signs else ""
     brackets = f"({', '.join(words)})" if words else ""
     return " ".join(filter(None, (sign, cell.verdict, key, brackets)))
 
 
-def remarks(cell: CellResult, results: Results) -> list[str]:
-    """What qualifies a pass."""
-    failed = sorted({probe.name for probe in cell.probes if probe.failed})
+def remarks(cell: CellResult, results: Results, *, brief: bool = False) -> list[str]:
+    """What qualifies a pass. A brief remark names no failed probe."""
+    failed = sorted((probe for probe in cell.probes if probe.failed), key=gravest_first)
     unknown = sorted({probe.name for probe in cell.probes if probe.unknown})
-    found = flags(cell) + sorted({note.kind for note in notes(cell)} - {"forced"})
-    found += [f"advisory failure: {some(failed, 3)}"] if failed else []
+    found = flags(cell)
+    if failed:
+        found.append(f"advisory failure at {failed[0].level}" if brief else _failures(failed))
+    found += sorted(f"{note.kind} note" for note in notes(cell) if note.kind != "forced")
     found += [f"not known: {some(unknown, 3)}"] if unknown else []
     if cell.borrowed:
         borrowed = chief_first(cell.borrowed, results)[0]
@@ -98,13 +98,18 @@ def remarks(cell: CellResult, results: Results) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _failures(probes: list[ProbeResult]) -> str:
+    names = (p.name if p.level == "import" else f"{p.name} ({p.level})" for p in probes)
+    return f"advisory failure: {some(list(dict.fromkeys(names)), 3)}"
+
+
+def gravest_first(probe: ProbeResult) -> tuple[int, str]:
+    """A kernel that computes the wrong thing matters more than a name that has moved."""
+    return (-LEVELS.index(probe.level), probe.name)
+
+
 def chief_first(names: Iterable[str], results: Results) -> list[str]:
     """Packages that the matrix asks for, such as torch, before those that came with them."""
     asked = {requirement_name(text) for text in results.matrix.requires}
     asked.update(*results.matrix.axes)
     return sorted(names, key=lambda name: (name not in asked, len(name), name))
-
-
-def requirement_name(text: str) -> str:
-    found = re.match(r"[\w.-]*", text)  # not parsed as a whole: "name @ <local>" is no requirement
-    return canonicalize_name(found[0] if found else "")

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from msgspec.structs import replace
+
 from smokegrid.analysis.causes import group_cells
 from smokegrid.matrix.model import LEVELS
 from smokegrid.probing.outcome import ProbeResult
@@ -12,6 +14,7 @@ from smokegrid.reports.regions import Regions
 from smokegrid.text import one_line
 
 _MOST_ROWS = 60
+_FEW_CELLS = 12
 
 
 def probes_section(layout: Layout) -> Section:
@@ -20,7 +23,10 @@ def probes_section(layout: Layout) -> Section:
         ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
         for probe in cell.probes:
             if probe.outcome != "skipped" or probe.name not in ran:
-                runs[LEVELS.index(probe.level), probe.name].append(probe)
+                # A file from another writer does not say so, but a pass was not decided by these.
+                advisory = cell.verdict == "pass" and probe.failed
+                shown = replace(probe, decides=False) if advisory else probe
+                runs[LEVELS.index(probe.level), probe.name].append(shown)
     rows = [_row(probes) for _, probes in sorted(runs.items())[:_MOST_ROWS]]
     headers = ["Probe", "Level", "Role", "Passed", "Failed", "Not tested"]
     return Section(
@@ -69,5 +75,5 @@ def recorded_section(layout: Layout) -> Section:
         "What probes recorded",
         Table(["Probe", "Recorded", "Cells", "Where"], rows) if rows else None,
         footnote=left_out(len(groups), _MOST_ROWS, "values"),
-        folded=len(rows) > 4,
+        folded=len(rows) > 4 or len(cells) > _FEW_CELLS,
     )

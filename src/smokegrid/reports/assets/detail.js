@@ -19,7 +19,9 @@ function showDetail(cell) {
     ...versionList(cell.versions.map(pooled)),
   );
   dialog.replaceChildren(body);
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   dialog.showModal();
 }
 

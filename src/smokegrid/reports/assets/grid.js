@@ -48,7 +48,7 @@ function drawTable(cells, caption, [down, across], [rows, columns]) {
     "thead",
     {},
     across >= 0 && make("tr", { class: "names" }, make("td"), make("th", { colspan: columns.length, scope: "colgroup" }, axes[across].name)),
-    make("tr", {}, make("th", { scope: "col", class: "corner" }, axes[down]?.name), ...columns.map((c) => heading("col", across, c))),
+    make("tr", {}, make("th", { scope: "col", class: "corner" }, make("span", {}, axes[down]?.name)), ...columns.map((c) => heading("col", across, c))),
   );
   const body = make("tbody");
   for (const row of rows) {
@@ -65,7 +65,7 @@ function drawPlace(cells) {
 }
 
 function drawCell(cell) {
-  const label = `${nameOf(placeOf(cell))}: ${pooled(cell.mark)}`;
+  const label = `${nameOf(placeOf(cell))}: ${pooled(cell.mark)}${cell.state === "advisory" ? ", an advisory import fails" : ""}`;
   const words = [cell.level, ...(cell.flags ?? [])].filter(Boolean);
   const button = make(
     "button",
