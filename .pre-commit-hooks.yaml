@@ -1,0 +1,8 @@
+- id: smokegrid-audit
+  name: smokegrid audit
+  description: Check a lock for split pins, missing wheels and known breaks, without installing it.
+  entry: smokegrid audit --no-probe
+  args: ["."]
+  language: python
+  files: (^|/)(pyproject\.toml|uv\.lock|pylock(\.[^./]+)?\.toml|requirements[^/]*\.txt)$
+  pass_filenames: false

@@ -1,0 +1,1 @@
+"""What can be seen in a lock without installing it."""

@@ -1,0 +1,1 @@
+"""Readers of uv.lock, pylock.toml and pinned requirements files."""

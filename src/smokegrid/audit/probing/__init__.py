@@ -1,0 +1,1 @@
+"""Installing and probing the part of each cell that the probes need."""

@@ -1,0 +1,146 @@
+import shutil
+
+import pytest
+from support.projects import (
+    HERE,
+    ON_HERE,
+    ON_THERE,
+    PYTHON,
+    THERE,
+    lock_project,
+    lock_split,
+    run_uv,
+)
+
+from smokegrid.audit.cells import list_cells
+from smokegrid.audit.config import Config
+from smokegrid.audit.locks.find import open_lock
+from smokegrid.audit.run import run_audit
+from smokegrid.errors import BadInputError
+
+
+def cells(project, **settings):
+    return list_cells(open_lock(project), Config(**settings))
+
+
+def pins(project, **settings):
+    return {(x.extra, x.target.platform): x.pins for x in cells(project, **settings)}
+
+
+def test_markers_are_evaluated_for_the_target(lab):
+    assert pins(lock_split(lab)) == {
+        **{(extra, p): {"core": "2.0"} for extra in (None, "serve") for p in (HERE, THERE)},
+        ("train", HERE): {"core": "1.0", "user": "1.0"},
+        ("train", THERE): {"core": "2.0", "user": "1.0"},
+    }
+
+
+def test_combinations_groups_and_conflicts(lab):
+    for name in "abcg":
+        lab.wheel(name)
+    conflicts = 'conflicts = [[{extra = "a"}, {extra = "c"}], [{extra = "c"}, {group = "dev"}]]'
+    extras = {name: [name] for name in "abc"}
+    project = lock_project(lab, [], extras, conflicts, '[dependency-groups]\ndev = ["g"]')
+    found = pins(project, extras=["b+A", "none"], platforms=[HERE])
+    assert found == {("a+b", HERE): {"a": "1.0", "b": "1.0"}, (None, HERE): {}}
+    with_group = cells(project, groups=["dev"])
+    assert {x.extra for x in with_group} == {None, "a", "b"}
+    assert all("g" in x.pins for x in with_group)
+    with pytest.raises(BadInputError, match="extra a and extra c conflict"):
+        cells(project, extras=["a+c"])
+
+
+@pytest.mark.parametrize(
+    ("python", "tag", "expected"),
+    [
+        (">=3.10,<3.13", "py3-none-any", ["3.10", "3.11", "3.12"]),
+        (">=3.11.4,<=3.12", "py3-none-any", ["3.11", "3.12"]),
+        (">=3.11,<4", "py3-none-any", ["3.11", "3.12", "3.13", "3.14"]),
+        (">=3.11", "cp312-cp312-manylinux_2_17_x86_64", ["3.11", "3.12"]),
+    ],
+)
+def test_pythons(lab, python, tag, expected):
+    lab.wheel("a", tag=tag)
+    project = lock_project(lab, ["a"], python=python)
+    assert [x.target.python for x in cells(project, platforms=[HERE])] == expected
+
+
+def test_platforms_come_from_the_locks_environments(lab):
+    lab.wheel("mac")
+    uv = """environments = ["sys_platform == 'darwin'", "sys_platform == 'win32'"]"""
+    project = lock_project(lab, ["mac; platform_system == 'Darwin'"], uv=uv)
+    assert pins(project) == {(None, "macos-arm64"): {"mac": "1.0"}, (None, "windows-amd64"): {}}
+    with pytest.raises(BadInputError, match="do not cover linux-x86_64"):
+        cells(project, platforms=["linux-x86_64"])
+
+
+def test_a_workspace_member_and_one_that_is_not_checked_out(lab):
+    lab.wheel("a")
+    member = '[project]\nname = "sub"\nversion = "1"\noptional-dependencies.x = ["a"]\n'
+    folder = lab.write("project/sub/pyproject.toml", member).parent
+    uv = 'workspace.members = ["sub"]\nsources.sub.workspace = true'
+    project = lock_project(lab, ["sub[x]"], uv=uv)
+    assert pins(folder, platforms=[HERE])["x", HERE] == {"a": "1.0", "sub": "1"}
+    shutil.rmtree(folder)
+    shutil.rmtree(lab.wheels)
+    assert pins(project, platforms=[HERE]) == {(None, HERE): {"a": "1.0", "sub": "1"}}
+
+
+@pytest.mark.parametrize("name", ["pylock.toml", "requirements.txt"])
+def test_exported_locks_give_the_same_pins_and_skew(lab, name):
+    project = lock_split(lab)
+    run_uv(project, "export", "--frozen", "--extra", "train", "-o", name)
+    expected = {(None, p): found for (x, p), found in pins(project).items() if x == "train"}
+    assert pins(project / name) == expected
+    [finding] = run_audit(open_lock(project / name), Config()).findings
+    assert (finding.kind, finding.package) == ("version-skew", "core")
+    assert name in finding.message
+
+
+def test_a_pylock_with_extras(lab):
+    file = lab.write(
+        "pylock.toml",
+        f"""
+        lock-version = "1.0"
+        created-by = "hand"
+        requires-python = "=={PYTHON}.*"
+        extras = ["x"]
+        [[packages]]
+        name = "a"
+        marker = "'x' in extras and {ON_THERE}"
+        wheels = [{{ path = "a-2-py3-none-any.whl", hashes.sha256 = "00" }}]
+        """,
+    )
+    assert {place: found for place, found in pins(file).items() if found} == {
+        ("x", THERE): {"a": "2"}
+    }
+
+
+def test_requirements_as_people_write_them(lab):
+    lab.write("base.txt", "My_Pkg[fast] == 1.0  # why\n")
+    text = f"# pip-compile with Python 3.10\n-r base.txt\n-e ./lib ; {ON_HERE}\nb==2 \\\n --hash=sha256:ab"
+    found = cells(lab.write("requirements.txt", text))
+    assert {x.target.python for x in found} == {"3.10"}
+    assert {x.target.platform: x.pins for x in found} == {
+        HERE: {"b": "2", "lib": "unversioned", "my-pkg": "1.0"},
+        THERE: {"b": "2", "my-pkg": "1.0"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("requirements.txt", "a==1\nb>=2", r"requirements.txt:2: 'b>=2' is not pinned"),
+        ("requirements.txt", "a==1\na==2", "another version"),
+        ("requirements.txt", "-r requirements.txt", "includes itself"),
+        ("requirements.txt", "# nothing", "pins no package"),
+        ("uv.lock", "<<<<<<< HEAD", "not valid TOML"),
+        ("uv.lock", "version = 1", "not a lock that uv wrote"),
+        ("uv.lock", 'version = 99\nrequires-python = ">=3.9"', "uv cannot export it"),
+        ("pylock.toml", "a = 1", "not a valid pylock.toml"),
+        ("pyproject.toml", "", "run `uv lock`"),
+    ],
+)
+def test_bad_locks(lab, name, text, words):
+    with pytest.raises(BadInputError, match=words):
+        cells(lab.write(name, text))

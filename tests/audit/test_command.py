@@ -1,0 +1,50 @@
+"""The command on a lock alone: its output, its configuration and the pre-commit hook."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support.projects import THERE, audit, lock_split
+
+from smokegrid.audit.config import load_config
+from smokegrid.errors import BadInputError
+
+
+def test_no_probe_asks_no_index_and_writes_nothing_unasked(lab, index):
+    project = lock_split(lab, index=index)
+    index.requests.clear()
+    before = set(lab.root.rglob("*"))
+    hook = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    arguments = shlex.split(re.search(r"entry: smokegrid (.*)", hook)[1])
+    lines = lab.cli(*arguments, project, "--import", "user", status=1).stdout.splitlines()
+    assert lines[0].startswith("- core (version-skew) in extra train: core is 1.0 on")
+    assert lines[-1].startswith("app: 1 finding in 6 cells (2 extras; ")
+    assert (index.requests, set(lab.root.rglob("*"))) == ([], before)
+
+
+def test_an_accepted_finding_is_kept_with_its_reason(lab):
+    file = lock_split(lab) / "pyproject.toml"
+    accept = '[[tool.smokegrid.audit.accept]]\nkind = "version-skew"\npackage = "Core"\n'
+    plain = file.read_text()
+    file.write_text(f'{plain}{accept}reason = "on purpose"\nextra = "train"')
+    results = audit(lab, "--no-probe", status=0)
+    assert [x["accepted"] for x in results["findings"]] == ["on purpose"]
+    assert results["at"][None, THERE]["verdict"] == "untested"
+    file.write_text(f'{plain}{accept}reason = "on purpose"\nextra = "serve"')
+    assert "no longer found" in lab.cli("audit", "project", "--no-probe", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("platform = []", "did you mean 'platforms'"),
+        ('extras = "a"', "Expected `array`"),
+        ('substitute = ["a>=1"]', "not a substitute"),
+        ('accept = [{kind = "skew", package = "a", reason = "x"}]', "not a kind of finding"),
+        ('accept = [{kind = "no-wheel", package = "a", reason = " "}]', "takes a reason"),
+    ],
+)
+def test_bad_configuration(lab, text, words):
+    with pytest.raises(BadInputError, match=words):
+        load_config(lab.write("pyproject.toml", f"[tool.smokegrid.audit]\n{text}"))

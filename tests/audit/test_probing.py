@@ -1,0 +1,206 @@
+"""Installing and probing a lock's closures, through the command."""
+
+import shutil
+
+import pytest
+from support.projects import (
+    HERE,
+    ON_HERE,
+    PYTHON,
+    TAG_HERE,
+    TAG_THERE,
+    THERE,
+    audit,
+    lock_project,
+    lock_split,
+    run_uv,
+)
+
+
+def verdicts(results):
+    return {place: cell["verdict"] for place, cell in results["at"].items()}
+
+
+def notes(cell):
+    return " | ".join(note["message"] for note in cell.get("notes", []))
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_the_other_platforms_break_is_caught_and_explained(lab):
+    project = lock_split(lab)
+    before = contents(project)
+    results = audit(lab, "--import", "user", status=1)
+    assert verdicts(results) == {
+        **{(extra, p): "untested" for extra in (None, "serve") for p in (HERE, THERE)},
+        ("train", HERE): "pass",
+        ("train", THERE): "fail",
+    }
+    here, there = results["at"]["train", HERE], results["at"]["train", THERE]
+    assert (here.get("replayed"), there["replayed"]) == (None, True)
+    assert "No module named 'core.target'" in there["probes"][0]["error"]
+    assert f"{HERE} passes with core==1.0" in there["reason"]
+    assert f'the marker at fault is in "core==1.0; {ON_HERE}"' in there["reason"]
+    assert contents(project) == before
+    assert str(lab.root) not in (lab.root / "out/results.json").read_text()
+    assert "the marker at fault" in (lab.root / "out/table.md").read_text()
+    assert "core.target" in lab.cli("gate", "out", status=1).stdout
+
+
+def test_identical_closures_run_once_and_hold_nothing_else(lab):
+    runs = lab.root / "runs"
+    lab.wheel("base")
+    lab.wheel("a", files=f"open({str(runs)!r}, 'a').write('x')", requires=["base"])
+    unrelated = lab.wheel("unrelated")
+    lock_project(lab, ["a"], {"x": ["unrelated"]})
+    unrelated.unlink()
+    results = audit(lab, "--import", "a", status=0)
+    assert list(verdicts(results).values()) == ["pass"] * 4
+    assert runs.read_text() == "x"
+    cell = results["at"]["x", THERE]
+    assert (set(cell["installed"]), set(cell["pins"])) == (
+        {"a", "base"},
+        {*cell["installed"], "unrelated"},
+    )
+    lab.cli("gate", "out", status=0)
+
+
+def test_a_matrixs_probes_apply_where_their_packages_are_locked(lab):
+    lock_split(lab, "sys_platform == 'linux'")
+    lab.write("probe.py", "def test_core(cell):\n    cell.imports('core')")
+    text = """
+        imports = ["elsewhere"]
+        probes = ["probe.py"]
+        axes.core = ["9"]
+        checks.both = "import core, user"
+    """
+    results = audit(lab, "--matrix", lab.matrix(text), status=0)
+    ran = {x: {p["name"] for p in results["at"][x, THERE]["probes"]} for x in ("train", "serve")}
+    assert ran == {"train": {"both", "test_core"}, "serve": {"test_core"}}
+    assert results["matrix"]["description"].endswith("its packages: elsewhere")
+
+
+def test_a_module_of_another_name_and_an_undeclared_dependency(lab):
+    lab.wheel("py-thing", files={"thing.py": "import helper"})
+    lab.wheel("some-helper", files={"helper.py": ""})
+    lock_project(lab, ["py-thing"], {"full": ["some-helper"]})
+    results = audit(lab, "--import", "thing", "--platform", HERE, status=1)
+    assert verdicts(results) == {(None, HERE): "fail", ("full", HERE): "pass"}
+    assert "use some-helper without declaring it" in notes(results["at"]["full", HERE])
+    assert "did you mean" in lab.cli("audit", "project", "--import", "py_thin", status=2).stderr
+
+
+def test_a_replay_takes_this_hosts_build_of_the_other_version(lab):
+    for version, body in (("1.0", ""), ("2.0", "raise RuntimeError('two')")):
+        for tag in (TAG_HERE, TAG_THERE):
+            lab.wheel("core", version, body, tag=tag)
+    lock_project(lab, [f"core==1.0; {ON_HERE}", f"core==2.0; {ON_HERE.replace('==', '!=')}"])
+    results = audit(lab, "--import", "core", status=1)
+    assert verdicts(results) == {(None, HERE): "pass", (None, THERE): "fail"}
+    (lab.wheels / f"core-2.0-{TAG_HERE}.whl").unlink()
+    assert audit(lab, "--import", "core", status=1)["at"][None, THERE]["verdict"] == "undecided"
+
+
+def test_a_replay_does_not_hide_a_missing_wheel(lab):
+    lab.wheel("narrow", tag=TAG_HERE)
+    file = lock_project(lab, ["narrow"]) / "pyproject.toml"
+    assert audit(lab, "--import", "narrow", status=1)["at"][None, THERE]["verdict"] == "no-wheel"
+    accept = 'accept = [{kind = "no-wheel", package = "narrow", reason = "not shipped there"}]'
+    file.write_text(f"{file.read_text()}[tool.smokegrid.audit]\nimports = ['narrow']\n{accept}")
+    assert verdicts(audit(lab, status=0)) == {(None, HERE): "pass", (None, THERE): "untested"}
+
+
+def test_a_native_run_replaces_the_replay(lab):
+    lock_split(lab, "sys_platform == 'linux'")
+    results = audit(lab, "--import", "user", "--extra", "train", status=0)
+    native = (lab.root / "out/results.json").read_text()
+    lab.write("native/results.json", native.replace('"replayed": true', '"replayed": false'))
+    lab.cli("merge", "out", "native", "--out", "merged", status=0)
+    assert results["at"]["train", THERE]["replayed"]
+    assert [x.get("replayed") for x in lab.results("merged")["cells"]] == [None, None]
+
+
+@pytest.mark.parametrize("name", ["pylock.toml", "requirements.txt"])
+def test_other_formats_are_probed_too(lab, index, name):
+    run_uv(lock_split(lab, index=index), "export", "--frozen", "--extra", "train", "-o", name)
+    env = {"UV_DEFAULT_INDEX": index.url}
+    results = audit(lab, "--import", "user", project=f"project/{name}", status=1, env=env)
+    assert verdicts(results) == {(None, HERE): "pass", (None, THERE): "fail"}
+
+
+def test_a_private_index(lab, index, monkeypatch):
+    lab.wheel("secret-kit", files={"kit.py": ""})
+    index.login = "me:hunter22"
+    with monkeypatch.context() as logged_in:
+        logged_in.setenv("UV_INDEX_CORP_USERNAME", "me")
+        logged_in.setenv("UV_INDEX_CORP_PASSWORD", "hunter22")
+        table = f'[[tool.uv.index]]\nname = "corp"\nurl = "{index.url}"\ndefault = true'
+        lock_project(lab, ["secret-kit"], rest=table, index=False)
+        audit(lab, "--import", "kit", status=0)
+        written = (lab.root / "out/results.json").read_text()
+        assert "hunter22" not in written
+        assert "127.0.0.1" not in written
+    assert set(verdicts(audit(lab, "--import", "kit", status=3)).values()) == {"undecided"}
+
+
+@pytest.mark.parametrize(("version", "status"), [("1.0+cu130", 0), ("1.0+corp", 3)])
+def test_only_an_accelerators_build_is_substituted_unasked(lab, index, version, status):
+    lab.wheel("core", version)
+    lock_project(lab, ["core"], index=index)
+    index.close()
+    lab.wheel("core", "1.0").rename(lab.write("public/core-1.0-py3-none-any.whl", ""))
+    lab.write("../config/uv/uv.toml", f'no-index = true\nfind-links = ["{lab.root}/public"]')
+    cell = audit(lab, "--import", "core", status=status)["at"][None, HERE]
+    assert ("core 1.0 from the default index ran in place of" in notes(cell)) == (status == 0)
+    assert cell["pins"] == {"core": version}
+
+
+def test_a_member_is_built_or_substituted_only_as_declared(lab, index):
+    lab.write(
+        "project/sub/pyproject.toml",
+        """
+        project = { name = "sub", version = "1" }
+        build-system = { requires = [], build-backend = "backend", backend-path = ["."] }
+        """,
+    )
+    backend = f"""
+        import shutil
+        def build_sdist(out, *_):
+            open("litter", "w").close()
+            return shutil.make_archive(out + "/sub-1", "gztar", "..", "sub").rpartition("/")[2]
+        def build_wheel(out, *_):
+            return shutil.copy({str(lab.wheel("sub", "1"))!r}, out).rpartition("/")[2]
+    """
+    lab.write("project/sub/backend.py", backend)
+    uv = 'workspace.members = ["sub"]\nsources.sub.workspace = true'
+    project = lock_project(lab, ["sub"], uv=uv)
+    before, env = contents(project), {"UV_DEFAULT_INDEX": index.url}
+
+    def cell(*flags, status):
+        return audit(lab, "--import", "sub", *flags, status=status, env=env)["at"][None, HERE]
+
+    assert "pass --build sub or --substitute" in cell(status=3)["reason"]
+    assert cell("--build", "sub", status=0)["installed"] == {"sub": "1"}
+    assert contents(project) == before
+    shutil.rmtree(project / "sub")
+    assert "as configured" in notes(cell("--substitute", "sub==1", status=0))
+
+
+def test_a_locked_file_that_changed_is_not_probed(lab, index):
+    lab.wheel("a")
+    lock_project(lab, ["a"], index=index)
+    lab.wheel("a", files="changed = True")
+    shutil.rmtree(lab.root.parent / "uv-cache")
+    assert audit(lab, "--import", "a", status=3)["at"][None, HERE]["verdict"] == "undecided"
+
+
+def test_a_missing_interpreter_is_undecided(lab):
+    lab.wheel("a")
+    lock_project(lab, ["a"], python=f">={PYTHON}")
+    results = audit(lab, "--import", "a", "--python", PYTHON, "3.39", status=3)
+    assert {(x["python"], x["verdict"]) for x in results["cells"]} == {
+        (PYTHON, "pass"),
+        ("3.39", "undecided"),
+    }
