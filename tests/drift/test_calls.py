@@ -128,6 +128,7 @@ MAKER = "class E:\n def m(self, {}): ...\n"
         ("@d\ndef A(x): ...", "@d\ndef A(y): ...", "A(x=1)", "break: keyword 'x'"),
         ("@d\ndef A(context, x): ...", "@d\ndef A(context, x): ...", "A(1)", None),
         ("def f(x): ...\nA = d(f)", "def f(): ...\nA = d(f)", "A(1)", "review: d wraps it"),
+        ("def A(x: Union[S, int]): ...", "S = str\ndef A(x: S | int): ...", "A(1)", None),
         ("def A(): ...", "async def A(): ...", "A()", "review: now an async"),
         ("def A(): ...", "A = 3", "A()", "break: no longer be called"),
         ("def A(x): ...", "from other import A", "A(1)", "review: from another package"),

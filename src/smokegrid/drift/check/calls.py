@@ -7,7 +7,7 @@ from dataclasses import replace
 from smokegrid.drift.check.change import Change
 from smokegrid.drift.release.api import Api
 from smokegrid.drift.release.signatures import Parameter, Signature
-from smokegrid.drift.release.types import accepts, type_of
+from smokegrid.drift.release.types import accepts, spelling, type_of
 from smokegrid.drift.uses import Arguments
 
 _TRANSPARENT = re.compile(
@@ -52,7 +52,7 @@ def _differences(
     call: Arguments, old: Api, was: Signature, new: Api, now: Signature
 ) -> Iterator[Change]:
     def retyped(before: Parameter, after: Parameter) -> bool:
-        if str(before).partition(":")[2] == str(after).partition(":")[2]:
+        if spelling(before.annotation) <= spelling(after.annotation):
             return False
         wanted = type_of(new, after.annotation, after.module)
         given = type_of(old, before.annotation, before.module)

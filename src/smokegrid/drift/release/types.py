@@ -46,6 +46,11 @@ def type_of(api: Api, annotation: ast.expr | None, module: str) -> Type:
     return None if not parts or None in parts else frozenset().union(*filter(None, parts))
 
 
+def spelling(annotation: ast.expr | None) -> set[str]:
+    """The alternatives as written, which need no look-up to be seen to be the same."""
+    return set(map(ast.unparse, union_members(annotation))) if annotation else set()
+
+
 def accepts(new: Type, old: Type, promote: bool = True) -> bool:
     """Whether every value of the old type is one of the new. ``promote``: an int is a float."""
     return new is None or old is None or all(any(_covers(n, o, promote) for n in new) for o in old)
