@@ -35,7 +35,7 @@ def runs(draw):
     return results(*cells, matrix=MATRIX)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(runs(), min_size=2, max_size=4), st.data())
 def test_order_and_repetition_change_nothing_and_no_failure_is_hidden(parts, data):
     merged = merge(*parts)

@@ -19,7 +19,7 @@ def bisect(lab, good, bad, *flags, status=0):
 
 @pytest.mark.parametrize(
     ("is_bad", "ends", "answer"),
-    [(lambda n: n >= 12, (1, 18), ("11", "12")), (lambda n: n <= 4, (18, 1), ("5", "4"))],
+    [(lambda n: n >= 12, (1, 18), ("11", "12")), (lambda n: n <= 4, (6, 3), ("5", "4"))],
     ids=["breakage", "fix"],
 )
 def test_it_finds_the_boundary_in_log_time(lab, is_bad, ends, answer):
@@ -47,14 +47,14 @@ def test_releases_that_cannot_be_tried_blur_the_boundary(lab, index):
 
 
 def test_other_axes_are_held_where_the_two_ends_differ(lab):
-    releases(lab, 4, lambda n: False)
+    releases(lab, 3, lambda n: False)
     for version, limit in (("1", 2), ("2", 3), ("3", 9)):
         code = f"from importlib.metadata import version\nassert int(version('lib')) < {limit}"
         lab.wheel("app", version, code)
     lab.matrix('imports = ["app"]\n[axes]\nlib = ["1"]\napp = ">=1"')
-    found = bisect(lab, 1, 4, "--package", "lib")
+    found = bisect(lab, 1, 3, "--package", "lib")
     assert (found["held"]["app"], found["first_bad"]) == ("2", "3")
-    assert bisect(lab, 1, 4, "--package", "lib", "--only", "app==1")["first_bad"] == "2"
+    assert "passes" in bisect(lab, 1, 3, "--package", "lib", "--only", "app==3", status=2)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pytest
+from support.verdicts import call
 
 MATRIX = """
 imports = ["lib"]
@@ -21,14 +22,14 @@ def verdicts(lab, out):
     return {c["pins"]["lib"]: (c["verdict"], c.get("flaky")) for c in lab.results(out)["cells"]}
 
 
-def test_it_runs_only_what_matters_and_leaves_the_full_report(project):
+def test_it_runs_only_what_matters_and_leaves_the_full_report(project, capsys):
     project.run(out="reports/matrix")
     full = (project.root / "reports/matrix/results.json").read_bytes()
     partial = "reports/matrix/partial"
     project.cli("gate", "--run", "matrix.toml", status=0)
     assert list(verdicts(project, partial)) == ["1.0"]
-    project.cli("gate", partial, status=0)
-    project.cli("gate", partial, "--supported", "lib<3", status=3)
+    assert call(capsys, "gate", project.root / partial)[0] == 0
+    assert call(capsys, "gate", project.root / partial, "--supported", "lib<3")[0] == 3
     project.cli("gate", "--run", "matrix.toml", "--baseline", "reports/matrix", status=0)
     assert list(verdicts(project, partial)) == ["1.0", "2.0"]
     project.cli("gate", "--run", "matrix.toml", "--out", "reports/matrix", status=2)
@@ -64,14 +65,15 @@ def test_selecting_nothing_never_passes(project, supported, status):
     project.cli("gate", "--run", "matrix.toml", "--supported", supported, status=status)
 
 
-def test_real_shards_merge_into_the_whole_run(project):
+def test_real_shards_merge_into_the_whole_run(project, capsys, monkeypatch):
+    monkeypatch.chdir(project.root)
     for number in "12":
         project.run("matrix.toml", "--shard", f"{number}/2", out=number)
-    project.cli("gate", "1", status=3)
-    project.cli("merge", "2", "1", "--out", "all", status=0)
+    assert call(capsys, "gate", "1")[0] == 3
+    assert call(capsys, "merge", "2", "1", "--out", "all")[0] == 0
     assert [verdict for verdict, _ in verdicts(project, "all").values()] == ["pass", "pass", "fail"]
-    project.cli("gate", "all", status=0)
+    assert call(capsys, "gate", "all")[0] == 0
     project.matrix(MATRIX.replace('["lib"]', '["lib", "os"]'))
     project.run("matrix.toml", "--shard", "2/2", out="2")
-    project.cli("merge", "1", "2", "--out", "mixed", status=2)
+    assert call(capsys, "merge", "1", "2", "--out", "mixed")[0] == 2
     assert not (project.root / "mixed").exists()
