@@ -35,7 +35,11 @@ def audit():
         for extra in (None, "gpu")
         for platform in ("linux-x86_64", "linux-aarch64")
     ]
-    cells[3].verdict, cells[3].cause, cells[3].reason = "fail", "Gone", "Gone; the marker is x86"
+    cells[3].verdict, cells[3].cause, cells[3].reason = (
+        "fail",
+        "Gone",
+        "Gone (in a); the marker is x86",
+    )
     findings = [
         Finding("skew", "gpu", "core", "differs"),
         Finding("wheel", None, "z", "none", "ok"),
@@ -107,6 +111,7 @@ def test_an_audit_is_extras_by_platforms_and_not_its_pins():
         ["(no extra)", "✅ pass (replayed)", "✅ pass"],
         ["gpu", "❌ fail A (replayed)", "✅ pass"],
     ]
+    assert "  - extra gpu on linux-aarch64\n  - in a\n  - the marker is x86\n" in text
     assert "locked-" not in text + summary(audit()) + junit(audit())
 
 
@@ -118,6 +123,11 @@ def test_the_summary_keeps_warnings_to_a_few_lines_and_the_gravest_first():
     assert lines[1:3] == ["  - sums fails in 1 cell: NaN", "  - moved fails in 1 cell: gone"]
     assert (len(lines), max(map(len, lines)) < 140) == (6, True)
     assert "7 more" in lines[-1]
+
+
+def test_a_requirement_is_not_claimed_for_a_host_that_borrowed_it():
+    made = replace(merged(), matrix=MatrixInfo(requires=["Torch==2.13.0", "six"]))
+    assert "With Python 3.12, Torch==2.13.0 (except where borrowed), six." in markdown(made)
 
 
 def test_a_probe_that_only_read_a_file_reaches_no_level():
@@ -185,6 +195,12 @@ def test_junit_verdicts(verdict, tag):
     (case,) = root.iter("testcase")
     assert case.get("name") == "a==1 python==3.12"
     assert [(child.tag, child.get("type")) for child in case] == [(tag, verdict)]
+
+
+def test_junit_gives_the_evidence_of_one_cause_once():
+    failed = [ProbeResult(name, "fail", f"trace of {name}", name[0]) for name in ("a1", "a2", "b1")]
+    (failure,) = ElementTree.fromstring(junit(probed(*failed, verdict="fail"))).iter("failure")
+    assert failure.text == "a1, a2: trace of a1\n\nb1: trace of b1"
 
 
 def test_junit_counts():

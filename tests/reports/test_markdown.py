@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.reporting import Rendered, cell, grid, results, stack, versions
 
+from smokegrid.probing.outcome import Blame
 from smokegrid.reports.markdown import markdown
 from smokegrid.results.model import VERDICTS, MatrixInfo
 
@@ -35,6 +36,22 @@ def test_failures_are_grouped_by_cause_or_else_by_reason():
     assert "A. crash in 20 cells: SIGABRT: twice\n\ncore 1.0 to 1.3 with ffi 1.3 to 1.7" in text
     assert "B. fail in 10 cells: No module named 'core.target'\n\ncore 1.4 to 1.8 with ker" in text
     assert "core 1.0 to 1.3 needs ffi<1.3" in text
+
+
+def test_a_number_or_a_line_that_moves_between_releases_is_one_cause():
+    cells = [
+        cell("crash", pins={"a": str(n)}, cause=f"index {n} of 8", blame=Blame("b", f"b.py:{n}"))
+        for n in (130, 99)
+    ]
+    text = read(results(*cells)).text
+    assert "A. crash in 2 cells: index N of 8" in text
+    assert "raised in b at b.py:99, 130" in text
+
+
+@pytest.mark.parametrize("shape", ["no module 'x{}'", "needs b 1.{}", "needs b {}.0", "sm_{}"])
+def test_names_and_versions_tell_causes_apart(shape):
+    cells = [cell("fail", pins={"a": n}, cause=shape.format(n)) for n in "12"]
+    assert f"B. fail in 1 cell: {shape.format(2)}" in read(results(*cells)).text
 
 
 def expand(text):

@@ -8,6 +8,7 @@ from itertools import permutations, product
 
 from packaging.utils import canonicalize_name
 
+from smokegrid.analysis.causes import by_cause
 from smokegrid.analysis.ranges import version_ranges
 from smokegrid.analysis.summary import requirement_name
 from smokegrid.matrix.selectors import Condition, version_order
@@ -80,12 +81,8 @@ def _guesses(results: Results, fault: _Fault, uses: set[_Pair]) -> list[_Pair]:
 
 
 def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
-    groups = defaultdict(list)
-    for cell in cells:
-        if cell.verdict != "pass":
-            groups[cell.cause or cell.reason or cell.verdict].append(cell)
-    for cause, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
-        telling = set.intersection(*(_probes_failing_with(cause, cell) for cell in group))
+    for group in (cause.cells for cause in by_cause(cells, BROKEN)):
+        telling = set.intersection(*map(_probes_with_its_cause, group))
         members = set(map(id, group))
         clear, others = list[CellResult](), list[CellResult]()
         for cell in (cell for cell in cells if id(cell) not in members):
@@ -94,9 +91,9 @@ def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
         yield _Fault(group, clear, others)
 
 
-def _probes_failing_with(cause: str, cell: CellResult) -> set[str]:
+def _probes_with_its_cause(cell: CellResult) -> set[str]:
     failed = [probe for probe in cell.probes if probe.failed and probe.decides]
-    return {probe.name for probe in failed if probe.cause in (cause, "")}
+    return {probe.name for probe in failed if probe.cause in (cell.cause or cell.reason, "")}
 
 
 def _declared_pairs(cells: list[CellResult]) -> set[_Pair]:

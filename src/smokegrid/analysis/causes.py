@@ -1,13 +1,19 @@
 """Cells grouped by what went wrong in them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from smokegrid.probing.outcome import Blame, ProbeResult
-from smokegrid.results.model import VERDICTS, CellResult, Verdict
+from smokegrid.results.model import BROKEN, VERDICTS, CellResult, Verdict
 from smokegrid.text import one_line
+
+# A number that is a word by itself: not part of a name, a version or a quotation.
+_NUMBER = re.compile(r"(?<= )(\d+)(?=[,;:)]?(?: |$))")
 
 Key = TypeVar("Key", bound=tuple[str | int, ...])
 
@@ -34,9 +40,20 @@ def by_cause(cells: Iterable[CellResult], verdicts: Iterable[Verdict] = VERDICTS
     wanted = set(verdicts)
     groups = group_cells(
         (cell for cell in cells if cell.verdict in wanted),
-        lambda cell: [(cause_of(cell), cell.verdict)],
+        lambda cell: [(_pattern(cell, cause_of(cell)), cell.verdict)],
     )
-    return [Cause(members[0].verdict, text, members) for (text, _), members in groups]
+    return [Cause(members[0].verdict, _common(members), members) for _, members in groups]
+
+
+def _pattern(cell: CellResult, text: str) -> str:
+    """One fault's message often holds an index or a size that moves from release to release."""
+    return _NUMBER.sub("0", text) if cell.verdict in BROKEN else text
+
+
+def _common(cells: list[CellResult]) -> str:
+    """The cells' cause, with ``N`` for a number in which they differ."""
+    texts = (_NUMBER.split(text) for text in set(map(cause_of, cells)))
+    return "".join(part[0] if len(set(part)) == 1 else "N" for part in zip(*texts, strict=True))
 
 
 def cause_of(cell: CellResult) -> str:
@@ -48,6 +65,23 @@ def cause_of(cell: CellResult) -> str:
 def probe_cause(probe: ProbeResult) -> str:
     """Without a stored cause, the last line of the error, where a traceback has its message."""
     return one_line(probe.cause) or one_line(probe.error.strip().rpartition("\n")[2])
+
+
+def blame_sentences(cells: Iterable[CellResult]) -> list[str]:
+    """One for each place, where a line that moved between releases is the same place."""
+    lines: dict[Blame, set[int]] = defaultdict(set)
+    for blame in filter(None, (cell.blame for cell in cells)):
+        place = re.fullmatch(r"(.+):(\d+)", blame.where or "")
+        lines[replace(blame, where=place[1]) if place else blame] |= (
+            {int(place[2])} if place else set()
+        )
+    places = (
+        replace(blame, where=f"{blame.where}:{', '.join(map(str, sorted(seen)))}")
+        if seen
+        else blame
+        for blame, seen in lines.items()
+    )
+    return sorted(set(map(blame_sentence, places)) - {""})
 
 
 def blame_sentence(blame: Blame | None) -> str:

@@ -1,8 +1,9 @@
 """The sections on cells that did not pass, each grouped by cause."""
 
+import re
 from string import ascii_uppercase
 
-from smokegrid.analysis.causes import Cause, blame_sentence, by_cause
+from smokegrid.analysis.causes import Cause, blame_sentences, by_cause, cause_of
 from smokegrid.reports.document import Entry, Section, left_out
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import flags
@@ -60,8 +61,15 @@ def _entry(cause: Cause, key: str, details: list[str]) -> Entry:
 
 def _who(cause: Cause, layout: Layout) -> list[str]:
     """What the cells say beyond their common cause: an audit's reason has the marker at fault."""
-    blames = {blame_sentence(cell.blame) for cell in cause.cells} - {""}
+    blames = blame_sentences(cause.cells)
     if blames and not layout.audit:
-        return sorted(blames)[:2]
-    reasons = {one_line(cell.reason, 1000).removeprefix(cause.text) for cell in cause.cells}
-    return sorted({reason.lstrip(" ;,.:") for reason in reasons} - {""})[:3] or sorted(blames)[:2]
+        return blames[:2]
+    reasons = {one_line(cell.reason, 1000).removeprefix(cause_of(cell)) for cell in cause.cells}
+    rests = sorted({reason.lstrip(" ;,.:") for reason in reasons} - {""})[:3]
+    return list(dict.fromkeys(line for rest in rests for line in _lines(rest))) or blames[:2]
+
+
+def _lines(rest: str) -> list[str]:
+    """``(who is involved); what to do about it``, as two lines."""
+    found = re.fullmatch(r"\(([^()]+)\)(?:; (.+))?", rest)
+    return list(filter(None, found.groups())) if found else [rest]

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from smokegrid.analysis.causes import cause_of, probe_cause
 from smokegrid.analysis.summary import caveats, level_reached, shards_caveat, title
 from smokegrid.matrix.selectors import ABSENT
+from smokegrid.probing.outcome import ProbeResult
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
 from smokegrid.results.model import BROKEN, CellResult, Finding, Results
@@ -41,16 +42,24 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
     if cell.verdict != "pass":
         reason = one_line(cell.reason, 1000) or cause_of(cell)
         verdict = "not tested" if cell.verdict == "untested" else cell.verdict
-        errors = [f"{p.name}: {p.error}" for p in cell.probes if p.failed and p.decides]
         _add(
             case,
             _ELEMENTS.get(cell.verdict, "skipped"),
-            "\n\n".join(filter(None, [*errors, cell.detail])),
+            "\n\n".join(filter(None, [*_errors(cell), cell.detail])),
             type=cell.verdict,
             message=f"{verdict}: {reason}" if reason else verdict,
         )
     if cell.probes or cell.notes or cell.borrowed:
         _add(case, "system-out", "\n".join(_log(cell, layout.results)))
+
+
+def _errors(cell: CellResult) -> list[str]:
+    """One broken import fails many probes in the same way, so each cause's evidence comes once."""
+    alike: dict[str, list[ProbeResult]] = {}
+    for probe in cell.probes:
+        if probe.failed and probe.decides:
+            alike.setdefault(probe.cause or probe.error, []).append(probe)
+    return [f"{', '.join(p.name for p in group)}: {group[0].error}" for group in alike.values()]
 
 
 def _name(cell: CellResult, layout: Layout) -> str:

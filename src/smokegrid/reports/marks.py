@@ -100,7 +100,7 @@ def remarks(cell: CellResult, results: Results, *, brief: bool = False) -> list[
 
 def _failures(probes: list[ProbeResult]) -> str:
     names = (p.name if p.level == "import" else f"{p.name} ({p.level})" for p in probes)
-    return f"advisory failure: {some(list(dict.fromkeys(names)), 3)}"
+    return f"advisory failure: {some(list(dict.fromkeys(names)), 2)}"
 
 
 def gravest_first(probe: ProbeResult) -> tuple[int, str]:

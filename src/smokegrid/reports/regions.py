@@ -70,8 +70,10 @@ class Regions:
             needless = len(box[i]) == len(axes[i].values) or not self._layout.audit
             if rest and needless and not self._inside(rest.items()) & others:
                 sides = rest
-        first, *more = (f"{axes[i].name} {axes[i].describe(side)}" for i, side in sides.items())
-        return f"{first} with {' and '.join(more)}" if more else first
+        named = {axes[i].name: axes[i].describe(side) for i, side in sides.items()}
+        place = f" on {named.pop('platform')}" if "platform" in named and len(named) > 1 else ""
+        first, *more = (f"{name} {values}" for name, values in named.items())
+        return (f"{first} with {' and '.join(more)}" if more else first) + place
 
 
 def _hull(boxes: list[Box]) -> Box:

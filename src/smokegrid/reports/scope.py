@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from smokegrid.analysis.causes import group_cells
-from smokegrid.analysis.summary import level_reached, some
+from smokegrid.analysis.summary import level_reached, requirement_name, some
 from smokegrid.matrix.model import LEVELS
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Dimension, Layout
@@ -20,7 +20,7 @@ def tested_section(layout: Layout) -> Section:
     matrix = layout.results.matrix
     entries = [Entry(_name(d, layout.results), _values(d)) for d in layout.axes + layout.fixed]
     facts = {
-        "In every cell": some(matrix.requires, _MOST_VALUES),
+        "In every cell": some(_required(layout.results), _MOST_VALUES),
         "Overridden where a cell would conflict": ", ".join(matrix.overrides),
         "May be built from source": ", ".join(matrix.build),
         "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
@@ -39,8 +39,18 @@ def setting(layout: Layout) -> str:
     fixed = {dimension.name: dimension.values[0] for dimension in layout.fixed}
     parts = [f"Python {fixed['python']}"] if "python" in fixed else []
     parts += [fixed["platform"]] if "platform" in fixed else []
-    parts += [some(layout.results.matrix.requires, 4)] if layout.results.matrix.requires else []
+    parts += [some(_required(layout.results), 4)] if layout.results.matrix.requires else []
     return f"With {', '.join(parts)}." if parts else ""
+
+
+def _required(results: Results) -> list[str]:
+    """A host that brought its own copy of a package did not go by the requirement."""
+    borrowed = {name for cell in results.cells for name in cell.borrowed}
+    borrowed |= {name for cell in results.cells for run in cell.runs for name in run.borrowed}
+    return [
+        f"{text} (except where borrowed)" if requirement_name(text) in borrowed else text
+        for text in results.matrix.requires
+    ]
 
 
 def surroundings(layout: Layout) -> list[Entry]:
