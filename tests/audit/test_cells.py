@@ -118,7 +118,8 @@ def test_a_pylock_with_extras(lab):
 
 def test_requirements_as_people_write_them(lab):
     lab.write("base.txt", "My_Pkg[fast] == 1.0  # why\n")
-    text = f"# pip-compile with Python 3.10\n-r base.txt\n-e ./lib ; {ON_HERE}\nb==2 \\\n --hash=sha256:ab"
+    text = f"# pip-compile with Python 3.10\n-r base.txt\n-e ./lib ; {ON_HERE}\n"
+    text += "b==2 \\\n --hash=sha256:ab"
     found = cells(lab.write("requirements.txt", text))
     assert {x.target.python for x in found} == {"3.10"}
     assert {x.target.platform: x.pins for x in found} == {

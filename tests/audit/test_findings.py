@@ -1,4 +1,4 @@
-"""What the lock alone shows. These call the library, which is many times quicker than the command."""
+"""What the lock alone shows. These call the library, which is far quicker than the command."""
 
 import json
 
@@ -186,6 +186,12 @@ def test_a_name_that_moved_is_no_advisory_finding(lab, core):
 
     files = known(lab, cell("1.0", "core.old", "core.new"), cell("2.0", "core.new", "core.old"))
     assert kinds(lock_project(lab, ["core"]), known=files) == []
+
+
+def test_a_name_that_only_an_absent_package_wants_breaks_nothing(lab, core):
+    gone = probe("test_core_target", blame={"lacker": "core", "missing": "core.target"})
+    cell = {"pins": {"core": "2.0", "user": "1.0"}, "verdict": "fail", "probes": [gone]}
+    assert kinds(lock_project(lab, ["core"]), known=known(lab, cell)) == []
 
 
 @pytest.mark.parametrize("verdict", ["undecided", "untested", "conflict"])

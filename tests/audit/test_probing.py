@@ -103,6 +103,14 @@ def test_a_replay_takes_this_hosts_build_of_the_other_version(lab):
     assert audit(lab, "--import", "core", status=1)["at"][None, THERE]["verdict"] == "undecided"
 
 
+def test_the_marker_is_named_even_if_no_cell_passes(lab):
+    lock_split(lab)
+    (lab.wheels / "core-1.0-py3-none-any.whl").unlink()
+    results = audit(lab, "--import", "user", "--extra", "train", status=1)
+    assert verdicts(results) == {("train", HERE): "undecided", ("train", THERE): "fail"}
+    assert f'other versions, by "core==1.0; {ON_HERE}"' in results["at"]["train", THERE]["reason"]
+
+
 def test_a_replay_does_not_hide_a_missing_wheel(lab):
     lab.wheel("narrow", tag=TAG_HERE)
     file = lock_project(lab, ["narrow"]) / "pyproject.toml"
@@ -124,10 +132,14 @@ def test_a_native_run_replaces_the_replay(lab):
 
 @pytest.mark.parametrize("name", ["pylock.toml", "requirements.txt"])
 def test_other_formats_are_probed_too(lab, index, name):
-    run_uv(lock_split(lab, index=index), "export", "--frozen", "--extra", "train", "-o", name)
+    project = lock_split(lab, index=index)
+    lab.wheel("unrelated")
+    run_uv(project, "add", "--no-sync", "unrelated")
+    run_uv(project, "export", "--frozen", "--no-annotate", "--extra", "train", "-o", name)
     env = {"UV_DEFAULT_INDEX": index.url}
     results = audit(lab, "--import", "user", project=f"project/{name}", status=1, env=env)
     assert verdicts(results) == {(None, HERE): "pass", (None, THERE): "fail"}
+    assert results["at"][None, HERE]["installed"] == {"core": "1.0", "user": "1.0"}
 
 
 def test_a_private_index(lab, index, monkeypatch):

@@ -66,14 +66,15 @@ def _suspects(cell: LockedCell, result: CellResult, probed: Sequence[Probed]) ->
 
 
 def _differences(mine: Probed, theirs: Probed) -> list[str]:
-    """The probed packages that the two cells lock differently."""
+    """The probed packages that the two cells lock differently: by version, or else at all."""
     names = sorted({*mine[1].installed, *theirs[1].installed})
     ours, others = mine[1].pins, theirs[1].pins
-    return [
+    changed = [
         name
         for name in names
         if public_version(ours.get(name) or "") != public_version(others.get(name) or "")
     ]
+    return [name for name in changed if name in ours and name in others] or changed
 
 
 def _place(other: LockedCell, cell: LockedCell) -> str:

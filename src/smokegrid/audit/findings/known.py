@@ -60,13 +60,10 @@ def _sightings(cell: LockedCell, probed: Sequence[CellResult]) -> Iterator[Sight
 
 
 def _merely_moved(probe: ProbeResult, result: CellResult, probed: Sequence[CellResult]) -> bool:
-    """Probes for a name's old and new place: every working cell fails one, and nothing is wrong."""
+    """Probes for a name's old and new place: every cell fails one, and nothing is wrong."""
     failing = {p.name for p in result.probes if p.failed}
     others = [
-        x
-        for x in probed
-        if x.verdict == "pass"
-        and any(p.name == probe.name and p.outcome == "pass" for p in x.probes)
+        x for x in probed if any(p.name == probe.name and p.outcome == "pass" for p in x.probes)
     ]
     traded = (any(_misses_a_name(p) and p.name not in failing for p in x.probes) for x in others)
     return _misses_a_name(probe) and bool(others) and all(traded)
@@ -111,6 +108,8 @@ def _involved(probe: ProbeResult, result: CellResult) -> list[str]:
 
 def _needs_only_what_is_locked(probe: ProbeResult, cell: LockedCell, result: CellResult) -> bool:
     """Whether a failure carries over to a lock that has only some of the tested packages."""
+    if probe.blame and probe.blame.missing and not probe.blame.asker:
+        return False  # only the probe wanted that name, perhaps on behalf of an absent package
     involved = set(_involved(probe, result))
     return bool(involved) and not involved & _lacking(cell, result)
 

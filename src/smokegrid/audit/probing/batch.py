@@ -1,6 +1,7 @@
 """Handing closures to the runner, each different one once."""
 
 import shutil
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,15 +47,18 @@ class Batch:
 
     def run(self, jobs: Sequence[Job], options: RunOptions, progress: Progress) -> list[CellResult]:
         new = {job.key: job for job in jobs if job.key not in self._done}
-        probed = {name for job in jobs for name in job.plan.subjects}
+        work = [self._work(job) for job in new.values()]
+        versions = Counter(name for name, _ in {x for _, cell in work for x in cell.pins.items()})
+        telling = {name for job in jobs for name in job.plan.subjects}
+        telling |= {name for name, number in versions.items() if number > 1}
 
         def show(result: CellResult) -> None:
-            pins = {name: pin for name, pin in result.pins.items() if name in probed}
+            pins = {name: pin for name, pin in result.pins.items() if name in telling}
             progress.done(structs.replace(result, pins=pins))
 
         if new:
             progress.start(len(new))
-            results = run_cells([self._work(job) for job in new.values()], options, show)
+            results = run_cells(work, options, show)
             self._done.update(zip(new, results, strict=True))
         return [self._done[job.key] for job in jobs]
 

@@ -1,14 +1,19 @@
 """Files that the lock does not name: a pinned line's, another platform's, or a substitute's."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from urllib.parse import urlsplit
 
 import requests
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from smokegrid.audit.artifacts import File
 from smokegrid.audit.model import Lock, Package
+from smokegrid.audit.probing.contents import wheel_requirements
+from smokegrid.audit.targets import Target
 from smokegrid.errors import UndecidedError
 from smokegrid.files import file_digest
 from smokegrid.matrix.model import Sources
@@ -29,6 +34,7 @@ class Catalogue:
         # For requests to addresses in the lock: it has every login that is known.
         self.settings = replace(self._unnamed, indexes=(*named, *self._unnamed.indexes))
         self._list, self._answers = cache(self._read_listing), cache(self._ask)
+        self._requirements = cache(lambda wheel: wheel_requirements(wheel, self.settings))
 
     def with_files(self, package: Package) -> Package:
         """A requirements file names none, so they come from its index, checked by its hashes."""
@@ -52,6 +58,17 @@ class Catalogue:
     def release(self, name: str, version: str) -> Package:
         """From the user's usual index."""
         return _with(Package(name, version, "index"), self._list(name, version, None))
+
+    def needs(self, package: Package, target: Target) -> set[str] | None:
+        """What its wheel can require there, with any extra. None if that cannot be read."""
+        try:
+            wheel = target.best_wheel(self.with_files(package).wheels)
+            if not wheel:
+                return None
+            lines = map(Requirement, self._requirements(wheel))
+            return {canonicalize_name(x.name) for x in lines if _may_apply(x, target)}
+        except (UndecidedError, InvalidRequirement):
+            return None
 
     def is_unreachable(self, file: File) -> bool:
         """Only a host that cannot be reached at all counts. A refusal is an answer."""
@@ -95,6 +112,11 @@ class Catalogue:
             except requests.RequestException as error:
                 return not isinstance(error, requests.ConnectionError | requests.Timeout)
         return True
+
+
+def _may_apply(requirement: Requirement, target: Target) -> bool:
+    marker = str(requirement.marker or "")
+    return any(target.meets(marker, x) for x in ("", *re.findall(r'extra == "([^"]*)"', marker)))
 
 
 def _host(url: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from smokegrid.audit.findings.places import join
 from smokegrid.audit.model import LockedCell, reachable
+from smokegrid.audit.probing.catalogue import Catalogue
 from smokegrid.audit.probing.installs import Install, Installer, NoWheelError
 from smokegrid.audit.targets import PLATFORMS
 from smokegrid.errors import UndecidedError
@@ -23,15 +24,25 @@ def is_replayed(cell: LockedCell) -> bool:
 
 
 def closure_of(subjects: Iterable[str], cell: LockedCell, installer: Installer) -> Closure:
-    """A lock that does not record who needs whom is installed whole."""
-    graph = cell.graph
-    names = set(cell.packages) if graph is None else reachable(graph, subjects)
-    installs = _choose(names & cell.packages.keys(), cell, installer)
+    installs = _choose(_needed(subjects, cell, installer.catalogue), cell, installer)
     added = _for_host_builds(installs, cell, installer) if is_replayed(cell) else []
     notes = [install.note for install in (*installs, *added) if install.note]
     if foreign := [install.name for install in added if install.name not in cell.packages]:
         notes.append(Note("added", f"this host's builds also need {join(foreign)}"))
     return Closure((*installs, *added), tuple(notes))
+
+
+def _needed(roots: Iterable[str], cell: LockedCell, catalogue: Catalogue) -> set[str]:
+    """Where the lock does not record who needs whom, the wheels do. Failing that, it is all."""
+    if (graph := cell.graph) is not None:
+        return reachable(graph, roots) & cell.packages.keys()
+    needed, pending = set(), set(roots) & cell.packages.keys()
+    while pending:
+        needed.add(name := pending.pop())
+        if (more := catalogue.needs(cell.packages[name], cell.target)) is None:
+            return set(cell.packages)
+        pending |= (more & cell.packages.keys()) - needed
+    return needed
 
 
 def _choose(names: Iterable[str], cell: LockedCell, installer: Installer) -> list[Install]:
@@ -71,12 +82,17 @@ def _for_host_builds(
 
     A pure wheel gets nothing: a dependency that it declares for one platform only is a real fault.
     """
-    native = _on_this_host(cell)
-    if not native or not (graph := native.graph):
+    swapped = [install.name for install in installs if install.stands_in]
+    if not (swapped and (native := _on_this_host(cell))):
         return []
-    present = {install.name for install in installs}
-    needs = {name for x in installs if x.stands_in for name in graph.get(x.name, ())} - present
-    needs = reachable(graph, needs) & native.packages.keys() - present
+    present, graph = {install.name for install in installs}, native.graph
+    direct: set[str] = set()
+    for name in swapped:
+        if graph is not None:
+            direct |= graph.get(name, set())
+        elif name in native.packages:
+            direct |= installer.catalogue.needs(native.packages[name], native.target) or set()
+    needs = _needed(direct - present, native, installer.catalogue) - present
     try:
         own = _choose(needs & cell.packages.keys(), cell, installer)
         return own + _choose(needs - cell.packages.keys(), native, installer)

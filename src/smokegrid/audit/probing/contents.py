@@ -1,10 +1,12 @@
-"""The modules that a wheel holds, read from its table of contents without installing it."""
+"""The modules and requirements of a wheel, read without installing it."""
 
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from packaging.metadata import parse_email
 from remotezip import RangeNotSupported, RemoteZip, RemoteZipError
 
 from smokegrid.audit.artifacts import File
@@ -22,13 +24,19 @@ def wheel_modules(wheel: File, settings: Settings) -> list[str]:
     keep = bool(wheel.sha256) and not wheel.path
     if keep and stored.is_file():
         return stored.read_text(encoding="utf-8").split()
-    try:
-        modules = outermost_modules(_members(wheel, settings))
-    except (OSError, zipfile.BadZipFile, RemoteZipError) as error:
-        raise UndecidedError(f"cannot read {wheel.filename}") from error
+    with _opened(wheel, settings) as archive:
+        modules = outermost_modules(archive.namelist())
     if keep:
         write_whole(stored, "\n".join(modules))
     return modules
+
+
+def wheel_requirements(wheel: File, settings: Settings) -> list[str]:
+    with _opened(wheel, settings) as archive:
+        for name in archive.namelist():
+            if name.count("/") == 1 and name.endswith(".dist-info/METADATA"):
+                return parse_email(archive.read(name))[0].get("requires_dist", [])
+    raise UndecidedError(f"{wheel.filename} has no metadata")
 
 
 def folder_modules(folder: Path) -> list[str]:
@@ -56,23 +64,28 @@ def outermost_modules(members: Iterable[str]) -> list[str]:
     return sorted(".".join(module) for module in found if all(map(str.isidentifier, module)))
 
 
-def _members(wheel: File, settings: Settings) -> list[str]:
-    if wheel.path:
-        with zipfile.ZipFile(wheel.path) as archive:
-            return archive.namelist()
-    with http_session(settings, wheel.url) as session:
+@contextmanager
+def _opened(wheel: File, settings: Settings) -> Iterator[zipfile.ZipFile]:
+    with ExitStack() as stack:
         try:
-            with RemoteZip(wheel.url, session=session, timeout=TIMEOUT) as remote:
-                return list(remote.namelist())
-        except RangeNotSupported:
-            pass
-        with (
-            session.get(wheel.url, stream=True, timeout=TIMEOUT) as response,
-            tempfile.TemporaryFile() as copy,
-        ):
-            response.raise_for_status()
-            for chunk in response.iter_content(1 << 20):
-                copy.write(chunk)
-                if copy.tell() > _LARGEST_DOWNLOAD:
-                    raise OSError("too large to download for its names alone")
-            return zipfile.ZipFile(copy).namelist()
+            if wheel.path:
+                yield stack.enter_context(zipfile.ZipFile(wheel.path))
+            else:
+                yield _remote(wheel.url, settings, stack)
+        except (OSError, zipfile.BadZipFile, RemoteZipError) as error:
+            raise UndecidedError(f"cannot read {wheel.filename}") from error
+
+
+def _remote(url: str, settings: Settings, stack: ExitStack) -> zipfile.ZipFile:
+    session = stack.enter_context(http_session(settings, url))
+    with suppress(RangeNotSupported):
+        remote: zipfile.ZipFile = RemoteZip(url, session=session, timeout=TIMEOUT)
+        return stack.enter_context(remote)
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with session.get(url, stream=True, timeout=TIMEOUT) as response:
+        response.raise_for_status()
+        for chunk in response.iter_content(1 << 20):
+            copy.write(chunk)
+            if copy.tell() > _LARGEST_DOWNLOAD:
+                raise OSError("too large to download for its names alone")
+    return zipfile.ZipFile(copy)

@@ -43,7 +43,7 @@ class Installer:
     """Its methods raise UndecidedError where there is nothing faithful to install."""
 
     def __init__(self, catalogue: Catalogue, config: Config) -> None:
-        self._catalogue, self._config = catalogue, config
+        self.catalogue, self._config = catalogue, config
         self._substitutes = {Requirement(x).name: Requirement(x) for x in config.substitute}
 
     def choose(self, package: Package, target: Target, replayed: bool) -> Install:
@@ -53,7 +53,7 @@ class Installer:
             return self._substitute(package, version, target, "as configured")
         if package.source in ("git", "folder"):
             return self._build(package)
-        package = self._catalogue.with_files(package)
+        package = self.catalogue.with_files(package)
         wanted = target.best_wheel(package.wheels)
         if not wanted and package.sdist and package.name in self._config.build:
             return _from_file(package.name, package.sdist, built=True)
@@ -61,7 +61,7 @@ class Installer:
         if not wanted:
             advice = f"to build it, pass --build {package.name}"
             raise NoWheelError(f"{package} has no wheel; {advice}", package.name)
-        if self._may_substitute(package) and self._catalogue.is_unreachable(wanted):
+        if self._may_substitute(package) and self.catalogue.is_unreachable(wanted):
             why = "as its own index cannot be reached"
             return self._substitute(package, str(package.public_version), target, why)
         wheel = self._for_this_host(package, wanted, target, replayed)
@@ -73,7 +73,7 @@ class Installer:
         python = target.python
         wheel = best_wheel_here([wanted], python) or best_wheel_here(package.wheels, python)
         if not wheel and replayed:
-            wheel = best_wheel_here(self._catalogue.other_wheels(package), python)
+            wheel = best_wheel_here(self.catalogue.other_wheels(package), python)
         if not wheel:
             advice = f"; audit on {target.platform}" if replayed else ""
             raise UndecidedError(f"{package} has no wheel that this host can install{advice}")
@@ -87,7 +87,7 @@ class Installer:
 
     def _substitute(self, package: Package, version: str, target: Target, why: str) -> Install:
         try:
-            release = self._catalogue.release(package.name, version)
+            release = self.catalogue.release(package.name, version)
         except UndecidedError as error:
             raise UndecidedError(f"{package} needs a substitute, {why}, but {error}") from error
         if not (wheel := best_wheel_here(release.wheels, target.python)):
