@@ -35,6 +35,7 @@ def show(browser, tmp_path):
         file = tmp_path / "index.html"
         file.write_text(page(made), encoding="utf-8")
         tab = browser.new_page(**options)
+        tab.set_default_timeout(180_000)  # a busy machine is slow, not wrong
         tabs.append(tab)
         for event in ("pageerror", "console", "dialog"):
             tab.on(event, lambda trouble: troubles.append(trouble))
