@@ -53,6 +53,7 @@ def test_the_flag_replaces_the_matrix_s_set(gate):
 
 def test_with_no_supported_set_every_cell_counts(gate):
     assert [gate(MIXED)[0], gate(MIXED[:2])[0], gate([])[0]] == [1, 0, 1]
+    assert "--supported" in gate(MIXED)[1]
 
 
 def test_each_selector_must_find_a_cell(gate):
@@ -107,6 +108,7 @@ def test_a_partial_run_passes_only_for_what_it_covers(gate, fields, supported, s
 def test_a_missing_shard_stops_even_a_baseline_gate(gate):
     status, said = gate([cell()], baseline=[cell()], shards={"total": 3, "present": [1, 3]})
     assert (status, "missing shard 2/3" in said) == (3, True)
+    assert said.endswith("1 of 1 required cell passed; 1 other problem.\n")
 
 
 @pytest.mark.parametrize(
@@ -241,7 +243,9 @@ def test_an_audit_s_cells_are_matched_by_place(gate):
 def test_github_gets_a_summary_and_annotations_in_which_text_stays_text(gate, lab, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(lab.write("summary.md", "earlier\n")))
-    status, said = gate([cell("fail", reason="<script>\x1b[31m\n::notice::fine")])
+    status, said = gate(
+        [cell("fail", reason="<script>\x1b[31m\n::notice::fine")], "--supported", "lib"
+    )
     commands = [line.strip() for line in said.splitlines() if line.strip().startswith("::")]
     assert status == 1
     assert [line.split()[0] for line in commands] == ["::error", "::error"]

@@ -59,6 +59,9 @@ def decide(results: Results, policy: Policy, baseline: Results | None = None) ->
         cells = [cell for cell in results.cells if not _fails_as_expected(cell, policy)]
         chosen |= set(map(id, cells))
         problems += _coverage(results, EVERY_CELL, cells)
+        if not all(map(passes, cells)):
+            message = "no supported set is declared, so every cell must pass; see --supported"
+            problems.append(Problem("warning", message))
 
     # A cell that is not supported has only to do as well as it did in the baseline.
     lenient = {id(new) for old, new in protected if shortfalls(old, policy)} - chosen
@@ -94,6 +97,7 @@ def _coverage(results: Results, selector: Selector, cells: list[CellResult]) -> 
     if not holds_all_of(results, selector):
         size = results.matrix.size
         share = f" ({len(combinations(results.cells))} of {size} cells)" if size else ""
+        share += f", with --only {' '.join(results.only)}" if results.only else ""
         yield Problem("not known", f"this run is partial{share}, and may lack cells of {name}")
     elif not cells:
         seen = values_seen(results.cells, selector) or "nothing was seen to pass"

@@ -30,12 +30,17 @@ Groups = dict[str, list[str]]  # a message, and the cells that it is about
 
 
 def headline(decision: Decision) -> str:
-    stopped = {id(p.cell) for p in decision.problems if p.weight != "warning"}
+    stopping = [problem for problem in decision.problems if problem.weight != "warning"]
+    stopped = {id(problem.cell) for problem in stopping}
     good = [cell for cell in decision.cells if passes(cell) and id(cell) not in stopped]
     levels = Counter(cell.level for cell in good)
     reached = ", ".join(f"{levels[level]} at level {level}" for level in LEVELS if levels[level])
     share = f"{len(good):,} of {count(len(decision.cells), 'required cell')} passed"
-    return f"{_ANSWERS[decision.status]}: {share}" + (f" ({reached})." if reached else ".")
+    share += f" ({reached})" if reached else ""
+    required = set(map(id, decision.cells))
+    if others := sum(id(problem.cell) not in required for problem in stopping):
+        share += f"; {count(others, 'other problem')}"
+    return f"{_ANSWERS[decision.status]}: {share}."
 
 
 def text(decision: Decision) -> str:
