@@ -7,7 +7,7 @@ from pathlib import Path
 from smokegrid.cli.matrix_options import add_matrix, changes_the_file, matrix_from
 from smokegrid.cli.options import add_run_options, check_out_folder, default_out, run_options_from
 from smokegrid.cli.progress import show_progress
-from smokegrid.errors import Status
+from smokegrid.errors import BadInputError, Status
 from smokegrid.matrix.cells import Shard, list_cells
 from smokegrid.matrix.fields import at
 from smokegrid.matrix.selectors import Selector
@@ -15,9 +15,10 @@ from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.resolve.ranges import expand_ranges
 from smokegrid.results.model import Results
+from smokegrid.runner.cluster.run import Cluster, run_on_cluster
 from smokegrid.runner.run import choose, run_matrix
 from smokegrid.runner.standalone import build_environment
-from smokegrid.text import count
+from smokegrid.text import count, printable, without_credentials
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +34,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     instead.add_argument("--list", action="store_true", help="print the cells")
     instead.add_argument("--env", type=Path, metavar="DIR", help="build one cell's environment")
     add_run_options(parser)
+    remote = parser.add_argument_group("on a Ray cluster")
+    remote.add_argument("--ray", metavar="ADDRESS", help="auto, HOST:PORT or ray://HOST:PORT")
+    remote.add_argument(
+        "--platform",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="run each cell on nodes of this platform, such as linux-aarch64; may be repeated",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     matrix, options = matrix_from(args), run_options_from(args)
     only, shard = Selector.parse(args.only), Shard.parse(args.shard) if args.shard else None
+    cluster = _cluster(args)
     if args.env:
         build_environment(matrix, only, args.env)
         print(f"The cell's interpreter is {args.env / 'bin' / 'python'}")
@@ -56,11 +67,30 @@ def main(args: argparse.Namespace) -> int:
         out /= f"shard-{shard.number}-of-{shard.total}"
     check_out_folder(out)
     with show_progress() as progress:
-        results = run_matrix(matrix, options, only=only, shard=shard, progress=progress)
+        if cluster:
+            results = run_on_cluster(
+                matrix, options, cluster, only=only, shard=shard, progress=progress, say=_say
+            )
+        else:
+            results = run_matrix(matrix, options, only=only, shard=shard, progress=progress)
     publish(results, out)
     print(summary(results))
     print(f"Wrote results.json, table.md and index.html to {out}")
     return _status(results)
+
+
+def _cluster(args: argparse.Namespace) -> Cluster | None:
+    if args.ray is None:
+        if args.platform:
+            raise BadInputError("--platform needs --ray: a local run has this machine's platform")
+        return None
+    if args.env:
+        raise BadInputError("--env builds an environment on this machine, so it takes no --ray")
+    return Cluster.parse(args.ray, args.platform)
+
+
+def _say(text: str) -> None:
+    print(f"smokegrid: {printable(without_credentials(text))}", file=sys.stderr, flush=True)
 
 
 def _status(results: Results) -> Status:
