@@ -76,8 +76,8 @@ def incidents(session: nox.Session) -> None:
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Run the harness's tests, on tiny wheels."""
-    install(session, "test")
-    session.run("pytest", "--numprocesses=auto", *session.posargs)
+    install(session, "test", extras="[ray]")
+    session.run("pytest", "--numprocesses=auto", "--dist=loadfile", *session.posargs)
 
 
 @nox.session(name="slice", default=False)

@@ -10,18 +10,38 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture
-def lab(tmp_path, monkeypatch):
-    """A working folder with its own caches, and none of this machine's index settings."""
+def open_lab(folder, monkeypatch):
     for name in list(os.environ):
         if re.match(r"UV_|PIP_|GITHUB_|SMOKEGRID_", name):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("SMOKEGRID_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv-cache"))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("SMOKEGRID_CACHE_DIR", str(folder / "cache"))
+    monkeypatch.setenv("UV_CACHE_DIR", str(folder / "uv-cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
-    (tmp_path / "work").mkdir()
-    return Lab(tmp_path / "work")
+    (folder / "work").mkdir()
+    return Lab(folder / "work")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_bytecode(tmp_path_factory):
+    """Each of the many commands that the tests start would otherwise compile its libraries anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        yield
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """A working folder with its own caches, and none of this machine's index settings."""
+    return open_lab(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def shared_lab(tmp_path_factory):
+    """A lab for the tests of one file that all look at the same run."""
+    with pytest.MonkeyPatch.context() as patch:
+        yield open_lab(tmp_path_factory.mktemp("shared"), patch)
 
 
 @pytest.fixture

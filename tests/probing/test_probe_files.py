@@ -1,0 +1,137 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support.cells import outcomes, probe, verdicts
+
+PROBES = """
+    import pytest
+    from smokegrid.pytest_plugin import CellError
+
+    def test_import(cell):
+        cell.imports("pkg:value")
+
+    @pytest.mark.advisory
+    def test_abort(cell):
+        cell.run("import os; os.write(2, b'last words'); os.abort()")
+
+    @pytest.mark.decides(when="pkg>=3")
+    def test_old_name(cell):
+        cell.imports("pkg:old")
+
+    @pytest.mark.level("compile")
+    def test_call(cell):
+        doubled = cell.call("kernels/k.py:times", 2, plus=1)
+        cell.record("doubled", doubled)
+        assert doubled == 2 * int(cell.version("PKG")) + 1
+
+    def test_error_can_be_expected(cell):
+        with pytest.raises(CellError, match="No module named 'pytest'"):
+            cell.imports("pytest")
+
+    @pytest.mark.level("run")
+    def test_on_gpu(cell):
+        raise AssertionError
+
+    @pytest.mark.needs(package="other")
+    def test_other(cell):
+        raise AssertionError
+
+    @pytest.mark.advisory
+    @pytest.mark.control("test_old_name")
+    def test_controlled(cell):
+        assert cell.path("pkg", "*/__init__.py").read_text().startswith("value")
+"""
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+def stack(lab, probes=PROBES, versions=("1", "2", "3")):
+    for version in versions:
+        lab.wheel("pkg", version, f"value = {version}\n" + ("old = 1" if version == "1" else ""))
+    lab.write("smoke/test_pkg.py", probes)
+    lab.write("smoke/kernels/k.py", "import pkg\ndef times(n, plus): return pkg.value * n + plus")
+    lab.matrix(f'probes = "smoke/test_pkg.py"\ntimeout = 8\n[axes]\npkg = {list(versions)}')
+
+
+def test_marks_decide_the_verdict(lab):
+    stack(lab)
+    one, two, three = cells = lab.run(env=NO_GPU)
+    assert verdicts(cells) == ["pass", "pass", "fail"]
+    assert outcomes(one) == {
+        **dict.fromkeys(("test_import", "test_old_name", "test_call"), "pass"),
+        **dict.fromkeys(("test_error_can_be_expected", "test_controlled"), "pass"),
+        **dict.fromkeys(("test_on_gpu", "test_other"), "skipped"),
+        "test_abort": "crash",
+    }
+    assert "last words" in probe(one, "test_abort")["error"]
+    assert probe(one, "test_on_gpu")["error"] == "needs a GPU"
+    assert probe(two, "test_call")["recorded"] == {"doubled": "5"}
+    assert probe(two, "test_old_name")["decides"] is False
+    assert probe(two, "test_controlled")["unknown"] is True
+    assert [cell.get("level") for cell in cells] == ["compile", "compile", None]
+    assert "has no attribute 'old'" in three["reason"]
+    assert not list(lab.root.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict", "words"),
+    [
+        ("pytest.skip('not here')", "untested", "not here"),
+        ("cell.unknown('cannot read it')", "undecided", "cannot read it"),
+        ("pytest.importorskip('pkg')", "undecided", "could not import"),
+        ("import os; os._exit(0)", "undecided", "no result"),
+        ("pytest.exit('enough', 0)", "undecided", "stopped"),
+        ("cell.call('gone.py:f')", "undecided", "no such file"),
+        ("assert cell.version('pkg') == '2'", "fail", "AssertionError"),
+        ("return False", "fail", "None"),
+        ("raise SystemExit(0)", "fail", "SystemExit"),
+        ("while True: __import__('time').sleep(1)", "timeout", "own code"),
+    ],
+)
+def test_a_probe_that_proves_nothing_is_no_pass(lab, body, verdict, words):
+    stack(lab, f"import pytest\n@pytest.mark.xfail\ndef test_it(cell):\n    {body}", ["1"])
+    (cell,) = lab.run("matrix.toml", "--timeout=3", status=3 if verdict == "undecided" else 0)
+    assert cell["verdict"] == verdict
+    assert words in cell["reason"]
+
+
+@pytest.mark.parametrize(
+    ("probes", "words"),
+    [
+        ("def check(cell): pass", "has no probe"),
+        ("import pkg\ndef test_it(cell): pass", "No module named 'pkg'"),
+        ("def test_it(cel): pass", "no fixture 'cel'"),
+        ("import pytest\n@pytest.mark.advisry\ndef test_it(cell): pass", "advisry"),
+        ("import pytest\n@pytest.mark.level('compiled')\ndef test_it(cell): pass", "'compile'?"),
+        ("import pytest\n@pytest.mark.control('test_x')\ndef test_it(cell): pass", "test_x"),
+    ],
+)
+def test_a_mistake_in_a_probe_file_is_bad_input(lab, probes, words):
+    stack(lab, probes, ["1"])
+    assert words in lab.cli("run", "matrix.toml", status=2).stderr
+
+
+def pytest_alone(lab, *arguments):
+    command = [sys.executable, "-m", "pytest", "smoke", "-p", "no:cacheprovider", *arguments]
+    return subprocess.run(command, cwd=lab.root, capture_output=True, text=True)
+
+
+def test_pytest_runs_probes_against_one_cell(lab):
+    stack(lab)
+    chosen = ("--cell-matrix=matrix.toml", "-k", "import or old_name", "-x", "--junitxml=j.xml")
+    assert pytest_alone(lab, *chosen, "--cell=pkg==2").returncode == 0
+    assert pytest_alone(lab, *chosen, "--cell=pkg==3").returncode == 1
+    suite = ElementTree.parse(lab.root / "j.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    assert "give a version of pkg" in pytest_alone(lab, *chosen).stderr
+
+
+def test_pytest_runs_probes_against_an_existing_interpreter(lab):
+    stack(lab)
+    lab.cli("run", "matrix.toml", "--only", "pkg==1", "--env", "env", status=0)
+    done = pytest_alone(lab, "--cell-python=env/bin/python", "-k", "not gpu")
+    assert "5 passed, 1 skipped, 1 deselected, 1 xfailed" in done.stdout
+    alone = pytest_alone(lab)
+    assert alone.returncode == 4
+    assert "--cell-python" in alone.stdout + alone.stderr

@@ -1,0 +1,91 @@
+"""Short cuts must give what plain mode gives."""
+
+import json
+
+import pytest
+from support.cells import outcomes
+
+FORK_CHECK = "import os, base\nassert os.getpid() == base.pid, 'forked'"
+CASES = {  # the code of base, of base.sub and of top; then which of their imports pass
+    "all well": ("", "", "import base", "111"),
+    "base is broken": ("raise ValueError('base')", "", "import base", "000"),
+    "sub refuses a fork": ("import os; pid = os.getpid()", FORK_CHECK, "import base", "111"),
+    "sub needs base's thread": (
+        "import threading, time\n"
+        "t = threading.Thread(target=time.sleep, args=(60,), daemon=True); t.start()",
+        "import base; assert not base.t.is_alive()",
+        "import base",
+        "101",
+    ),
+    "sub's state would help top": ("ok = 0", "import base; base.ok = 1", "import base\n1 / base.ok", "110"),
+    "top must come first": ("", "", "import sys\nassert 'base' not in sys.modules\nimport base", "111"),
+    "top needs base first": ("", "", "import sys\nsys.modules['base']", "110"),
+    "base notices top": ("import sys\nassert 'top' not in sys.modules", "", "import base", "110"),
+    "a cycle": ("from top import name\nvalue = 1", "", "import base\nname = 1", "000"),
+    "a cycle that works from one end": ("value = 1\nimport top", "", "from base import value", "111"),
+    "sub aborts at exit": ("", "import atexit, os; atexit.register(os.abort)", "import base", "101"),
+    "base holds a lock": (
+        "import fcntl, os\nf = open(os.environ['HOME'] + '/lock', 'w')\n"
+        "fcntl.flock(f, fcntl.LOCK_EX | fcntl.LOCK_NB)",
+        "",
+        "pass\nimport base",
+        "111",
+    ),
+    "sub is missing something": ("", "import base.gone", "import base.gone", "100"),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def runs(shared_lab):
+    lab = shared_lab
+    for number, (base, sub, top, _) in enumerate(CASES.values()):
+        lab.wheel("base", str(number), {"base/__init__.py": base, "base/sub.py": sub})
+        lab.wheel("top", str(number), top)
+    lab.matrix(f"""
+        imports = ["base", "base.sub", "top"]
+        [axes]
+        "base + top" = {json.dumps([[str(n), str(n)] for n in range(len(CASES))])}
+    """)
+    both = zip(lab.run(), lab.run("matrix.toml", "--plain"), strict=True)
+    return dict(zip(CASES, both, strict=True))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_both_modes_agree(runs, case):
+    fast, plain = runs[case]
+    assert "".join(str(int(x == "pass")) for x in outcomes(plain).values()) == CASES[case][3]
+    assert outcomes(fast) == outcomes(plain)
+    assert (fast["verdict"], fast["reason"]) == (plain["verdict"], plain["reason"])
+    assert not plain.get("reused")
+
+
+@pytest.mark.parametrize(("flags", "times"), [((), 1), (("--plain",), 3)])
+def test_a_shared_import_runs_once(lab, flags, times):
+    log = lab.root / "log"
+    files = {"base/__init__.py": f"open({str(log)!r}, 'a').write('x')", "base/sub.py": ""}
+    lab.wheel("base", files=files)
+    lab.wheel("upper", files="import base", requires=["base"])
+    lab.matrix('requires = "upper"\nimports = ["base", "base.sub", "upper"]')
+    assert lab.run("matrix.toml", *flags)[0]["verdict"] == "pass"
+    assert log.read_text() == "x" * times
+
+
+def test_every_import_order_is_tried(lab):
+    lab.wheel("first", files="import sys; assert 'second' not in sys.modules, 'too late'")
+    lab.wheel("second")
+    lab.matrix('requires = ["first", "second"]\nimport-orders = ["first", "second"]')
+    (cell,) = lab.run()
+    assert outcomes(cell) == {"order: first, second": "pass", "order: second, first": "fail"}
+    assert "too late" in cell["reason"]
+
+
+def test_all_submodules_are_imported(lab):
+    broken = ("one.py", "deep/two.py", "__main__.py", "data/script.py", "tests/__init__.py")
+    files = {f"pkg/{name}": f"raise ValueError({name!r})" for name in broken}
+    lab.wheel("pkg", files={"pkg/__init__.py": "", "pkg/deep/__init__.py": "", **files})
+    lab.matrix('requires = "pkg"\nsubmodules = [{package = "pkg", skip = ["pkg.tests"]}]')
+    (cell,) = lab.run()
+    assert cell["verdict"] == "fail"
+    assert cell["probes"][0]["error"].endswith(
+        "2 modules failed:\npkg.deep.two: ValueError: deep/two.py\npkg.one: ValueError: one.py"
+    )

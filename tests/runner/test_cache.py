@@ -1,0 +1,106 @@
+import pytest
+from support.cells import reused, verdicts
+
+PROBE = """
+    from pathlib import Path
+    import helper
+
+    def test_it(cell):
+        assert Path(__file__).with_name("want.txt").read_text() == helper.WANT
+        assert cell.call("kernel.py:answer") == "yes"
+"""
+
+
+def test_only_new_cells_run(lab):
+    for version in "123":
+        lab.wheel("app", version)
+    lab.matrix('imports = "app"\naxes = {app = ["1", "2"]}')
+    assert reused(lab.run()) == [False, False]
+    lab.matrix('imports = "app"\naxes = {app = ["1", "2", "3"]}')
+    assert reused(lab.run()) == [True, True, False]
+    assert reused(lab.run("matrix.toml", "--no-cache")) == [False] * 3
+    assert reused(lab.run("matrix.toml", "--timeout=60")) == [False] * 3
+
+
+@pytest.mark.parametrize("from_index", [False, True])
+def test_a_wheel_rebuilt_under_the_same_name_is_noticed(lab, index, from_index):
+    lab.wheel("app")
+    lab.matrix('requires = "app"\nimports = "app"', index=index if from_index else None)
+    index.max_age = 3600
+    assert verdicts(lab.run()) == ["pass"]
+    lab.wheel("app", files="raise ValueError")
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_a_new_release_of_an_unpinned_dependency_is_noticed(lab, index):
+    lab.wheel("app", files="import lib", requires=["lib"])
+    lab.wheel("lib", "1")
+    index.max_age = 3600
+    lab.matrix('requires = "app"\nimports = "app"', index=index)
+    assert verdicts(lab.run()) == ["pass"]
+    lab.wheel("lib", "2", "raise ValueError")
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_a_frozen_matrix_asks_the_index_nothing_the_second_time(lab, index):
+    lab.wheel("app", "1")
+    lab.matrix('imports = "app"\nexclude-newer = 2024-01-01\naxes = {app = "*"}', index=index)
+    lab.run()
+    index.requests.clear()
+    assert (reused(lab.run()), index.requests) == ([True], [])
+
+
+def test_every_file_that_a_probe_uses_counts(lab):
+    kernel = "def answer(): return open(__file__.replace('kernel.py', 'data.txt')).read()"
+    files = {
+        "test_it.py": (PROBE, "def test_it(cell): assert False"),
+        "helper.py": ("WANT = 'a'", "WANT = 'b'"),
+        "want.txt": ("a", "b"),
+        "kernel.py": (kernel, "def answer(): return 'no'"),
+        "data.txt": ("yes", "no"),
+        "conftest.py": ("", "def pytest_runtest_call(): assert False"),
+    }
+    lab.wheel("app")
+    lab.matrix('requires = "app"\nprobes = "smoke/test_it.py"')
+    for changed in files:
+        for name, (good, _) in files.items():
+            lab.write(f"smoke/{name}", good)
+        assert verdicts(lab.run()) == ["pass"]
+        lab.write(f"smoke/{changed}", files[changed][1])
+        assert verdicts(lab.run()) == ["fail"], changed
+    lab.write("smoke/unrelated.txt", "")
+    assert reused(lab.run()) == [True]
+
+
+def test_a_result_that_a_second_run_contradicts_is_dropped(lab):
+    lab.wheel("app", files=f"import os; assert not os.path.exists({str(lab.root / 'flag')!r})")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["pass"]
+    lab.write("flag", "")
+    assert verdicts(lab.run("matrix.toml", "--no-cache")) == ["fail"]
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_a_damaged_cache_is_a_miss(lab):
+    lab.wheel("app")
+    lab.matrix('requires = "app"\nimports = "app"')
+    lab.run()
+    for file in (lab.root.parent / "cache").rglob("*.json"):
+        file.write_text("{")
+    cells = lab.run()
+    assert (verdicts(cells), reused(cells)) == (["pass"], [False])
+
+
+def test_the_cache_can_be_inspected_limited_and_cleaned(lab):
+    lab.wheel("app", files={"app/__init__.py": "", "app/big": bytes(3_000_000)})
+    lab.matrix('requires = "app"\nimports = "app"')
+    lab.run()
+    cache = lab.root.parent / "cache"
+    mine = lab.write("../cache/mine.txt", "not smokegrid's")
+    assert "3.1 MB of at most 5,000.0 MB" in lab.cli("cache", status=0).stdout
+    lab.run("matrix.toml", "--no-cache", env={"SMOKEGRID_CACHE_LIMIT": "1MB"})
+    assert not list(cache.rglob("big"))
+    assert reused(lab.run()) == [True]
+    lab.cli("cache", "clean", status=0)
+    assert (reused(lab.run()), mine.exists()) == ([False], True)
+    assert "a size" in lab.cli("cache", env={"SMOKEGRID_CACHE_LIMIT": "lots"}, status=2).stderr
