@@ -2,7 +2,6 @@ import os
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support.verdicts import call, cell, probe, save
@@ -57,6 +56,7 @@ def test_no_match_says_what_there_is(folder, capsys, condition, words):
 
 
 def test_the_command_rebuilds_the_same_versions(lab, capsys):
+    """Even with no Python on PATH, and in files that can be edited without harm to uv's cache."""
     lab.wheel("lib", requires=["dep"])
     lab.wheel("dep", "1.0")
     lab.wheel("dep", "2.0")
@@ -65,9 +65,11 @@ def test_the_command_rebuilds_the_same_versions(lab, capsys):
     out = save(
         lab.root / "out", cell("fail", python=python, installed={"lib": "1.0", "dep": "1.0"})
     )
-    path = [Path(find_uv_bin()).parent, Path(sys.executable).parent, os.environ["PATH"]]
-    env = {"PATH": os.pathsep.join(map(str, path)), "UV_OFFLINE": "1", "UV_FIND_LINKS": "wheels"}
+    (tools := lab.root / "tools").mkdir()
+    (tools / "uv").symlink_to(find_uv_bin())
+    env = {"PATH": str(tools), "UV_OFFLINE": "1", "UV_FIND_LINKS": "wheels"}
     command = command_in(call(capsys, "explain", out)[1])
     subprocess.run(command, shell=True, cwd=lab.root, env=os.environ | env, check=True)
     found = sorted(path.name for path in (lab.root / "cell-env").rglob("*.dist-info"))
     assert set(found) == {"dep-1.0.dist-info", "lib-1.0.dist-info"}
+    assert next((lab.root / "cell-env").rglob("lib/__init__.py")).stat().st_nlink == 1

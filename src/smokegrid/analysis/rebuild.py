@@ -2,9 +2,12 @@
 
 import re
 import shlex
+from contextlib import suppress
 
 from smokegrid.analysis.advice import direct_references
+from smokegrid.errors import UndecidedError
 from smokegrid.matrix.selectors import ABSENT
+from smokegrid.resolve.interpreters import find_interpreter
 from smokegrid.results.model import CellResult, Results
 
 FOLDER = "cell-env"
@@ -16,6 +19,8 @@ def uv_command(results: Results, cell: CellResult) -> str:
     matrix = results.matrix
     # A uv.toml or pyproject.toml near the working folder could override the pins.
     install = ["uv", "pip", "install", "--no-config", "--python", FOLDER]
+    # With uv's hard links, an edit made while debugging would reach its cache and later installs.
+    install += ["--link-mode=copy"]
     if cell.installed:
         left_out = not_from_an_index(results, cell)
         install += ["--no-deps"]
@@ -28,8 +33,15 @@ def uv_command(results: Results, cell: CellResult) -> str:
         wanted = [f"{name}{extras.get(name, '')}=={v}" for name, v in cell.pins.items() if v]
         wanted += [line for line in matrix.requires if "@" not in line.partition(";")[0]]
     install += [] if all(map(_PIN.fullmatch, wanted)) else ["--"]
-    create = shlex.join(["uv", "venv", "--no-project", f"--python={cell.python}", FOLDER])
+    create = shlex.join(["uv", "venv", "--no-project", f"--python={_python(cell)}", FOLDER])
     return f"{create} && {shlex.join([*install, *wanted])}" if wanted else create
+
+
+def _python(cell: CellResult) -> str:
+    """uv alone would miss pyenv's unselected versions, and conda's other environments."""
+    with suppress(UndecidedError):
+        return find_interpreter(cell.python).path
+    return cell.python
 
 
 def run_command(cell: CellResult) -> str:
