@@ -216,3 +216,10 @@ def test_a_missing_interpreter_is_undecided(lab):
         (PYTHON, "pass"),
         ("3.39", "undecided"),
     }
+
+
+def test_a_probe_that_hangs(lab):
+    lab.wheel("a", files="import time; time.sleep(600)")
+    lock_project(lab, ["a"])
+    cell = audit(lab, "--import", "a", "--timeout", "1", status=1)["at"][None, HERE]
+    assert (cell["verdict"], "1 s" in cell["reason"]) == ("timeout", True)

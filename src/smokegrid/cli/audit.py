@@ -43,6 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--glibc", metavar="2.X", help="the targets' glibc (default: 2.39)")
     options.add_list(parser, "--import", "SPEC", "a module, or module:attribute", dest="imports")
     parser.add_argument("--matrix", metavar="MATRIX", help="run this matrix's probes")
+    parser.add_argument(
+        "--timeout", type=options.positive, metavar="SECONDS", help="for each probe"
+    )
     parser.add_argument("--no-probe", action="store_true", help="only read the lock, offline")
     options.add_list(parser, "--substitute", "NAME==V", "probe this in place of the locked package")
     options.add_list(parser, "--build", "NAME", "build these from their locked source")
@@ -54,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
     if args.out:
         options.check_out_folder(args.out)
     lock, config = open_lock(args.project), _config(args)
-    matrix = None if args.no_probe else _matrix(config)
+    matrix = None if args.no_probe else _matrix(config, args.timeout)
     results = _probe(lock, config, matrix, args) if matrix else run_audit(lock, config)
     if args.out:
         from smokegrid.reports.publish import publish
@@ -94,7 +97,7 @@ def _config(args: argparse.Namespace) -> Config:
     return config
 
 
-def _matrix(config: Config) -> Matrix | None:
+def _matrix(config: Config, timeout: int | None) -> Matrix | None:
     if not (config.matrix or config.imports):
         return None
     matrix = load_matrix(config.matrix) if config.matrix else Matrix("audit", (), Probes())
@@ -102,7 +105,8 @@ def _matrix(config: Config) -> Matrix | None:
     imports = tuple(dict.fromkeys((*matrix.probes.imports, *config.imports)))
     if twice := set(imports) & set(matrix.probes.checks):
         raise BadInputError(f"{min(twice)!r} names both an import and a check")
-    return replace(matrix, probes=replace(matrix.probes, imports=imports))
+    probes = replace(matrix.probes, imports=imports, timeout=timeout or matrix.probes.timeout)
+    return replace(matrix, probes=probes)
 
 
 def _probe(lock: Lock, config: Config, matrix: Matrix, args: argparse.Namespace) -> Results:
