@@ -15,11 +15,9 @@ import msgspec
 from smokegrid.errors import BadInputError
 from smokegrid.runner.cluster.dispatch import Dispatcher
 from smokegrid.runner.cluster.link import RayLink
-from smokegrid.runner.cluster.messages import Event, Failed, Notice, Plan
+from smokegrid.runner.cluster.messages import UNREACHABLE, Event, Failed, Notice, Plan
 from smokegrid.runner.cluster.relay import receive, send
 from smokegrid.text import one_line
-
-UNREACHABLE = "the Ray cluster cannot be reached"
 
 
 def main() -> None:

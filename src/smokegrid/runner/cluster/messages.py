@@ -12,6 +12,7 @@ from smokegrid.results.model import CellResult
 from smokegrid.runner.options import RunOptions
 
 HOLD = "/smokegrid-cargo-hold"  # in a job, stands for the folder where a node keeps what it is sent
+UNREACHABLE = "the Ray cluster cannot be reached"
 Tree = dict[str, str]  # a folder: each file's relative path, and its hash
 
 

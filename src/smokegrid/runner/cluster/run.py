@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import IO, Self
 
 import msgspec
@@ -23,13 +24,23 @@ from smokegrid.processes import child
 from smokegrid.resolve.bundle import read_manifest
 from smokegrid.results.model import Results, Shards
 from smokegrid.runner.cluster.cargo import pack_cargo
-from smokegrid.runner.cluster.messages import Event, Failed, Finished, Plan, Ran, undecided
+from smokegrid.runner.cluster.messages import (
+    UNREACHABLE,
+    Event,
+    Failed,
+    Finished,
+    Notice,
+    Plan,
+    Ran,
+    undecided,
+)
 from smokegrid.runner.cluster.needs import gpu_needs
 from smokegrid.runner.cluster.relay import receive, send
 from smokegrid.runner.options import RunOptions
 from smokegrid.runner.pool import _interruptible
 from smokegrid.runner.run import Progress, assemble, choose
 from smokegrid.runner.trial import scratch_folder
+from smokegrid.text import one_line
 
 PLATFORMS = ("linux-x86_64", "linux-aarch64", "macos-arm64", "macos-x86_64")
 SILENCE = 180  # seconds without a sign of life from the cluster, after which it counts as lost
@@ -76,7 +87,8 @@ def run_on_cluster(
         try:
             cargo = pack_cargo(matrix, options, scratch)
             needs = gpu_needs(matrix.probes, options.level, scratch)
-            with closing(_events(Plan(cluster.address, cargo, chosen, platforms, needs))) as events:
+            plan = Plan(cluster.address, cargo, chosen, platforms, needs)
+            with closing(_events(plan, scratch / "ray.log")) as events:
                 for event in events:
                     if isinstance(event, Finished):
                         settled[event.ran.result.platform or "", event.cell] = event.ran
@@ -108,17 +120,20 @@ def _platforms(matrix: Matrix, cluster: Cluster) -> list[str]:
     return [platform]
 
 
-def _events(plan: Plan) -> Generator[Event, None, None]:
+def _events(plan: Plan, log: Path) -> Generator[Event, None, None]:
     """What the driver tells, until it ends or falls silent."""
     heard: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    with child(
-        [sys.executable, "-P", "-m", "smokegrid.runner.cluster.driver"],
-        # Under `uv run`, Ray would upload the working folder and start its workers through uv.
-        env={"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", **os.environ},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as driver:
+    with (
+        log.open("wb") as errors,
+        child(
+            [sys.executable, "-P", "-m", "smokegrid.runner.cluster.driver"],
+            # Under `uv run`, Ray would upload the working folder and start its workers through uv.
+            env={"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", **os.environ},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+        ) as driver,
+    ):
         assert driver.stdin
         try:
             threading.Thread(target=_listen, args=(driver.stdout, heard), daemon=True).start()
@@ -128,14 +143,23 @@ def _events(plan: Plan) -> Generator[Event, None, None]:
             while message := heard.get(timeout=SILENCE):
                 connected = True
                 yield msgspec.msgpack.decode(message, type=Event)
-            if not connected:
-                yield Failed("the Ray cluster cannot be reached: Ray ended while it connected")
             with suppress(subprocess.TimeoutExpired):
-                driver.wait(10)  # for Ray to record the job as finished
+                if driver.wait(10):  # a clean end lets Ray record the job as finished
+                    yield _last_words(log)
+            if not connected:
+                yield Failed(f"{UNREACHABLE}: Ray ended while it connected")
         except queue.Empty:
+            yield _last_words(log)
             yield Failed(f"the Ray cluster has not answered for {SILENCE} s")
         finally:
             driver.kill()
+            with suppress(BrokenPipeError):
+                driver.stdin.close()
+
+
+def _last_words(log: Path) -> Notice:
+    words = log.read_text(errors="replace").strip()[-600:]
+    return Notice(words and f"Ray's last words: {one_line(words, 600)}")
 
 
 def _listen(pipe: IO[bytes], heard: "queue.SimpleQueue[bytes]") -> None:
