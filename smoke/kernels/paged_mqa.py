@@ -30,10 +30,10 @@ def attempt(variable):
     try:
         actual = logits(q, pack(keys, scales), weights, lengths, table, indices)
     except RuntimeError as error:
-        assertions = [line for line in str(error).splitlines() if "Assertion error" in line]
-        if not assertions or not is_about_the_gpu(assertions[0]):
+        assertion = str(error).strip().partition("\n")[0]
+        if not is_about_the_gpu(assertion):
             raise
-        return {"refused": assertions[0].split("): ", 1)[-1].strip()}
+        return {"refused": assertion.split("): ", 1)[-1].strip()}
     expected = reference(q, keys.float() * scales[..., None], weights, table)
     seen = torch.arange(expected.shape[1]) < lengths[:, None]  # the rest is left unwritten
     largest = (actual - expected)[seen].abs().max() / expected[seen].abs().max()
@@ -42,7 +42,7 @@ def attempt(variable):
 
 def is_about_the_gpu(assertion):
     """Tells a path that this GPU lacks from arguments that are wrong."""
-    return "arch_major" in assertion or "is_varlen" in assertion
+    return ("arch_major" in assertion or "is_varlen" in assertion) and "type" not in assertion
 
 
 def pack(keys, scales):
