@@ -44,6 +44,7 @@ def test_two_faults_with_one_bound_are_one_line():
     cells = [pair("pass", app, "1") for app in "123"]
     cells += [pair("fail", app, "2", reason=f"error {app}") for app in "123"]
     assert bounds(*cells) == ["app 1 to 3 needs lib<2"]
+    assert bounds(*cells, matrix={"size": 8}) == ["app 1, 2, 3 needs lib<2"]
 
 
 def test_a_required_package_can_lack_a_bound():

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.analysis.causes import by_cause
 from smokegrid.analysis.ranges import version_ranges
-from smokegrid.analysis.summary import requirement_name
+from smokegrid.analysis.summary import is_partial, requirement_name
 from smokegrid.matrix.selectors import Condition, version_order
 from smokegrid.results.model import BROKEN, CellResult, Results
 
@@ -52,9 +52,16 @@ def missing_bounds(results: Results) -> list[MissingBound]:
         for version, bound in needs.items():
             versions[package, bound].add(version)
     return [
-        MissingBound(package, version_ranges(lacking, _versions_of(package, results.cells)), bound)
+        MissingBound(package, _spell(package, lacking, results), bound)
         for (package, bound), lacking in sorted(versions.items())
     ]
+
+
+def _spell(package: str, versions: set[str], results: Results) -> str:
+    """A partial run may lack a version in the middle of a range."""
+    if is_partial(results):
+        return ", ".join(sorted(versions, key=version_order))
+    return version_ranges(versions, _versions_of(package, results.cells))
 
 
 def _is_evidence(cell: CellResult) -> bool:
