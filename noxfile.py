@@ -26,15 +26,24 @@ def smokegrid(session: nox.Session, *arguments: str) -> None:
     session.run("smokegrid", *arguments, *session.posargs, stderr=sys.stderr)
 
 
+def run_matrix(session: nox.Session, name: str, *arguments: str) -> None:
+    """If a bundled matrix's Python is nowhere on this machine, uv is asked to download it."""
+    install(session)
+    file = ROOT / "matrices" / f"{name}.toml"
+    for version in nox.project.load_toml(file).get("python", []) if name in MATRICES else []:
+        session.run("python", "-m", "smokegrid.resolve.interpreters", version, log=False)
+    session.run("smokegrid", "run", name, *arguments, *session.posargs, stderr=sys.stderr)
+
+
 @nox.session
 def matrix(session: nox.Session) -> None:
     """Run the tilelang matrix, and write reports/tilelang."""
-    smokegrid(session, "run", "tilelang")
+    run_matrix(session, "tilelang")
 
 
 def add_matrix_session(name: str) -> None:
     def run(session: nox.Session) -> None:
-        smokegrid(session, "run", name)
+        run_matrix(session, name)
 
     run.__doc__ = f"Run the {name} matrix, and write reports/{name}."
     nox.session(name=name, default=False)(run)
@@ -50,7 +59,7 @@ def cell(session: nox.Session) -> None:
     if not session.posargs:
         session.error("name the cell, as in: nox -s cell -- tilelang==0.1.11 tile-kernels==1.0.0")
     name = "tilelang" if "=" in session.posargs[0] else session.posargs.pop(0)
-    smokegrid(session, "run", name, "--only")
+    run_matrix(session, name, "--only")
 
 
 @nox.session(default=False)
@@ -71,6 +80,19 @@ def incidents(session: nox.Session) -> None:
     """Replay public incidents on the real packages."""
     install(session)
     session.run("pytest", "examples/incidents", *session.posargs)
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Time smokegrid beside plain nox and tox-uv. Takes about half an hour on 2 cores."""
+    install(session, "bench")
+    session.run("python", "benchmarks/bench.py", *session.posargs)
+
+
+@nox.session(default=False)
+def docs(session: nox.Session) -> None:
+    """Refresh docs/compatibility.md from the committed results, or check it with -- --check."""
+    smokegrid(session, "report", "reports/tilelang", "--into", "docs/compatibility.md")
 
 
 @nox.session(default=False)

@@ -82,8 +82,6 @@ def test_overlapping_files_are_noted_and_the_later_package_wins(lab):
     """)
     cells = lab.run("matrix.toml", "--jobs=1")
     assert verdicts(cells) == ["fail", "pass", "pass"]
-    assert [notes(cell, "overlap") for cell in cells] == [
-        ["first and second install different bytes at shared/__init__.py; second was installed last"],
-        [],
-        [],
-    ]  # fmt: skip
+    note = "first and second install different bytes at shared/__init__.py"
+    assert notes(cells[0], "overlap") == [f"{note}; second was installed last"]
+    assert notes(cells[1]) == notes(cells[2]) == []

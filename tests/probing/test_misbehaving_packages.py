@@ -14,7 +14,7 @@ CASES = {
     "abort at exit": ("import atexit; atexit.register(os.abort)", "crash", "SIGABRT at inter"),
     "bad status at exit": ("import atexit; atexit.register(os._exit, 3)", "crash", "status 3"),
     "abort at exit, but not in a fork": (
-        "import atexit; me = os.getpid(); atexit.register(lambda: os.getpid() == me and os.abort())",
+        "import atexit; p = os.getpid(); atexit.register(lambda: os.getpid() == p and os.abort())",
         "crash",
         "SIGABRT",
     ),

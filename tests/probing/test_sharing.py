@@ -17,13 +17,33 @@ CASES = {  # the code of base, of base.sub and of top; then which of their impor
         "import base",
         "101",
     ),
-    "sub's state would help top": ("ok = 0", "import base; base.ok = 1", "import base\n1 / base.ok", "110"),
-    "top must come first": ("", "", "import sys\nassert 'base' not in sys.modules\nimport base", "111"),
+    "sub's state would help top": (
+        "ok = 0",
+        "import base; base.ok = 1",
+        "import base\n1 / base.ok",
+        "110",
+    ),
+    "top must come first": (
+        "",
+        "",
+        "import sys\nassert 'base' not in sys.modules\nimport base",
+        "111",
+    ),
     "top needs base first": ("", "", "import sys\nsys.modules['base']", "110"),
     "base notices top": ("import sys\nassert 'top' not in sys.modules", "", "import base", "110"),
-    "a cycle": ("from top import name\nvalue = 1", "", "import base\nname = 1", "000"),
-    "a cycle that works from one end": ("value = 1\nimport top", "", "from base import value", "111"),
-    "sub aborts at exit": ("", "import atexit, os; atexit.register(os.abort)", "import base", "101"),
+    "a cycle": ("from top import name\nvalue = 1", "", "import base\nname = 1", "110"),
+    "a cycle that works from one end": (
+        "value = 1\nimport top",
+        "",
+        "from base import value",
+        "111",
+    ),
+    "sub aborts at exit": (
+        "",
+        "import atexit, os; atexit.register(os.abort)",
+        "import base",
+        "101",
+    ),
     "base holds a lock": (
         "import fcntl, os\nf = open(os.environ['HOME'] + '/lock', 'w')\n"
         "fcntl.flock(f, fcntl.LOCK_EX | fcntl.LOCK_NB)",
@@ -32,7 +52,7 @@ CASES = {  # the code of base, of base.sub and of top; then which of their impor
         "111",
     ),
     "sub is missing something": ("", "import base.gone", "import base.gone", "100"),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

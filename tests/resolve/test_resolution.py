@@ -31,7 +31,7 @@ version = "1"
 
 
 def test_a_conflict_gives_the_declared_requirement(lab):
-    lab.wheel("app", "1", requires=["lib>=2,<3"])
+    lab.wheel("app", "1", requires=["lib>=2"])
     lab.wheel("app", "2", requires=["mid"])
     lab.wheel("app", "3", metadata="Requires-Python: >=4")
     lab.wheel("app", "4", tag="py3-none-win_amd64")
@@ -42,12 +42,22 @@ def test_a_conflict_gives_the_declared_requirement(lab):
     lab.matrix('imports = "app"\naxes = {lib = ["1"], app = ["1", "2", "3", "4", "5"]}')
     cells = lab.run()
     assert verdicts(cells) == ["conflict", "conflict", "conflict", "no-wheel", "conflict"]
-    assert cells[0]["reason"] == "app==1 requires lib>=2,<3"
+    assert cells[0]["reason"] == "app==1 requires lib>=2"
     assert "mid" in cells[1]["reason"].partition(" requires lib==2")[0]
     assert "app==2 requires mid" in cells[1]["reason"]
     assert cells[2]["reason"] == "app==3 requires Python>=4"
     assert "platform tag" in cells[3]["reason"]
     assert cells[4]["reason"].startswith("app==5 requires lib>=2")
+
+
+@pytest.mark.parametrize("needs", ["lib>=2", "lib==2.dev0", "lib[gpu]~=2.0", "lib!=1"])
+def test_a_conflict_between_pins_holds_whatever_else_the_index_has(lab, needs):
+    lab.wheel("app", "1", requires=[needs])
+    lab.wheel("lib", "1")
+    lab.matrix('imports = "app"\naxes = {app = ["1"], lib = ["1"]}')
+    (cell,) = lab.run()
+    assert cell["verdict"] == "conflict"
+    assert cell["reason"].startswith("app==1 requires lib")
 
 
 def test_absent_means_not_installed(lab):

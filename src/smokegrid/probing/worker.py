@@ -20,12 +20,18 @@ from smokegrid.probing.suite import Findings, Order, decode_order, run_here
 _LIBRARIES = (sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), "<")
 
 
+class _NoProbeBytecode:
+    """pytest's own bytecode is kept. A probe's is not: two edits in a second would look alike."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        sys.dont_write_bytecode = True
+
+
 def main() -> None:
     answer, order = Path(sys.argv[1]), decode_order(sys.stdin.buffer.readline())
     threading.Thread(target=_leave_with_the_harness, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    # The harness's own bytecode is kept. A probe's is not: two edits in a second would look alike.
-    sys.dont_write_bytecode = True
     try:
         findings = run_here(order, Contents(order.site))
     except (UndecidedError, OSError) as error:
@@ -52,7 +58,7 @@ def run_files(order: Order, prober: Prober, findings: Findings) -> None:
             *("-W", "error::pytest.PytestCollectionWarning"),
             *map(str, files),
         ],
-        plugins=[collector],
+        plugins=[collector, _NoProbeBytecode()],
     )
     findings.probes += collector.results.values()
     names = ", ".join(file.name for file in files)

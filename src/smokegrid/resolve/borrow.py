@@ -44,6 +44,7 @@ def existing_interpreter(program: str) -> tuple[str, Interpreter, list[Path]]:
     found = str(in_folder.absolute()) if in_folder.exists() else shutil.which(program)
     if not found or not (interpreter := inspect_interpreter(Path(found))):
         raise UndecidedError(f"{program} is not a CPython interpreter that runs")
+    found = os.path.abspath(found)
     query = "import json, sys; print(json.dumps(sys.path))"
     answer = capture([found, "-E", "-c", query], cwd=Path("/"), timeout=60).stdout
     search = json.loads(answer.strip().rpartition("\n")[2])

@@ -102,3 +102,10 @@ def _candidates(minor: str) -> Iterator[Path]:
 def _release(program: Path) -> tuple[bool, object]:
     key = version_order(program.parent.parent.name.removeprefix("cpython-").split("-")[0])
     return key[0] == 1, key
+
+
+if __name__ == "__main__":  # for noxfile.py: download a Python only if this machine has none
+    from smokegrid.resolve.uv import UV
+
+    if not _search(sys.argv[1]):
+        subprocess.run([UV, "python", "install", "--no-bin", sys.argv[1]], check=False)

@@ -4,11 +4,16 @@ A conflict needs positive evidence: a declared requirement, and no sign of anyth
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from packaging.requirements import InvalidRequirement, Requirement
 
 from smokegrid.resolve.lock import Refusal
 from smokegrid.resolve.uv import summarise
 from smokegrid.text import one_line
+
+Pins = Mapping[str, str | None]
 
 _NOT_KNOWN = re.compile(
     r"was not found in|were not found in|there is no version of|there are no versions of"
@@ -29,12 +34,14 @@ _DECLARED = re.compile(
 _SCARCE = re.compile(r"\bonly \S+ (?:is|are) available|only the following versions")
 
 
-def read_refusal(words: str, pins: Mapping[str, str | None]) -> Refusal:
+def read_refusal(words: str, pins: Pins) -> Refusal:
     if "No solution found" not in words:
         if re.search(r"[Bb]uilding source distributions.* is disabled|has no binary", words):
             return Refusal("no-wheel", summarise(words), words)
         return Refusal("undecided", summarise(words), words)
     argument = words.partition("Because ")[2].partition("\nhint:")[0]
+    if direct := pin_against_pin(words, pins):
+        return Refusal("conflict", one_line(direct), words)
     if _NOT_KNOWN.search(words):
         return Refusal("undecided", _not_known(argument, words), words)
     if missing := _NO_WHEEL.search(f"Because {argument}"):
@@ -46,31 +53,56 @@ def read_refusal(words: str, pins: Mapping[str, str | None]) -> Refusal:
     return Refusal("undecided", _not_known(argument, words), words)
 
 
+def pin_against_pin(words: str, pins: Pins) -> str | None:
+    """What one pinned release declares against another pin, which holds on any index."""
+    for found in _declared(words):
+        asked = _asked(found).partition(" and ")[0]
+        with suppress(InvalidRequirement):
+            choices = [Requirement(choice) for choice in asked.split(" or ")]
+            asker, pin = pins.get(found["name"]), pins.get(choices[0].name)
+            # A pin of 1.0 may install 1.0+local, which a requirement can ask for.
+            if not asker or not pin or "+" in asked:
+                continue
+            if not any(choice.specifier.contains(pin, prereleases=True) for choice in choices):
+                return f"{found['name']}=={asker} requires {asked}"
+    return None
+
+
 def rests_on_scarcity(refusal: Refusal) -> bool:
     """Whether the argument counts on which releases the index has."""
     return bool(_SCARCE.search(refusal.detail))
 
 
-def rests_on_pins(refusal: Refusal, pins: Mapping[str, str | None]) -> bool:
+def rests_on_pins(refusal: Refusal, pins: Pins) -> bool:
     """Whether the conflict follows from what the pinned releases declare, and nothing else."""
-    askers = {found["name"] for found in _DECLARED.finditer(refusal.detail)}
-    return (
+    askers = {found["name"] for found in _declared(refusal.detail)}
+    return bool(pin_against_pin(refusal.detail, pins)) or (
         refusal.verdict == "conflict"
         and not rests_on_scarcity(refusal)
         and all(pins.get(name) for name in askers)
     )
 
 
-def _declarations(argument: str, pins: Mapping[str, str | None]) -> list[str]:
+def _declarations(argument: str, pins: Pins) -> list[str]:
     """uv widens a pin to the gap around it, as in ``a<=1``; these name the pin."""
-    premises = re.sub(r", we can conclude that .*?(?:\.\s|\.$|$)", ", we. ", argument, flags=re.S)
     found = []
-    for match in _DECLARED.finditer(premises):
+    for match in _declared(argument):
         pin = pins.get(match["name"])
         asker = f"{match['name']}=={pin}" if pin else match["asker"]
-        asked = re.sub(r"\{[^}]*\}", "", " ".join(match["asked"].split())).rstrip(",.")
-        found.append(f"{asker} requires {asked}")
+        found.append(f"{asker} requires {_asked(match)}")
     return list(dict.fromkeys(found))
+
+
+def _declared(words: str) -> Iterator[re.Match[str]]:
+    """In uv's premises only: its conclusions are worded alike, but nobody declared them."""
+    conclusion = r", we can conclude that .*?(?=\n\s*(?:And because|Because)|$)"
+    premises = re.sub(conclusion, ", we", words, flags=re.DOTALL)
+    return _DECLARED.finditer(premises.replace(" requires Python ", " depends on Python"))
+
+
+def _asked(declared: re.Match[str]) -> str:
+    asked = " ".join(re.sub(r"\{[^}]*\}", "", declared["asked"]).split()).rstrip(",.")
+    return " or ".join(asked.split()[2:]) if asked.startswith("one of:") else asked
 
 
 def _premise(argument: str) -> str:

@@ -121,7 +121,11 @@ class Resolver:
         """Overrides apply only where the packages' own metadata leaves no way."""
         plain = self._building(request)
         overrides = self._overrides(cell)
-        if not (overrides and isinstance(plain, Refusal) and plain.verdict == "conflict"):
+        if not overrides or isinstance(plain, Lock):
+            return plain
+        # A package may also declare a release that was never published.
+        unpublished = (f"there is no version of {Requirement(x).name}" for x in overrides)
+        if plain.verdict != "conflict" and not any(x in plain.reason for x in unpublished):
             return plain
         forced = self._building(replace(request, overrides=overrides))
         if isinstance(forced, Refusal):
@@ -159,8 +163,8 @@ class Resolver:
         answer = self._ask(request)
         if isinstance(answer, Lock) or answer.verdict != "conflict":
             return answer
+        deep = rests_on_scarcity(answer) and not rests_on_pins(answer, request.pins)
         for root in request.roots:
-            deep = rests_on_scarcity(answer)
             alone = replace(request, roots=(root,), overrides=(), no_deps=not deep)
             found = self._once(alone, alone.ask, self.settings, *self._refresh)
             if isinstance(found, Refusal) and found.verdict == "undecided":

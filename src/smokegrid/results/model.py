@@ -114,7 +114,7 @@ class Finding(Struct):
 
 class Results(Struct, kw_only=True, omit_defaults=True):
     format: int
-    kind: Literal["matrix", "audit"] = "matrix"
+    kind: Literal["matrix", "audit", "drift"] = "matrix"
     created: str = ""  # RFC 3339, UTC
     smokegrid: str = ""  # the version that wrote this
     matrix: MatrixInfo = MatrixInfo()

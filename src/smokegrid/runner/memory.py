@@ -1,8 +1,6 @@
 """The result cache: what a cell's probes found, kept under everything that it could depend on."""
 
 import os
-import sys
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
@@ -15,6 +13,7 @@ from msgspec import Struct
 from smokegrid.environments.install import Recipe
 from smokegrid.files import CacheEntry, cache_dir, digest, file_digest, harness_digest
 from smokegrid.matrix.model import Probes
+from smokegrid.probing.gpu import lock_folder
 from smokegrid.probing.host import this_host
 from smokegrid.probing.outcome import Note, ProbeResult
 from smokegrid.probing.surroundings import host_variables
@@ -99,8 +98,8 @@ def _declared_files(probes: Probes) -> list[Path]:
 
 def _is_input(file: str) -> bool:
     """Not the cell's own files, an interpreter's or the system's."""
-    passing = f"{tempfile.gettempdir()}/smokegrid-"
-    elsewhere = (passing, f"{cache_dir()}/", "/proc/", "/sys/", "/dev/", f"{sys.prefix}/lib")
+    ours = (f"{cache_dir()}/environments/", f"{cache_dir()}/bytecode/", f"{lock_folder()}/")
+    elsewhere = (*ours, "/proc/", "/sys/", "/dev/", f"{Path(__file__).parent.parent}/")
     return os.path.isabs(file) and not file.startswith(elsewhere) and "/lib/python3" not in file
 
 

@@ -84,7 +84,7 @@ class Trial:
                 findings = probe_cell(order, environment.contents)
         finally:
             damage = slot.release(recipe)
-        self.opened.update(findings.opened)
+        self.opened.update(x for x in findings.opened if not x.startswith(str(scratch)))
         return findings, damage
 
 
