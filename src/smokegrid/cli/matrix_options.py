@@ -73,7 +73,8 @@ def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
     """Also narrows ``args.only`` to the cells that the bundle holds."""
     if any(given.values()) or sources_from(args) != Sources():
         raise BadInputError(f"{args.matrix} is a bundle, so its matrix and sources cannot change")
-    matrix, only = open_bundle(Path(args.matrix), this_platform())
+    elsewhere = getattr(args, "ray", None)
+    matrix, only = open_bundle(Path(args.matrix), None if elsewhere else this_platform())
     named = Selector.parse(args.only).names
     args.only += [str(x) for x in Selector.parse(only).conditions if x.name not in named]
     return matrix

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from smokegrid.matrix.model import Cell
+from smokegrid.probing.host import this_platform
 from smokegrid.results.model import VERDICTS, CellResult
 from smokegrid.text import count, one_line
 
@@ -82,5 +83,6 @@ def _describe(result: CellResult) -> str:
         if len(result.pins) < 8
         else f"{len(result.pins)} pins"
     )
+    pins += "" if result.platform in (None, this_platform()) else f" on {result.platform}"
     how = " (reused)" if result.reused else f" ({result.seconds:g} s)" if result.seconds else ""
     return one_line(f"{pins}{how}{': ' if result.reason else ''}{result.reason}", 400)

@@ -26,19 +26,22 @@ class Terms:
 
 def terms_of(item: pytest.Item, facts: Facts, top: Level) -> Terms:
     with at(item.nodeid):
-        level = as_word(_argument(item, "level", "name") or "import", LEVELS)
-        when = _argument(item, "decides", "when")
+        level = as_word(mark_argument(item, "level", "name") or "import", LEVELS)
+        when = mark_argument(item, "decides", "when")
         decides = not item.get_closest_marker("advisory") and (
             when is None or Selector.parse(as_texts(when)).holds(facts)
         )
         lacking, devices = _needs(item, level, facts)
         if LEVELS.index(level) > LEVELS.index(top):
             lacking = f"the run stopped at the {top} level"
-        method, control = _argument(item, "method", "text"), _argument(item, "control", "name")
+        method, control = (
+            mark_argument(item, "method", "text"),
+            mark_argument(item, "control", "name"),
+        )
         return Terms(level, decides, str(method or ""), str(control or ""), lacking, devices)
 
 
-def _argument(item: pytest.Item, name: str, keyword: str) -> object:
+def mark_argument(item: pytest.Item, name: str, keyword: str) -> object:
     if not (mark := item.get_closest_marker(name)):
         return None
     values = [*mark.args, *mark.kwargs.values()]
@@ -56,7 +59,7 @@ def _needs(item: pytest.Item, level: Level, facts: Facts) -> tuple[str, tuple[st
         packages += as_texts(mark.kwargs.get("package", []))
         capabilities += as_texts(mark.kwargs.get("capability", []))
         nvcc, gpu = nvcc or mark.kwargs.get("nvcc", False), gpu or mark.kwargs.get("gpu", False)
-    wanted = _capability(capabilities)
+    wanted = capability_range(capabilities)
     for condition in Selector.parse(packages).conditions:
         if not condition.holds(facts):
             return f"needs {condition}", ()
@@ -69,7 +72,7 @@ def _needs(item: pytest.Item, level: Level, facts: Facts) -> tuple[str, tuple[st
     return "" if devices else f"needs a GPU{kind}", devices
 
 
-def _capability(texts: list[str]) -> SpecifierSet:
+def capability_range(texts: list[str]) -> SpecifierSet:
     """A bare "9.0" is a least capability."""
     try:
         return SpecifierSet(",".join(f">={x}" if x[:1].isdigit() else x for x in texts))

@@ -43,10 +43,10 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def open_bundle(folder: Path, platform: str) -> tuple[Matrix, list[str]]:
+def open_bundle(folder: Path, platform: str | None) -> tuple[Matrix, list[str]]:
     """Its matrix, which installs from the bundle alone, and the --only that it was made with."""
     manifest, root = read_manifest(folder), folder.resolve()
-    if manifest.platform != platform:
+    if platform not in (None, manifest.platform):
         raise BadInputError(f"{folder}: the bundle is for {manifest.platform}, not {platform}")
     matrix = unpack(bytes(manifest.matrix), root / "probes")
     sources = Sources(

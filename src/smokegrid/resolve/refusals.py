@@ -48,7 +48,8 @@ def read_refusal(words: str, pins: Pins) -> Refusal:
         return Refusal("no-wheel", one_line(missing[1]), words)
     if declared := _declarations(argument, pins):
         return Refusal("conflict", one_line("; ".join(declared[:3])), words)
-    if argument.startswith("you require") and not _SCARCE.search(words):
+    asked_twice = argument.startswith("you require") and not _SCARCE.search(words)
+    if asked_twice or "dependency on itself" in argument:
         return Refusal("conflict", one_line(_premise(argument)), words)
     return Refusal("undecided", _not_known(argument, words), words)
 

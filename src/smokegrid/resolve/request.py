@@ -2,8 +2,9 @@
 
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from packaging.pylock import PylockValidationError
 from packaging.requirements import Requirement
@@ -28,6 +29,13 @@ class Request:
     @property
     def pins(self) -> dict[str, str | None]:
         return {x.name: pin for x in map(Requirement, self.roots) if (pin := exact_version(x))}
+
+    def alone(self, root: str, no_deps: bool) -> "Request":
+        """Just one of the roots, which can still find those that no index has."""
+        direct = (f"{x.name} @ {x.url}" for x in map(Requirement, self.roots) if x.url)
+        return replace(
+            self, roots=(root,), overrides=(), constraints=tuple(direct), no_deps=no_deps
+        )
 
     def ask(self, settings: Settings, *flags: str) -> Lock | Refusal:
         arguments = [
@@ -63,5 +71,7 @@ def binary_flags(build: tuple[str, ...]) -> list[str]:
 
 
 def exact_version(requirement: Requirement) -> str | None:
+    if wheel := re.search(r"/[^/-]+-([^/-]+)-[^/]+\.whl$", unquote(requirement.url or "")):
+        return wheel[1]
     exact = [x.version for x in requirement.specifier if x.operator in ("==", "===")]
     return exact[0] if exact and "*" not in exact[0] else None

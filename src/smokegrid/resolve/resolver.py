@@ -165,7 +165,7 @@ class Resolver:
             return answer
         deep = rests_on_scarcity(answer) and not rests_on_pins(answer, request.pins)
         for root in request.roots:
-            alone = replace(request, roots=(root,), overrides=(), no_deps=not deep)
+            alone = request.alone(root, no_deps=not deep)
             found = self._once(alone, alone.ask, self.settings, *self._refresh)
             if isinstance(found, Refusal) and found.verdict == "undecided":
                 return found
@@ -205,7 +205,7 @@ class Resolver:
         if "No solution found" not in answer.detail:
             return answer
         for root in request.roots:
-            alone = replace(request, roots=(root,))
+            alone = request.alone(root, no_deps=False)
             found = self._once(alone, alone.ask, self.settings)
             if isinstance(found, Lock) and any(x.name == present[0] for x in found.packages):
                 asker = root.partition("@")[0].strip()

@@ -27,7 +27,7 @@ def run_cells(
     waiting = iter(enumerate(work))
     results: dict[int, CellResult] = {}
     running: dict[Future[CellResult], int] = {}
-    with _interruptible(), ThreadPoolExecutor(jobs) as pool:
+    with interruptible(), ThreadPoolExecutor(jobs) as pool:
         try:
             while len(results) < len(work):
                 for place, (matrix, cell) in islice(waiting, 2 * jobs - len(running)):
@@ -46,7 +46,7 @@ def run_cells(
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """SIGTERM and a closed terminal end a run as Ctrl-C does."""
 
     def interrupt(number: int, _: object) -> None:

@@ -41,16 +41,16 @@ class _Reader:
         self._levels = LEVELS[: LEVELS.index(top) + 1]
 
     def pytest_itemcollected(self, item: "pytest.Item") -> None:
-        from smokegrid.probing.marks import _argument, _capability
+        from smokegrid.probing.marks import capability_range, mark_argument
 
         level, marks = (
-            _argument(item, "level", "name") or "import",
+            mark_argument(item, "level", "name") or "import",
             list(item.iter_markers("needs")),
         )
         capabilities = [x for mark in marks for x in as_texts(mark.kwargs.get("capability", []))]
         needed = level == "run" or capabilities or any(mark.kwargs.get("gpu") for mark in marks)
         if needed and level in self._levels:
-            self.needs.append(str(_capability(capabilities)))
+            self.needs.append(str(capability_range(capabilities)))
 
 
 def _collect(answer: str, top: str, *files: str) -> None:

@@ -37,7 +37,7 @@ from smokegrid.runner.cluster.messages import (
 from smokegrid.runner.cluster.needs import gpu_needs
 from smokegrid.runner.cluster.relay import receive, send
 from smokegrid.runner.options import RunOptions
-from smokegrid.runner.pool import _interruptible
+from smokegrid.runner.pool import interruptible
 from smokegrid.runner.run import Progress, assemble, choose
 from smokegrid.runner.trial import scratch_folder
 from smokegrid.text import one_line
@@ -83,7 +83,7 @@ def run_on_cluster(
     progress.start(len(chosen) * (len(platforms) or 1))
     settled: dict[tuple[str, int], Ran] = {}
     reason = "the connection to the Ray cluster was lost"
-    with _interruptible(), scratch_folder() as scratch:
+    with interruptible(), scratch_folder() as scratch:
         try:
             cargo = pack_cargo(matrix, options, scratch)
             needs = gpu_needs(matrix.probes, options.level, scratch)
