@@ -65,6 +65,12 @@ def test_it_prefers_the_newest_with_no_advisory_failure():
     assert constraints(*cells, keep=["lib>=2"]) == ["lib==2.0"]
 
 
+def test_where_no_cell_is_clean_the_newest_wins_unless_it_is_strictly_worse():
+    failing = {"1": "a", "2": "bc", "3": "bcd"}
+    cells = [cell("pass", v, probes=[probe(x, "fail") for x in failing[v]]) for v in failing]
+    assert constraints(*cells) == ["lib==2"]
+
+
 def test_what_the_matrix_requires_is_pinned_too():
     installed = {"lib": "1.0", "base": "2.5", "mine": "0.1", "dep": "3"}
     found = results(cell(installed=installed), matrix={"requires": ["Base>=2", "mine @ <local>"]})

@@ -6,7 +6,7 @@ tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
@@ -20,6 +20,8 @@ from smokegrid.results.model import NOT_KNOWN, CellResult, Results
 from smokegrid.text import count
 
 NO_VERSION = "<0"  # as a constraint, this keeps a package out
+
+Flaws = Callable[[CellResult], tuple[int, ...]]  # less is better
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,13 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     axes = [name for axis in results.matrix.axes for name in axis]
     axes = list(dict.fromkeys([*axes, *(name for cell in results.cells for name in cell.pins)]))
     kept = select_cells(results.cells, keep)
-    safe = sorted(_safe(results, kept, keep, axes), key=lambda c: _merit(c, axes), reverse=True)
+    safe = _safe(results, kept, keep, axes)
+    flaws = _flaws_among(safe)
+    safe.sort(key=lambda cell: _merit(cell, axes, flaws), reverse=True)
     if not safe:
         raise _refusal(results, kept, keep)
     pythons = sorted({cell.python for cell in results.cells}, key=version_order)
-    chosen = _choose(safe, pythons, axes)
+    chosen = _choose(safe, pythons, axes, flaws)
     lines = {
         cell.python: _pins(cell, _names(results, cell, axes, keep, everything), results.cells)
         for cell in chosen
@@ -80,23 +84,35 @@ def _safe(
     ]
 
 
-def _flaws(cell: CellResult) -> tuple[bool, int, bool]:
-    kinds = {note.kind for note in cell.notes}
-    failed = {probe.name for probe in cell.probes if probe.failed}
-    return ("forced" in kinds, len(failed), "yanked" in kinds)
+def _flaws_among(cells: list[CellResult]) -> Flaws:
+    """Unlike advisory failures cannot be weighed: a cell is worse if it has another's, and more."""
+
+    def failed(cell: CellResult) -> frozenset[str]:
+        return frozenset(probe.name for probe in cell.probes if probe.failed)
+
+    seen = set(map(failed, cells))
+    cleaner = {mine: sum(theirs < mine for theirs in seen) for mine in seen}
+
+    def flaws(cell: CellResult) -> tuple[int, ...]:
+        kinds = {note.kind for note in cell.notes}
+        return ("forced" in kinds, cleaner[failed(cell)], "yanked" in kinds)
+
+    return flaws
 
 
-def _merit(cell: CellResult, axes: list[str]) -> tuple[object, ...]:
+def _merit(cell: CellResult, axes: list[str], flaws: Flaws) -> tuple[object, ...]:
     newest = [version_order(cell.facts.get(name)) for name in axes]
-    return ([-flaw for flaw in _flaws(cell)], newest, cell.key)
+    return ([-flaw for flaw in flaws(cell)], newest, cell.key)
 
 
-def _choose(safe: list[CellResult], pythons: list[str], axes: list[str]) -> list[CellResult]:
+def _choose(
+    safe: list[CellResult], pythons: list[str], axes: list[str], flaws: Flaws
+) -> list[CellResult]:
     """One set for every Python if that costs no flaw; otherwise the best for each."""
     best = {cell.python: cell for cell in reversed(safe)}
     shared: dict[object, dict[str, CellResult]] = defaultdict(dict)
     for cell in safe:
-        if _flaws(cell) == _flaws(best[cell.python]):
+        if flaws(cell) == flaws(best[cell.python]):
             shared[_identity(cell, axes, "")].setdefault(cell.python, cell)
     chosen = next((cells for cells in shared.values() if len(cells) == len(best)), best)
     return [chosen[python] for python in pythons if python in chosen]
