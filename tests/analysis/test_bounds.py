@@ -40,6 +40,13 @@ def test_a_library_gets_no_bound_on_a_package_that_requires_it():
     assert bounds(*cells, pair("conflict", "2", "9", reason="App==2 requires lib<9")) == []
 
 
+def test_the_order_of_the_axes_says_who_is_built_on_whom():
+    cells = [pair("pass", "1", "1"), pair("pass", "1", "2"), pair("pass", "2", "2")]
+    cells += [pair("fail", "2", "1", reason="symbol", blame={"asker": "lib"})]
+    cells += [pair("fail", "0", lib, reason="never works") for lib in "12"]
+    assert bounds(*cells, matrix={"axes": [["app"], ["lib"]]}) == ["app 2 needs lib>=2"]
+
+
 def test_two_faults_with_one_bound_are_one_line():
     cells = [pair("pass", app, "1") for app in "123"]
     cells += [pair("fail", app, "2", reason=f"error {app}") for app in "123"]

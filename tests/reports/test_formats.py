@@ -121,12 +121,13 @@ def test_the_summary_keeps_warnings_to_a_few_lines_and_the_gravest_first():
     moved = ProbeResult("moved", "fail", "gone", decides=False)
     lines = summary(probed(moved, wrong, notes=notes)).split("\n\n")[1].splitlines()
     assert lines[1:3] == ["  - sums fails in 1 cell: NaN", "  - moved fails in 1 cell: gone"]
-    assert (len(lines), max(map(len, lines)) < 140) == (6, True)
-    assert "7 more" in lines[-1]
+    assert (len(lines), max(map(len, lines)) < 140) == (7, True)
+    assert "6 more" in lines[-1]
 
 
 def test_a_requirement_is_not_claimed_for_a_host_that_borrowed_it():
     made = replace(merged(), matrix=MatrixInfo(requires=["Torch==2.13.0", "six"]))
+    assert "; it borrowed torch" in markdown(made)
     assert "With Python 3.12, Torch==2.13.0 (except where borrowed), six." in markdown(made)
 
 
@@ -146,7 +147,7 @@ def test_a_rerun_gives_the_same_bytes(render):
                 seconds=chance.random(),
                 reused=chance.random() < 0.5,
                 pins=dict(chance.sample(list(c.pins.items()), 3)),
-                probes=[ProbeResult("loads", "pass", seconds=chance.random())],
+                probes=[ProbeResult("a", "crash", f"at 0x7f000000000{seed}", "Boom", seconds=seed)],
             )
             for c in chance.sample(stack().cells, 216)
         ]

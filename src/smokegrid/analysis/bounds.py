@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 from packaging.utils import canonicalize_name
 
@@ -39,6 +39,7 @@ def missing_bounds(results: Results) -> list[MissingBound]:
     """For each cause, the bounds on one package that part its cells from those free of it."""
     probed = [cell for cell in results.cells if _is_evidence(cell)]
     uses = {*_declared_pairs(results.cells), *_blamed_pairs(probed)}
+    backwards = _backwards(results, uses)
     versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for fault in _faults(probed):
         blamed = _blamed_pairs(fault.cells)
@@ -47,7 +48,7 @@ def missing_bounds(results: Results) -> list[MissingBound]:
         if not options:
             continue
         (package, _), needs = max(
-            options, key=lambda option: (option[0] in blamed, *_fit(fault, option[0][0], option[1]))
+            options, key=lambda o: (o[0] in blamed, *_fit(fault, o[0], o[1], backwards))
         )
         for version, bound in needs.items():
             versions[package, bound].add(version)
@@ -82,9 +83,16 @@ def _guesses(results: Results, fault: _Fault, uses: set[_Pair]) -> list[_Pair]:
     askers = {cell.blame.asker for cell in fault.cells if cell.blame}
     suspects = [name for name in required if name in askers] or required
     alone = len(suspects) == len(pinned) == 1
-    pairs = [*permutations(pinned, 2)]
+    backwards = _backwards(results, uses)
+    pairs = [p for p in permutations(pinned, 2) if p not in backwards or p[0] in askers]
     pairs += [pair for pair in product(suspects, pinned) if alone or pair in uses]
     return [pair for pair in pairs if pair in uses or pair[::-1] not in uses]
+
+
+def _backwards(results: Results, uses: set[_Pair]) -> set[_Pair]:
+    """With nothing else to go by, a matrix lists a package before those that it is built on."""
+    order = combinations((name for axis in results.matrix.axes for name in axis), 2)
+    return {(later, earlier) for earlier, later in order} - uses
 
 
 def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
@@ -145,16 +153,16 @@ def _specifier(good: set[str], bad: set[str]) -> str:
     return ",".join(parts)
 
 
-def _fit(fault: _Fault, package: str, needs: dict[str, str]) -> tuple[int, int, bool]:
-    """Best is a bound that explains the most, claims no other fault, and is an upper one."""
+def _fit(fault: _Fault, pair: _Pair, needs: dict[str, str], backwards: set[_Pair]) -> list[int]:
+    """Best explains the most, claims no other fault, runs forwards, and is an upper bound."""
     bounds = {version: Condition.parse(text) for version, text in needs.items()}
 
     def ruled_out(cells: list[CellResult]) -> int:
-        pairs = ((bounds.get(_version(package, cell) or ""), cell) for cell in cells)
+        pairs = ((bounds.get(_version(pair[0], cell) or ""), cell) for cell in cells)
         return sum(not bound.holds(cell.facts) for bound, cell in pairs if bound)
 
     upper = all("<" in text for text in needs.values())
-    return ruled_out(fault.cells), -ruled_out(fault.others), upper
+    return [ruled_out(fault.cells), -ruled_out(fault.others), pair not in backwards, upper]
 
 
 def _version(name: str, cell: CellResult) -> str | None:

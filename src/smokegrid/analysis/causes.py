@@ -67,6 +67,11 @@ def probe_cause(probe: ProbeResult) -> str:
     return one_line(probe.cause) or one_line(probe.error.strip().rpartition("\n")[2])
 
 
+def steady(evidence: str) -> str:
+    """Without the memory addresses that make one crash read differently in every run."""
+    return re.sub(r"\b0x[0-9a-f]{10,}\b", "0x...", evidence)
+
+
 def blame_sentences(cells: Iterable[CellResult]) -> list[str]:
     """One for each place, where a line that moved between releases is the same place."""
     lines: dict[Blame, set[int]] = defaultdict(set)

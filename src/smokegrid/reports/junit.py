@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from smokegrid.analysis.causes import cause_of, probe_cause
+from smokegrid.analysis.causes import cause_of, probe_cause, steady
 from smokegrid.analysis.summary import caveats, level_reached, shards_caveat, title
 from smokegrid.matrix.selectors import ABSENT
 from smokegrid.probing.outcome import ProbeResult
@@ -59,7 +59,7 @@ def _errors(cell: CellResult) -> list[str]:
     for probe in cell.probes:
         if probe.failed and probe.decides:
             alike.setdefault(probe.cause or probe.error, []).append(probe)
-    return [f"{', '.join(p.name for p in group)}: {group[0].error}" for group in alike.values()]
+    return [f"{', '.join(p.name for p in ps)}: {steady(ps[0].error)}" for ps in alike.values()]
 
 
 def _name(cell: CellResult, layout: Layout) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from smokegrid.analysis.causes import blame_sentence, cause_of, probe_cause
+from smokegrid.analysis.causes import blame_sentence, cause_of, probe_cause, steady
 from smokegrid.analysis.summary import level_reached
 from smokegrid.probing.outcome import ProbeResult
 from smokegrid.reports.failures import failure_keys
@@ -87,7 +87,7 @@ def _probe(probe: ProbeResult) -> tuple[object, ...]:
         skipped if probe.outcome == "skipped" else probe.outcome,
         " · ".join(filter(None, traits)),
         probe_cause(probe),
-        "\n\n".join(filter(None, (probe.error, probe.log))),
+        steady("\n\n".join(filter(None, (probe.error, probe.log)))),
         tuple(sorted(probe.recorded.items())),
     )
 

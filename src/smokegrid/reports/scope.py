@@ -72,12 +72,14 @@ def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str
         yield "borrowed from an existing interpreter", some(taken, 3), ""
     for run in cell.runs:
         changes = differences(run, cell, results)
-        if changes or run.verdict != cell.verdict or run.host != cell.host:
+        if changes or run.borrowed or run.verdict != cell.verdict or run.host != cell.host:
             level = f" ({run.level})" if run.level and run.verdict == "pass" else ""
             others = ", and other differences" if len(changes) > 1 else ""
             how = f"{run.verdict}{level} there" + (
                 f", with {changes[0]}{others}" if changes else ""
             )
+            own = some(chief_first(run.borrowed, results), 3)
+            how += f"; it borrowed {own}" if own else ""
             yield "merged with a run on", run.host or "another host", how
 
 

@@ -16,7 +16,7 @@ from smokegrid.reports.tables import table
 from smokegrid.results.model import Results
 from smokegrid.text import count, one_line
 
-_MOST_WARNINGS = 4
+_MOST_WARNINGS = 5
 _LONGEST = 100
 
 
