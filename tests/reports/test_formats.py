@@ -131,6 +131,13 @@ def test_a_requirement_is_not_claimed_for_a_host_that_borrowed_it():
     assert "With Python 3.12, Torch==2.13.0 (except where borrowed), six." in markdown(made)
 
 
+def test_a_merged_row_names_the_chief_borrowed_package():
+    cpu = cell(host="cpu", installed={"torch": "2", "six": "1"})
+    gpu = cell(host="gpu", installed={"torch": "2", "six": "0"}, borrowed=["six", "torch"])
+    made = results(join_cells([cpu, gpu]), matrix=MatrixInfo(requires=["torch==2"]))
+    assert Rendered(markdown(made)).tables["What works"][1][-1] == "one host borrowed torch"
+
+
 def test_a_probe_that_only_read_a_file_reaches_no_level():
     made = results(cell(pins={"a": "1"}, probes=[ProbeResult("a.b", "pass", method="read")]))
     tables = Rendered(markdown(made)).tables

@@ -48,6 +48,11 @@ def test_a_number_or_a_line_that_moves_between_releases_is_one_cause():
     assert "raised in b at b.py:99, 130" in text
 
 
+def test_reasons_that_differ_only_in_who_is_involved_are_one_cause():
+    cells = [cell("fail", pins={"a": n}, reason=f"Gone (in a {n} at a.py:1)") for n in "12"]
+    assert "A. fail in 2 cells: Gone\n" in read(results(*cells)).text
+
+
 @pytest.mark.parametrize("shape", ["no module 'x{}'", "needs b 1.{}", "needs b {}.0", "sm_{}"])
 def test_names_and_versions_tell_causes_apart(shape):
     cells = [cell("fail", pins={"a": n}, cause=shape.format(n)) for n in "12"]

@@ -14,6 +14,8 @@ from smokegrid.text import one_line
 
 # A number that is a word by itself: not part of a name, a version or a quotation.
 _NUMBER = re.compile(r"(?<= )(\d+)(?=[,;:)]?(?: |$))")
+# What a reason adds to its cause. It names versions, so it differs from cell to cell.
+_INVOLVED = re.compile(r" \((?:in|asked by) \S+ \S+ at [^()]+\).*")
 
 Key = TypeVar("Key", bound=tuple[str | int, ...])
 
@@ -59,7 +61,8 @@ def _common(cells: list[CellResult]) -> str:
 def cause_of(cell: CellResult) -> str:
     """The line that is the same in every cell with this cell's fault."""
     errors = (probe_cause(probe) for probe in cell.probes if probe.failed and probe.decides)
-    return one_line(cell.cause, 500) or one_line(cell.reason, 500) or next(errors, "")
+    reason = _INVOLVED.sub("", one_line(cell.reason, 500))
+    return one_line(cell.cause, 500) or reason or next(errors, "")
 
 
 def probe_cause(probe: ProbeResult) -> str:

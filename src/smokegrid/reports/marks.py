@@ -93,9 +93,19 @@ def remarks(cell: CellResult, results: Results, *, brief: bool = False) -> list[
     if cell.borrowed:
         borrowed = chief_first(cell.borrowed, results)[0]
         found.append(f"borrowed {borrowed} {cell.installed.get(borrowed, '')}".strip())
-    changes = {text for run in cell.runs for text in differences(run, cell, results)[:1]}
-    found += [f"one host had {text.partition(' in place of')[0]}" for text in sorted(changes)]
-    return list(dict.fromkeys(found))
+    found += sorted(_host_remark(run, results) for run in cell.runs)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _host_remark(run: HostRun, results: Results) -> str:
+    """The chief package in which another host's run was not the cell's own."""
+    names = chief_first({*run.differs, *run.borrowed}, results)
+    if not names or run.verdict in NOT_KNOWN:
+        return ""
+    if (name := names[0]) not in run.differs:
+        return f"one host borrowed {name}"
+    how = " (borrowed)" if name in run.borrowed else ""
+    return f"one host had {name} {run.differs[name] or 'absent'}{how}"
 
 
 def _failures(probes: list[ProbeResult]) -> str:
