@@ -23,9 +23,7 @@ T = TypeVar("T")
 
 def cache_dir() -> Path:
     chosen = os.environ.get("SMOKEGRID_CACHE_DIR")
-    return (
-        Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("smokegrid")
-    ).resolve()
+    return Path(os.path.expanduser(chosen or platformdirs.user_cache_dir("smokegrid"))).resolve()
 
 
 def read_text(path: Path) -> str:
@@ -76,6 +74,7 @@ class CacheEntry:
 
     path: Path
     lifetime: float = math.inf  # seconds
+    read_only: bool = False
 
     def read(self, kind: type[T]) -> T | None:
         try:
@@ -86,8 +85,9 @@ class CacheEntry:
             return None
 
     def write(self, value: object) -> None:
-        with suppress(UndecidedError):
-            write_whole(self.path, msgspec.json.encode(value))
+        if not self.read_only:
+            with suppress(UndecidedError):
+                write_whole(self.path, msgspec.json.encode(value))
 
 
 def remove_tree(folder: Path) -> None:

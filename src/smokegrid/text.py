@@ -9,7 +9,9 @@ _CONTROL = re.compile(
 )
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+]{1,15}://[^\s'\"`<>)]+", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
-_PATH = re.compile(r"(?<![\w./<>:~-])/(?:[\w.+@~-]+/)+(?=[\w.+@~-])")
+_PATH = re.compile(
+    r"(?:(?<![\w./<>~-])|(?<=\B-[A-Za-z])|(?<=-isystem))/(?:[\w.+@~-]+/)+(?=[\w.+@~-])"
+)
 
 
 def printable(text: str) -> str:

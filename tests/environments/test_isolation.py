@@ -1,6 +1,7 @@
 """Environments are reused from cell to cell, and share files with uv's cache."""
 
 import subprocess
+import zipfile
 
 import pytest
 from support.cells import notes, outcomes, verdicts
@@ -56,12 +57,62 @@ def test_nothing_of_one_cell_is_left_for_the_next(lab):
     assert passed[1:] == [["pkg", "version"]] * 3 + [[]]
 
 
+def test_one_environment_is_changed_into_the_next(lab):
+    log = lab.root / "log"
+    code = f"""
+import os, sys
+open({str(log)!r}, "a").write(sys.prefix + "\\n")
+os.makedirs(__path__[0] + "/__pycache__", exist_ok=True)
+open(__path__[0] + "/__pycache__/__init__.jit.bin", "x")
+"""
+    lab.wheel("pkg", files=code)
+    for version in "123":
+        lab.wheel("other", version, {f"other/v{version}/__init__.py": ""})
+    lab.matrix('requires = "pkg"\nimports = "pkg"\naxes = {other = "*"}')
+    assert verdicts(lab.run("matrix.toml", "--jobs=1")) == ["pass"] * 3
+    assert len(set(log.read_text().splitlines())) == 1
+
+
+def test_an_edit_that_hides_its_time_is_noticed(lab):
+    hide = (
+        "t = os.stat(data); open(data, 'w').write('dirty'); os.utime(data, ns=(0, t.st_mtime_ns))"
+    )
+    code = EDITOR.replace('open(data, "a").write("!")', hide)
+    lab.wheel("pkg", files={"pkg/__init__.py": code, "pkg/data.txt": "clean"})
+    lab.matrix('requires = "pkg"\nimports = "pkg"')
+    for _ in range(2):
+        (cell,) = lab.run("matrix.toml", "--no-cache")
+        assert (cell["verdict"], len(notes(cell, "modified-files"))) == ("pass", 1)
+
+
+def test_the_users_own_edit_does_not_come_in_through_uvs_cache(lab, index):
+    lab.wheel("pkg", files="raise ValueError")
+    install = ["pip", "install", "--link-mode=hardlink", f"--default-index={index.url}", "pkg"]
+    subprocess.run([find_uv_bin(), *install, "--target=mine"], cwd=lab.root, check=True)
+    (lab.root / "mine/pkg/__init__.py").write_text("patched = True")
+    lab.matrix('requires = "pkg"\nimports = "pkg"', index=index)
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_a_wheel_with_a_stale_record_runs_its_own_code(lab):
+    lab.wheel("pkg", "1", "x = 1 / 1")
+    honest = lab.wheel("pkg", "2", "x = 1 / 1")
+    with zipfile.ZipFile(honest) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    del members["pkg/__init__.py"]
+    with zipfile.ZipFile(honest, "w") as archive:
+        for name, data in {**members, "pkg/__init__.py": "x = 1 / 0"}.items():
+            archive.writestr(name, data)
+    lab.matrix('imports = "pkg"\naxes = {pkg = ["1", "2"]}')
+    assert verdicts(lab.run("matrix.toml", "--jobs=1")) == ["pass", "fail"]
+
+
 def test_bytecode_is_compiled_once_for_equal_sources(lab):
     log = lab.root / "log"
     report = f"""
 import os, importlib.util
-same = importlib.util.cache_from_source(os.path.dirname(__file__) + "/same.py")
-open({str(log)!r}, "a").write(str(int(os.path.exists(same))))
+cached = importlib.util.cache_from_source(os.path.dirname(__file__) + "/same.py")
+open({str(log)!r}, "a").write(str(int(os.path.exists(cached))))
 from . import same
 """
     for version in "12":

@@ -51,8 +51,12 @@ def test_input_as_people_type_it(lab, run, typed):
         (CLEAN.replace("imports", "import"), [], "did you mean 'imports'?"),
         (CLEAN.replace('imports = ["m"]', ""), [], "no probe"),
         (CLEAN + 'timeout = 5', [], "belongs at the top"),
-        (CLEAN + '[checks]\nx = "import ("', [], "not Python"),
+        (CLEAN.replace("3.12", "3.11") + '[checks]\nx = "import ("', [], "not Python"),
         ("probes = 'gone.py'\n" + CLEAN, [], "gone.py"),
+        (CLEAN + '[env]\nsubmodules = "m"', [], "belongs at the top"),
+        ('requires = "~=1.0"\n' + CLEAN, [], "not a requirement"),
+        ('find-links = "~nobody-at-all/x"\n' + CLEAN, [], "neither"),
+        ('index-url = "http://[::1/simple"\n' + CLEAN, [], "not a valid address"),
         ("[axes", [], "not valid TOML"),
         (b"# caf\xe9", [], "not UTF-8"),
         (CLEAN, ["--only", "tile-kernels==9"], "selects no cell"),
@@ -97,6 +101,13 @@ def test_flags_are_laid_over_the_file(run):
         "tile-kernels==1 b==absent python==3.11",
         "tile-kernels==2 b==absent python==3.11",
     ]
+
+
+def test_extras_on_a_typed_axis_are_kept(run):
+    run(CLEAN)
+    assert load_matrix("m.toml", {"axes": {"tile-kernels[gpu]": ["1"]}}).extras == {
+        "tile-kernels": ("gpu",)
+    }
 
 
 def test_the_bundled_matrices_load():

@@ -101,7 +101,9 @@ def test_a_probe_that_proves_nothing_is_no_pass(lab, body, verdict, words):
     [
         ("def check(cell): pass", "has no probe"),
         ("import pkg\ndef test_it(cell): pass", "No module named 'pkg'"),
-        ("def test_it(cel): pass", "no fixture 'cel'"),
+        ("def test_it(cell, other): pass", "no fixture 'other'"),
+        ("def test_it(): import pytest", "does not take the fixture 'cell'"),
+        ("import pytest\n@pytest.mark.decides(when='pkgg<2')\ndef test_it(cell): pass", "'pkg'?"),
         ("import pytest\n@pytest.mark.advisry\ndef test_it(cell): pass", "advisry"),
         ("import pytest\n@pytest.mark.level('compiled')\ndef test_it(cell): pass", "'compile'?"),
         ("import pytest\n@pytest.mark.control('test_x')\ndef test_it(cell): pass", "test_x"),

@@ -51,6 +51,25 @@ CASES = {  # the code of base, of base.sub and of top; then which of their impor
         "pass\nimport base",
         "111",
     ),
+    "sub aborts while a cache is cold": (
+        "",
+        "import os\nif not os.path.exists('warm'): open('warm', 'w'); os.abort()",
+        "import base",
+        "101",
+    ),
+    "base loads top as a plug-in": (
+        "import importlib\nimportlib.import_module('t' + 'op'.lower()).register",
+        "",
+        "import base\nregister = 1",
+        "110",
+    ),
+    "base aborts at exit, only in its own process": (
+        "import atexit, os\npid, used = os.getpid(), []\n"
+        "atexit.register(lambda: os.getpid() == pid and used and os.abort())",
+        "import base; base.used.append(1)",
+        "import base",
+        "101",
+    ),
     "sub is missing something": ("", "import base.gone", "import base.gone", "100"),
 }
 
@@ -100,12 +119,20 @@ def test_every_import_order_is_tried(lab):
 
 
 def test_all_submodules_are_imported(lab):
-    broken = ("one.py", "deep/two.py", "__main__.py", "data/script.py", "tests/__init__.py")
+    broken = (
+        "one.py",
+        "deep/two.py",
+        "__main__.py",
+        "3rdparty/script.py",
+        "loose/three.py",
+        "tests/__init__.py",
+    )
     files = {f"pkg/{name}": f"raise ValueError({name!r})" for name in broken}
     lab.wheel("pkg", files={"pkg/__init__.py": "", "pkg/deep/__init__.py": "", **files})
     lab.matrix('requires = "pkg"\nsubmodules = [{package = "pkg", skip = ["pkg.tests"]}]')
     (cell,) = lab.run()
     assert cell["verdict"] == "fail"
     assert cell["probes"][0]["error"].endswith(
-        "2 modules failed:\npkg.deep.two: ValueError: deep/two.py\npkg.one: ValueError: one.py"
+        "3 modules failed:\npkg.deep.two: ValueError: deep/two.py\n"
+        "pkg.loose.three: ValueError: loose/three.py\npkg.one: ValueError: one.py"
     )

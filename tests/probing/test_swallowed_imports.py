@@ -12,6 +12,11 @@ CASES = {  # the code of app and of lib, and what the note must say
     "a moved module": (caught("import lib"), "import core.moved", "No module named 'core.moved'"),
     "a missing submodule": (caught("import lib.gone"), "", "'lib.gone'"),
     "a missing name": (caught("from lib import gone"), "", "cannot import name 'gone'"),
+    "a name missing from a lazy module": (
+        caught("from lib import gone"),
+        "def __getattr__(name): raise AttributeError(name)",
+        "cannot import name 'gone'",
+    ),
     "any exception": (caught("import lib"), "raise OSError('no libcuda')", "OSError: no libcuda"),
     "by name": (caught("__import__('importlib').import_module('lib')"), "1 / 0", "ZeroDivision"),
     "an undeclared need": (caught("import lib"), "import scipy", "'scipy'"),

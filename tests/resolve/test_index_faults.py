@@ -49,6 +49,28 @@ def test_a_missing_dependency_is_undecided(lab, index):
     assert (cell["verdict"], "dep was not found" in cell["reason"]) == ("undecided", True)
 
 
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_uv_may_not_step_back_from_a_release_that_it_cannot_look_into(lab, index, status):
+    lab.wheel("mid", "1")
+    lab.wheel("mid", "2", "raise ValueError", requires=["deep"])
+    lab.wheel("deep")
+    lab.matrix('requires = "mid"\nimports = "mid"\nexclude-newer = 2024-01-01', index=index)
+    index.statuses["/simple/deep"] = status
+    assert verdicts(lab.run(status=3)) == ["undecided"]
+    index.statuses.clear()
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_what_was_resolved_offline_is_not_taken_for_the_indexs_answer(lab, index):
+    lab.wheel("app", "1")
+    lab.matrix('requires = "app"\nimports = "app"', index=index)
+    lab.run()
+    lab.wheel("app", "2", "raise ValueError")
+    frozen = ("matrix.toml", "--exclude-newer=2024-01-01")
+    assert verdicts(lab.run(*frozen, env={"UV_OFFLINE": "1"})) == ["pass"]
+    assert verdicts(lab.run(*frozen)) == ["fail"]
+
+
 @pytest.mark.usefixtures("stack")
 def test_a_truncated_wheel_is_undecided(lab, index):
     index.truncated.add("dep-1-py3-none-any.whl")

@@ -72,6 +72,17 @@ def test_every_file_that_a_probe_uses_counts(lab):
     assert reused(lab.run()) == [True]
 
 
+def test_a_helper_of_a_check_counts_even_if_it_crashed(lab):
+    lab.wheel("app")
+    check = f"import os, sys; os.chdir({str(lab.root)!r}); sys.path.append('lib'); import helper"
+    lab.matrix(f'requires = "app"\nchecks = {{it = "{check}"}}')
+    for code, verdict in (("", "pass"), ("import os; os.abort()", "crash"), ("1 / 0", "fail")):
+        lab.write("lib/helper.py", code)
+        assert verdicts(lab.run("matrix.toml", "--no-cache")) == [verdict]
+        lab.write("lib/helper.py", "raise SystemExit")
+        assert verdicts(lab.run()) == ["fail"]
+
+
 def test_a_result_that_a_second_run_contradicts_is_dropped(lab):
     lab.wheel("app", files=f"import os; assert not os.path.exists({str(lab.root / 'flag')!r})")
     lab.matrix('requires = "app"\nimports = "app"')

@@ -35,7 +35,8 @@ def test_named_packages_are_borrowed_and_nothing_else(lab, container):
     assert outcomes(one) == {"app": "pass", "stranger": "fail"}
     assert one["borrowed"] == ["heavy", "heavy-libs"]
     assert one["installed"] == {"app": "1", "heavy": "1.5+own", "heavy-libs": "1", "small": "1.0"}
-    assert two["verdict"] == "conflict"
+    assert two["verdict"] == "untested"
+    assert two["reason"] == "the borrowed heavy is 1.5+own, but app==2 requires heavy>=2"
 
     cell = lab.run("matrix.toml", *container, "--axis=heavy=2", status=3)[0]
     assert cell["reason"] == "the borrowed heavy is 1.5+own, not 2"
@@ -88,7 +89,9 @@ def test_a_bundle_runs_elsewhere_with_no_index(lab, index):
     assert lab.results()["matrix"] == lab.results("online")["matrix"]
 
     (lab.root / "moved/wheels/app-2-py3-none-any.whl").write_bytes(b"damaged")
-    assert lab.run("moved", "--no-cache", status=3)[1]["verdict"] == "undecided"
+    for folder in ("../cache", "../uv-cache"):
+        shutil.rmtree(lab.root / folder)
+    assert lab.run("moved", status=3)[1]["verdict"] == "undecided"
 
 
 def test_a_bundle_for_another_platform_has_its_wheels(lab):

@@ -11,7 +11,7 @@ from smokegrid.matrix.model import Expectation, Policy
 from smokegrid.matrix.selectors import Selector
 from smokegrid.results.coverage import combinations, holds_all_of, is_whole, missing_shards
 from smokegrid.results.join import NOTE_KIND
-from smokegrid.results.model import NOT_KNOWN, CellResult, MatrixInfo, Results
+from smokegrid.results.model import NOT_APPLICABLE, NOT_KNOWN, CellResult, MatrixInfo, Results
 from smokegrid.text import printable
 
 EVERY_CELL = Selector(())
@@ -57,6 +57,8 @@ def decide(results: Results, policy: Policy, baseline: Results | None = None) ->
         problems += _coverage(results, selector, cells)
     if guards_every_cell(policy, baseline):
         cells = [cell for cell in results.cells if not _fails_as_expected(cell, policy)]
+        if results.kind == "audit":  # an extra that ships none of the probed packages
+            cells = [cell for cell in cells if cell.reason != NOT_APPLICABLE]
         chosen |= set(map(id, cells))
         problems += _coverage(results, EVERY_CELL, cells)
         if not all(map(passes, cells)):

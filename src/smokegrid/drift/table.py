@@ -34,6 +34,7 @@ def as_results(survey: Survey) -> Results:
     name = f"{survey.package} drift"
     return Results(
         format=FORMAT,
+        kind="drift",
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         smokegrid=__version__,
         matrix=MatrixInfo(name, description, size=len(cells), axes=[[survey.package]]),

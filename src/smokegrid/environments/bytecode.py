@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from smokegrid.environments.contents import Contents, Distribution
-from smokegrid.environments.tree import Stamp, Tree, stamp
+from smokegrid.environments.tree import Stamp, Tree, has_hash, stamp
 from smokegrid.files import cache_dir
 from smokegrid.resolve.interpreters import Interpreter
 
@@ -32,7 +32,7 @@ class BytecodeStore:
             if sha in stored and path.endswith(".py") and path in tree.files:
                 parent, name = os.path.split(path)
                 compiled = os.path.join(parent, "__pycache__", name[:-3] + self._suffix)
-                if compiled not in tree.bytecode:
+                if compiled not in tree.bytecode and has_hash(self._site / path, sha):
                     with suppress(FileNotFoundError):  # the cache is being cleaned
                         self._place((folder / sha).read_bytes(), compiled, tree.files[path], tree)
 
@@ -46,7 +46,8 @@ class BytecodeStore:
             target = self._folder / owner / sha
             with suppress(OSError):
                 data = (self._site / path).read_bytes()
-                if data[4:16] == _header(tree.files[source]) and not target.exists():
+                fits = data[4:16] == _header(tree.files[source])
+                if fits and not target.exists() and has_hash(self._site / source, sha):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     draft = self._site.parent / "bytecode.draft"
                     try:
@@ -64,7 +65,7 @@ class BytecodeStore:
 
 def source_of(compiled: str) -> str:
     parent, _, name = compiled.rpartition("__pycache__/")
-    return f"{parent}{name.rsplit('.', 2)[0]}.py"
+    return f"{parent}{name.partition('.cpython-')[0]}.py"
 
 
 def _header(source: Stamp) -> bytes:

@@ -7,6 +7,7 @@ uv's cache: an edit to those is noticed, and the cache's copy is thrown away.
 import os
 import secrets
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,9 +16,10 @@ from smokegrid.environments.bytecode import BytecodeStore, source_of
 from smokegrid.environments.contents import Contents
 from smokegrid.environments.install import Environment, Recipe, create, site_packages, synchronise
 from smokegrid.environments.tree import Tree, make_private, matches_record, scan
-from smokegrid.files import CacheEntry, cache_dir, digest, remove_tree, write_whole
+from smokegrid.errors import UndecidedError
+from smokegrid.files import CacheEntry, cache_dir, remove_tree, write_whole
 from smokegrid.resolve.settings import Settings
-from smokegrid.resolve.uv import run_uv
+from smokegrid.resolve.uv import UvError, run_uv
 
 LARGEST_COPY = 32 * 2**20
 
@@ -50,6 +52,7 @@ class Slot:
         self._entry = CacheEntry(folder / "state.json")
         self.state = self._entry.read(State) or State()
         self._tree, self._contents = Tree(), Contents()
+        self._fetched_again: set[str] = set()
 
     def distance(self, recipe: Recipe) -> int:
         """Roughly the work of becoming ``recipe``."""
@@ -74,8 +77,11 @@ class Slot:
         if self.state.folder and not (self.folder / self.state.folder / "bin/python").exists():
             self.wipe()
         try:
-            while not self._become(recipe, share_bytecode):
+            with suppress(UvError):  # another cell may just have dropped a wheel from uv's cache
+                self._become(recipe, share_bytecode)
+            while not self.state.in_use:
                 self.wipe()
+                self._become(recipe, share_bytecode)
         except BaseException:
             self.wipe()
             raise
@@ -91,17 +97,17 @@ class Slot:
             self.wipe()
             return Damage(paths, sorted(owners), shared)
         written = after.bytecode.items() - before.bytecode.items()
-        for path in (path for path, _ in written if path in before.bytecode):
+        fresh = {x for x, _ in written if x not in before.bytecode and x.endswith(".pyc")}
+        for path in (path for path, _ in written if path not in fresh):  # as a JIT's cache
             (site / path).unlink()
-        fresh = [path for path, _ in written if path not in before.bytecode]
         if not self._contents.overlaps():
             BytecodeStore(recipe.interpreter, site).collect(fresh, self._contents, after)
         self.state.in_use = False
         self._entry.write(self.state)
         return None
 
-    def _become(self, recipe: Recipe, share_bytecode: bool) -> bool:
-        """False if an earlier cell has left a trace, here or in uv's cache."""
+    def _become(self, recipe: Recipe, share_bytecode: bool) -> None:
+        """Gives up, and is not in use, if an earlier cell left a trace here or in uv's cache."""
         state = self.state
         if not state.folder:
             remove_tree(self.folder)
@@ -111,6 +117,7 @@ class Slot:
         self._entry.path.unlink(missing_ok=True)  # until it is true again
         if not state.site:
             create(root, recipe)
+            (root / ".lock").touch()  # as uv will
             state.site, state.skeleton = str(site), list(scan(root, site).files)
 
         wanted = {package.name: package for package in recipe.lock.packages}
@@ -120,20 +127,19 @@ class Slot:
         overlaps = bool(contents.overlaps())
         intact = all(tree.signature(found[n].files) == state.held[n].signature for n in kept)
         if state.held and (overlaps or not intact):
-            return False
+            return
         if state.held and not self._tidy(site, contents, tree, kept):
-            return False
+            return
 
         linked = {name for name in kept if state.held[name].linked}
         for name in found.keys() - kept:
             files, content = found[name].files, wanted[name].content
-            if tree.size(files) <= LARGEST_COPY or _editor_mark(content).exists():
+            if not overlaps and self._is_spoilt(name, content, files, tree, recipe.settings):
+                return
+            if tree.size(files) <= LARGEST_COPY or _mark("edited", content).exists():
                 make_private(site, files, tree)
-            elif overlaps or matches_record(site, files, tree):
-                linked.add(name)
             else:
-                _evict({name: content}, recipe.settings)
-                return False
+                linked.add(name)
         store = BytecodeStore(recipe.interpreter, site)
         for name in found if share_bytecode and not overlaps else ():
             store.supply(found[name], tree)
@@ -146,6 +152,21 @@ class Slot:
         state.in_use = True
         self._entry.write(state)
         self._tree, self._contents = tree, contents
+
+    def _is_spoilt(
+        self, name: str, content: str, files: dict[str, str], tree: Tree, settings: Settings
+    ) -> bool:
+        """An edit in any environment that is hard-linked to uv's cache reaches every later one."""
+        inexact = _mark("inexact-record", content)
+        if inexact.exists() or matches_record(Path(self.state.site), files, tree):
+            return False
+        if content in self._fetched_again:  # so the wheel came that way
+            write_whole(inexact, "")
+            return False
+        if settings.offline and settings.indexes:
+            raise UndecidedError(f"{name} differs from its RECORD, and cannot be fetched again")
+        self._fetched_again.add(content)
+        _evict({name: content}, settings)
         return True
 
     def _tidy(self, site: Path, contents: Contents, tree: Tree, kept: Collection[str]) -> bool:
@@ -188,9 +209,9 @@ class Slot:
 def _evict(contents: dict[str, str], settings: Settings) -> None:
     run_uv(settings, "cache", "clean", "--force", "--", *contents)
     for content in contents.values():
-        write_whole(_editor_mark(content), "")
+        write_whole(_mark("edited", content), "")
 
 
-def _editor_mark(content: str) -> Path:
-    """Exists for a large distribution whose files were once edited. From then on it is copied."""
-    return cache_dir() / "edited" / digest(content)
+def _mark(kind: str, content: str) -> Path:
+    """A file that, by existing, says something of a wheel. One that was edited is always copied."""
+    return cache_dir() / "marks" / f"{kind}-{content}"

@@ -18,6 +18,7 @@ class Tree:
 
     files: dict[str, Stamp] = field(default_factory=dict)
     bytecode: dict[str, Stamp] = field(default_factory=dict)
+    touched: dict[str, int] = field(default_factory=dict)  # change times, which cannot be set back
     folders: list[str] = field(default_factory=list)  # parents first
 
     def signature(self, paths: Iterable[str]) -> str:
@@ -27,13 +28,12 @@ class Tree:
         return sum(self.files[path][1] for path in paths if path in self.files)
 
     def changes_since(self, earlier: "Tree") -> list[str]:
-        if self.files == earlier.files and not self._new_folders(earlier):
-            return []
-        changed = {path for path, _ in self.files.items() ^ earlier.files.items()}
-        return sorted(changed) or self._new_folders(earlier)
-
-    def _new_folders(self, earlier: "Tree") -> list[str]:
-        return sorted(set(self.folders) - set(earlier.folders))
+        changed = {
+            path for path, time in earlier.touched.items() if self.touched.get(path, time) != time
+        }
+        if self.files != earlier.files:
+            changed |= {path for path, _ in self.files.items() ^ earlier.files.items()}
+        return sorted(changed or set(self.folders) - set(earlier.folders))
 
 
 def scan(root: Path, site: Path) -> Tree:
@@ -54,7 +54,10 @@ def scan(root: Path, site: Path) -> Tree:
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
                 else:
-                    found[prefix + entry.name] = stamp(entry.stat(follow_symlinks=False))
+                    status = entry.stat(follow_symlinks=False)
+                    found[prefix + entry.name] = stamp(status)
+                    if status.st_nlink == 1 and not is_bytecode:  # a new link changes it too
+                        tree.touched[prefix + entry.name] = status.st_ctime_ns
         except (FileNotFoundError, PermissionError):
             continue  # shows as files that are gone
     return tree
@@ -75,7 +78,8 @@ def make_private(site: Path, paths: Iterable[str], tree: Tree) -> None:
             os.chmod(draft, status.st_mode)
             os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
             os.replace(draft, file)
-            tree.files[path] = stamp(os.lstat(file))
+            status = os.lstat(file)
+            tree.files[path], tree.touched[path] = stamp(status), status.st_ctime_ns
 
 
 def matches_record(site: Path, files: Mapping[str, str], tree: Tree) -> bool:
@@ -84,8 +88,12 @@ def matches_record(site: Path, files: Mapping[str, str], tree: Tree) -> bool:
     unpacked = tree.files[wheel][2] if wheel in tree.files else 0
     for path, recorded in files.items():
         newer = path in tree.files and tree.files[path][2] > unpacked
-        if newer and recorded.startswith("sha256=") and not path.startswith(".."):
-            actual = base64.urlsafe_b64encode(bytes.fromhex(file_digest(site / path)))
-            if actual.decode().rstrip("=") != recorded.removeprefix("sha256=").rstrip("="):
-                return False
+        checkable = recorded.startswith("sha256=") and not path.startswith("..")
+        if newer and checkable and not has_hash(site / path, recorded):
+            return False
     return True
+
+
+def has_hash(file: Path, recorded: str) -> bool:
+    actual = base64.urlsafe_b64encode(bytes.fromhex(file_digest(file))).decode()
+    return f"sha256={actual}".rstrip("=") == recorded.rstrip("=")

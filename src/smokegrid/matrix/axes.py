@@ -33,9 +33,11 @@ def parse_axes(table: Mapping[str, Any]) -> tuple[tuple[Axis, ...], dict[str, tu
 
 
 def replace_axes(table: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
-    """``table`` with the versions in ``others``. An axis keeps its place and its extras."""
+    """``table`` with the versions in ``others``. An axis keeps its place and old extras."""
     keys = {parse_package(key)[0]: key for key in table if "+" not in key}
-    return {**table, **{keys.get(parse_package(key)[0], key): x for key, x in others.items()}}
+    typed = {keys.get(parse_package(key)[0], key): key for key in others}
+    values = {**table, **{key: others[given] for key, given in typed.items()}}
+    return {typed[key] if "[" in typed.get(key, "") else key: x for key, x in values.items()}
 
 
 def distinct(rows: Iterable[Row]) -> tuple[Row, ...]:

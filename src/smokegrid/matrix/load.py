@@ -42,6 +42,9 @@ KEYS = (
     *("supported", "expect", "require-probes", "require-level"),
 )
 MOST_ORDERED_MODULES = 5
+LONGEST_TIMEOUT = 7 * 24 * 3600
+# Keys that are unlikely to be the name of a package or a check.
+_SELDOM_NAMES = ("imports", "probes", "requires", "timeout", *(key for key in KEYS if "-" in key))
 
 
 def find_matrix(name_or_path: str) -> Path:
@@ -124,11 +127,11 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     return matrix
 
 
-def _section(value: object) -> dict[str, Any]:
+def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[str, Any]:
     """A table with free keys. A top-level key typed below its header lands in it by mistake."""
     data = Table(value).data
     for key in data:
-        if key in ("imports", "probes", "requires", "timeout", "find-links", "exclude-newer"):
+        if key in misplaced:
             raise BadInputError(f"{key!r} belongs at the top of the file, above the first [table]")
     return dict(data)
 
@@ -153,6 +156,8 @@ def _override(text: str, on_axes: Collection[str]) -> str:
     requirement = values.parse_requirement(text)
     if not (requirement.specifier or requirement.url or requirement.name in on_axes):
         raise BadInputError(f"{text!r} is not on an axis, so it needs a version")
+    if (folder := re.match(r"file://(.*)", requirement.url or "")) and Path(folder[1]).is_dir():
+        raise BadInputError(f"{text!r} is a folder; build its wheel, and name that")
     return str(requirement)
 
 
@@ -220,6 +225,8 @@ def _checks(value: object, pythons: tuple[str, ...]) -> dict[str, str]:
     checks = {}
     for name, lines in _section(value).items():
         with at(name):
+            if name in KEYS and isinstance(lines, list):
+                raise BadInputError("it belongs at the top of the file, above the first [table]")
             checks[name] = textwrap.dedent("\n".join(as_texts(lines))).strip()
             try:
                 if not ast.parse(checks[name]).body:
@@ -246,7 +253,7 @@ def _submodules(value: object) -> Submodules:
 def _seconds(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
         raise BadInputError(f"expected a number of seconds above 0, found {value!r}")
-    return float(value)
+    return float(min(value, LONGEST_TIMEOUT))
 
 
 def _variable_name(text: str) -> str:
@@ -256,7 +263,7 @@ def _variable_name(text: str) -> str:
 
 
 def _variables(value: object) -> dict[str, str]:
-    table = Table(_section(value))
+    table = Table(_section(value, KEYS))
     return {
         _variable_name(name): str(given) if type(given) is int else table.one(name, as_text, "")
         for name, given in table.data.items()

@@ -1,8 +1,10 @@
 """Single values as people type them, checked and put into one spelling."""
 
+import os
 import re
 from datetime import UTC, date, datetime, time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -12,6 +14,7 @@ from packaging.version import InvalidVersion, Version
 from smokegrid.errors import BadInputError
 from smokegrid.matrix.model import Local
 from smokegrid.matrix.selectors import ABSENT
+from smokegrid.text import without_credentials
 
 _LOCAL = re.compile(r"(?:[\w.-]+(?:\[([^\]]*)\])?\s*@\s*)?(.+?)(?:\[([^\]]*)\])?")
 
@@ -64,7 +67,7 @@ def parse_name_pattern(text: str) -> str:
 
 def parse_program(text: str, base: Path) -> str:
     """A name to look up on PATH, or a path made absolute without following its links."""
-    return str((base / Path(text).expanduser()).absolute()) if "/" in text else text
+    return str((base / os.path.expanduser(text)).absolute()) if "/" in text else text
 
 
 def parse_requirement(text: str) -> Requirement:
@@ -87,9 +90,10 @@ def parse_install(text: str, base: Path) -> str | Local:
     place = found[2] if found else ""
     is_path = place.startswith((".", "/", "~")) or place.endswith((".whl", ".tar.gz"))
     is_path = is_path or ("/" in place and not re.search(r"[<>=;]", place))
+    is_path = is_path and not place.startswith("~=")
     if not found or "://" in place or not is_path:
         return str(parse_requirement(bare))
-    path = (base / Path(place).expanduser()).resolve()
+    path = (base / os.path.expanduser(place)).resolve()
     if not path.exists():
         raise BadInputError(f"{text!r}: there is no such project or wheel")
     if path.is_dir() and not any((path / x).exists() for x in ("pyproject.toml", "setup.py")):
@@ -117,15 +121,23 @@ def parse_cutoff(value: str | date) -> str:
         raise BadInputError(f"{value!r} is not a time such as '2026-12-25T00:00:00Z'") from None
     moment = value if isinstance(value, datetime) else datetime.combine(value, time(23, 59, 59))
     moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def parse_location(text: str, base: Path) -> str:
     """An address as it is, or an existing path made absolute."""
     bare = text.strip()
     if re.fullmatch(r"(https?|file)://\S+", bare):
+        check_address(bare)
         return bare
-    path = (base / Path(bare).expanduser()).resolve() if bare.isprintable() else None
+    path = (base / os.path.expanduser(bare)).resolve() if bare.isprintable() else None
     if not bare or not path or not path.exists():
         raise BadInputError(f"{text!r} is neither an http(s) address nor an existing path")
     return str(path)
+
+
+def check_address(address: str) -> None:
+    try:
+        _ = urlsplit(address).port
+    except ValueError:
+        raise BadInputError(f"{without_credentials(address)!r} is not a valid address") from None

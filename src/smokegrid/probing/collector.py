@@ -81,6 +81,11 @@ class Collector:
         repeats = Counter(item.name for item in probes)
         try:
             for item in probes:
+                if "cell" not in getattr(item, "fixturenames", ()):
+                    raise BadInputError(
+                        f"{item.nodeid} does not take the fixture 'cell', "
+                        "so it would test smokegrid's own environment"
+                    )
                 name = item.name if repeats[item.name] == 1 else item.nodeid
                 self._names[item.nodeid] = one_line(self._prober.reader.clean(name))
                 self.files.add(item.path)

@@ -20,7 +20,7 @@ def declared_probes(probes: Probes, contents: Contents) -> dict[str, Work]:
 
 
 def _submodules(entry: Submodules, contents: Contents) -> tuple[str, ...]:
-    """Not scripts named __main__, or files in folders below the package that are no packages."""
+    """Not scripts named __main__ or setup, or what no import statement could name."""
     below = entry.package.replace(".", "/") + "/"
     names = {
         path.partition(".")[0].removesuffix("/__init__").replace("/", ".")
@@ -32,9 +32,8 @@ def _submodules(entry: Submodules, contents: Contents) -> tuple[str, ...]:
     def wanted(name: str) -> bool:
         parent, _, last = name.rpartition(".")
         return name == entry.package or (
-            name in names
-            and last.isidentifier()
-            and last != "__main__"
+            last.isidentifier()
+            and last not in ("__main__", "setup")
             and not any(fnmatchcase(name, pattern) for pattern in entry.skip)
             and wanted(parent)
         )

@@ -39,6 +39,8 @@ class Reader:
         self.contents, self._secrets, self._scratch = environment.contents, set(secrets), scratch
         self._names = {f"{site}/": "" for site in self.contents.sites}
         self._names |= {str(environment.root): "<env>", str(scratch): "<cell>"}
+        if len(home := os.path.expanduser("~")) > len("/root"):
+            self._names[f"{home}/"] = "/home/"  # which may have a space in it
         self._names[f"{environment.python.resolve().parent.parent}/lib/"] = "<python>/"
 
     def clean(self, text: str) -> str:

@@ -78,7 +78,8 @@ class Job:
         return self._until(self._is_over, limit) and self._number("status") in (0, 120)
 
     def close(self) -> None:
-        if self._number("status") is None and (pid := self._number("pid")):
+        # The keeper ends what a fresh interpreter leaves; a copy's children are in its group.
+        if (self._is_copy or self._number("status") is None) and (pid := self._number("pid")):
             with suppress(OSError):
                 os.killpg(pid, signal.SIGKILL)
         self._cleanup.close()
@@ -94,7 +95,7 @@ class Job:
         check_not_stopping()
         trace = Trace(self._answer(), self._number("status"), timed_out, self._read("stack"))
         trace.output = {name: data.decode(errors="replace") for name, data in self._output.items()}
-        trace.seconds = seconds
+        trace.seconds, trace.opened = seconds, self._read("opened", -1).split("\0")[:-1]
         keeper = self._keeper
         if not self._is_copy and keeper and keeper.stderr and (keeper.poll() or 0) > 0:
             words = keeper.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -1,6 +1,8 @@
 """What a probe's marks say of it in one cell, on this host."""
 
+import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import pytest
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -28,6 +30,7 @@ def terms_of(item: pytest.Item, facts: Facts, top: Level) -> Terms:
     with at(item.nodeid):
         level = as_word(mark_argument(item, "level", "name") or "import", LEVELS)
         when = mark_argument(item, "decides", "when")
+        _check_spelling(Selector.parse(as_texts(when or [])), facts)
         decides = not item.get_closest_marker("advisory") and (
             when is None or Selector.parse(as_texts(when)).holds(facts)
         )
@@ -50,6 +53,14 @@ def mark_argument(item: pytest.Item, name: str, keyword: str) -> object:
     return values[0]
 
 
+def _check_spelling(selector: Selector, facts: Facts) -> None:
+    """A misspelt name is in no cell, which would quietly take the probe out of every verdict."""
+    for name in selector.names - facts.keys():
+        for close in get_close_matches(name, facts, n=1, cutoff=0.85):
+            if re.sub(r"\d", "", close) != re.sub(r"\d", "", name):  # not -cu12 beside -cu13
+                raise BadInputError(f"{name} is not in the cell; did you mean {close!r}?")
+
+
 def _needs(item: pytest.Item, level: Level, facts: Facts) -> tuple[str, tuple[str, ...]]:
     packages, capabilities, nvcc, gpu = [], [], False, level == "run"
     for mark in item.iter_markers("needs"):
@@ -59,6 +70,7 @@ def _needs(item: pytest.Item, level: Level, facts: Facts) -> tuple[str, tuple[st
         packages += as_texts(mark.kwargs.get("package", []))
         capabilities += as_texts(mark.kwargs.get("capability", []))
         nvcc, gpu = nvcc or mark.kwargs.get("nvcc", False), gpu or mark.kwargs.get("gpu", False)
+    _check_spelling(Selector.parse(packages), facts)
     wanted = capability_range(capabilities)
     for condition in Selector.parse(packages).conditions:
         if not condition.holds(facts):

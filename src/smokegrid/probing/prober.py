@@ -35,9 +35,9 @@ class Prober:
         trace = self.session.run(work, limit, alone)
         result = self.reader.result(name, trace)
         result.seconds = round(trace.seconds, 2)
+        self.opened.update(trace.opened)
         if not trace.answer:
             return result, None
         found = swallowed_notes(trace.answer.swallowed, self._subjects, self.reader)
         self.notes |= dict.fromkeys(found)
-        self.opened.update(trace.answer.opened)
         return result, trace.answer.value

@@ -31,9 +31,7 @@ class Session:
         self, environment: Environment, scratch: Path, variables: Mapping[str, str], share: bool
     ) -> None:
         self.environment, self.scratch = environment, scratch
-        self.doubtful = (
-            False  # a kept interpreter did not exit cleanly, so its copies prove nothing
-        )
+        self.doubtful = False  # sharing may have changed an outcome
         self._variables = cell_variables(environment.root, scratch, variables)
         self._share = share
         self._jobs = Path(tempfile.mkdtemp(prefix="jobs-", dir=scratch))
@@ -52,12 +50,15 @@ class Session:
 
     def run(self, work: Work, limit: float, alone: Mapping[str, str] | None = None) -> Trace:
         """With ``alone``, always in a fresh interpreter that also has those variables."""
-        prefix = self.prefix(work) if alone is None else ()
+        prefix = whole = self.prefix(work) if alone is None else ()
         while prefix in self._lonely:
             prefix = prefix[:-1]
         server = None
         for end in range(1, len(prefix) + 1):
             trace = self._import(prefix[:end], server, limit)
+            if trace and any(map(trace.reached, whole[end:])):  # as a host finds its plug-ins
+                server = None
+                break
             if trace and (not trace.passed or work == Work.imports(prefix[end - 1])):
                 return trace
             if not (server := self._servers.get(prefix[:end])):
@@ -67,7 +68,7 @@ class Session:
                 if trace := self._in_copy(job, server, limit):
                     return trace
         with closing(Job(self._jobs, work)) as job:
-            return self._fresh(job, limit, alone)
+            return self._retried(self._fresh(job, limit, alone), server)
 
     def close(self) -> None:
         with ExitStack() as cleanup:
@@ -87,7 +88,10 @@ class Session:
         for origin in (parent, None) if parent else (None,):
             with ExitStack() as cleanup:
                 job = cleanup.enter_context(closing(Job(self._jobs, work, serve=True)))
-                trace = self._in_copy(job, origin, limit) if origin else self._fresh(job, limit)
+                if origin:
+                    trace = self._in_copy(job, origin, limit)
+                else:
+                    trace = self._retried(self._fresh(job, limit), parent)
                 if trace and trace.answer and trace.answer.serving and trace.passed:
                     self._servers[prefix] = _Server(job, trace, limit)
                     cleanup.pop_all()
@@ -96,6 +100,11 @@ class Session:
                 self._finished[prefix] = trace
                 return trace
         return None
+
+    def _retried(self, trace: Trace, first_try: _Server | None) -> Trace:
+        """A second try may pass only because the first warmed a cache, or by luck."""
+        self.doubtful = self.doubtful or bool(first_try and trace.passed)
+        return trace
 
     def _in_copy(self, job: Job, server: _Server, limit: float) -> Trace | None:
         job.start_as_copy_of(server.job)

@@ -73,7 +73,7 @@ class Answer(Struct):
     value: str | None = None  # JSON
     error: Raised | None = None
     swallowed: list[Caught] = []
-    opened: list[str] = []
+    reached: list[str] = []  # top-level modules that it imported, or tried to
     serving: bool = False
 
 
@@ -86,7 +86,13 @@ class Trace:
     timed_out: float = 0  # the limit that it passed
     stack: str = ""
     output: dict[str, str] = field(default_factory=dict)  # "out" and "err"
+    opened: list[str] = field(default_factory=list)
     seconds: float = 0
+
+    def reached(self, module: str) -> bool:
+        if self.answer:
+            return module in self.answer.reached
+        return f"/{module}/" in self.stack or f"/{module}.py" in self.stack
 
     @property
     def passed(self) -> bool:

@@ -90,7 +90,7 @@ def _watch_files(opened: set[str]) -> None:
         listing = event in ("os.listdir", "os.scandir")
         wanted = event == "open" or (listing and _asked_by_a_probe(sys._getframe(1)))
         if wanted and isinstance(arguments[0], str | Path):
-            opened.add(str(arguments[0]))
+            opened.add(os.path.abspath(arguments[0]))
 
     sys.addaudithook(note)
 

@@ -36,6 +36,8 @@ def tested_section(layout: Layout) -> Section:
 
 def setting(layout: Layout) -> str:
     """What all cells share, and so what every claim rests on."""
+    if layout.results.kind == "drift":  # nothing was installed
+        return ""
     fixed = {dimension.name: dimension.values[0] for dimension in layout.fixed}
     parts = [f"Python {fixed['python']}"] if "python" in fixed else []
     parts += [fixed["platform"]] if "platform" in fixed else []

@@ -32,4 +32,5 @@ def frozen_entry(settings: Settings, *question: object) -> CacheEntry | None:
     key = digest(
         harness_digest(), settings.indexes, strategy, settings.exclude_newer, folders, question
     )
-    return CacheEntry(cache_dir() / "resolutions" / f"{key}.json", LIFETIME)
+    # Offline, uv chooses among the releases that it happens to have.
+    return CacheEntry(cache_dir() / "resolutions" / f"{key}.json", LIFETIME, settings.offline)

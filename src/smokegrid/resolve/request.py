@@ -13,7 +13,7 @@ from smokegrid.resolve.interpreters import Interpreter
 from smokegrid.resolve.lock import Lock, Refusal, read_pylock
 from smokegrid.resolve.refusals import read_refusal
 from smokegrid.resolve.settings import Settings
-from smokegrid.resolve.uv import run_uv, source_flags
+from smokegrid.resolve.uv import LOG_LOOKUPS, run_uv, source_flags
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,23 @@ class Request:
                 if lines:
                     Path(folder, flag).write_text("\n".join(lines))
                     arguments.append(f"--{flag}={Path(folder, flag).as_uri()}")
-            done = run_uv(settings, *arguments, stdin="\n".join(self.roots))
+            done = run_uv(settings, *arguments, stdin="\n".join(self.roots), env=LOG_LOOKUPS)
+        log, done.stderr = done.stderr, re.sub(r"(?m)^DEBUG .*\n?", "", done.stderr)
         if done.returncode:
             return read_refusal(done.stderr, self.pins)
+        if refused := re.search(r"status code failure: (.*)", log):
+            return Refusal("undecided", f"the index answered {refused[1]} for a dependency")
         if unknown := re.search(r"The package .* does not have an extra named \S+", done.stderr):
             return Refusal("undecided", unknown[0], done.stderr)
         try:
             packages = read_pylock(done.stdout, self.build)
         except (PylockValidationError, ValueError) as error:
             return Refusal("undecided", f"uv's lock cannot be read: {type(error).__name__}")
+        given_up = set(re.findall(r"No compatible version found for: ([\w.-]+)", log))
+        for name in sorted(given_up - {package.name for package in packages}):
+            found = replace(self, roots=(name,), overrides=(), constraints=(), no_deps=True)
+            if isinstance(answer := found.ask(settings), Refusal) and answer.verdict == "undecided":
+                return answer
         yanked = re.findall(r"warning: `([^`]+)` (is yanked.*)", done.stderr)
         return Lock(packages, tuple(f"{pin} {words}" for pin, words in yanked))
 

@@ -13,9 +13,12 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
+import msgspec
+
 from smokegrid.errors import BadInputError
 from smokegrid.files import read_text
 from smokegrid.matrix.model import Sources
+from smokegrid.matrix.values import check_address
 
 _KEPT = re.compile(
     r"UV_(INDEX_\w+_(USERNAME|PASSWORD)|INDEX_STRATEGY|KEYRING_PROVIDER|CREDENTIALS_DIR|NATIVE_TLS"
@@ -40,6 +43,20 @@ _FROM_FILE = {
 _PATHS = ("UV_CACHE_DIR", "SSL_CERT_FILE", "SSL_CLIENT_CERT", "NETRC")
 DEFAULT = "default://"  # stands for the public index, whose address uv and pypi-simple know
 _NAMED = re.compile(r"([\w.-]+)=(.+)")
+
+
+class _IndexShape(msgspec.Struct):
+    url: str
+
+
+class _Shape(msgspec.Struct, rename="kebab"):
+    """The keys of uv.toml whose types matter here."""
+
+    index: list[_IndexShape] = []
+    index_url: str = ""
+    extra_index_url: list[str] = []
+    find_links: list[str] = []
+    allow_insecure_host: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -115,6 +132,8 @@ class Settings:
             *(table["url"] for table in tables if table not in simple),
         ]
         no_index = sources.no_index or (config.get("no-index") and not sources.index_url)
+        for address in (*others, default, *links):
+            check_address(Index.parse(address).url)
         return cls(
             indexes=() if no_index else tuple(map(Index.parse, [*others, default])),
             find_links=tuple(link if "://" in link else os.path.abspath(link) for link in links),
@@ -181,7 +200,9 @@ def _read_config() -> dict[str, Any]:
     for file in _config_files():
         try:
             data = tomllib.loads(read_text(file))
-        except tomllib.TOMLDecodeError as error:
+            for part in (data, data.get("pip", {})):
+                msgspec.convert(part, _Shape)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             raise BadInputError(f"{file}: {error}") from error
         for key, value in (data | data.get("pip", {})).items():
             if key == "find-links":

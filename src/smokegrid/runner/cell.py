@@ -1,5 +1,7 @@
 """Taking a cell from its pins to its result."""
 
+import re
+
 from msgspec import structs
 from packaging.requirements import Requirement
 
@@ -50,17 +52,27 @@ class CellRunner:
         try:
             recipe = self.recipe(cell)
             if isinstance(recipe, Refusal):
-                return _refused(blank, recipe)
+                return self._unless_borrowed(_refused(blank, recipe))
             return self._probe(blank, recipe)
         except (UndecidedError, OSError) as error:
             detail = error.words if isinstance(error, UvError) else ""
             reason = one_line(without_paths(str(error)), 500)
             return _refused(blank, Refusal("undecided", reason, detail))
 
+    def _unless_borrowed(self, result: CellResult) -> CellResult:
+        """That a borrowed version is ruled out says nothing of the one that the matrix names."""
+        loan, asked = self._resolver.loan, re.findall(r"requires ([\w.-]+)", result.reason)
+        lent = [x for x in asked if loan and x in loan.packages and x not in result.pins]
+        if not (loan and lent and result.verdict == "conflict"):
+            return result
+        reason = f"the borrowed {lent[0]} is {loan.packages[lent[0]].version}, but {result.reason}"
+        return structs.replace(result, verdict="untested", reason=reason)
+
     def _probe(self, blank: CellResult, recipe: Recipe) -> CellResult:
         probed = recalled = self._memory.recall(recipe, blank.python)
         if not probed:
-            trial = Trial(recipe, blank.python, self._matrix.probes, self._options)
+            absent = [name for name, version in blank.pins.items() if not version]
+            trial = Trial(recipe, blank.python, self._matrix.probes, self._options, absent)
             probed = trial.run()
             self._memory.remember(recipe, blank.python, probed, trial.opened)
         loan = self._resolver.loan

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from smokegrid.environments.bytecode import source_of
 from smokegrid.environments.install import Recipe
 from smokegrid.files import CacheEntry, cache_dir, digest, file_digest, harness_digest
 from smokegrid.matrix.model import Probes
@@ -37,6 +38,8 @@ class Memory:
 
     def __init__(self, probes: Probes, options: RunOptions) -> None:
         self._use, self._hashes = options.use_cache, cache(_fingerprint)
+        # Probes that are installed, as the bundled ones are, lie among files that are no input.
+        self._folders = tuple(f"{x.parent}/" for x in probes.files if not _is_input(str(x)))
         declared = {**asdict(probes), "checks": list(probes.checks.items())}
         self._common = digest(
             harness_digest(),
@@ -60,7 +63,11 @@ class Memory:
     def remember(self, recipe: Recipe, python: str, probed: Probed, opened: Iterable[str]) -> None:
         """Not what a busy machine can cause, and not a result that another run contradicts."""
         entry = self._entry(recipe, python)
-        probed.inputs = {file: self._hashes(file) for file in opened if _is_input(file)}
+        probed.inputs = {
+            file: self._hashes(file)
+            for file in map(_source, opened)
+            if file.startswith(self._folders) or _is_input(file)
+        }
         earlier = entry.read(Probed)
         flipped = (
             earlier and earlier.inputs == probed.inputs and earlier.outcomes != probed.outcomes
@@ -94,6 +101,11 @@ def _declared_files(probes: Probes) -> list[Path]:
         files += probe.rglob("*.py") if probe.is_dir() else [probe]
         files += [folder / "conftest.py" for folder in probe.parents]
     return sorted(set(files))
+
+
+def _source(file: str) -> str:
+    """A module that has bytecode is loaded without its source being opened."""
+    return source_of(file) if "/__pycache__/" in file else file
 
 
 def _is_input(file: str) -> bool:

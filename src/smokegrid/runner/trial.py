@@ -37,6 +37,7 @@ class Trial:
     python: str
     probes: Probes
     options: RunOptions
+    absent: list[str]
     opened: set[str] = field(default_factory=set)
     _notes: dict[Note, None] = field(default_factory=dict)
     _installed: dict[str, str] = field(default_factory=dict)
@@ -72,7 +73,7 @@ class Trial:
                     site=environment.contents.sites[0],
                     scratch=scratch,
                     probes=self.probes,
-                    facts={**self._installed, "python": self.python},
+                    facts={**dict.fromkeys(self.absent), **self._installed, "python": self.python},
                     variables=host_variables(self.probes),
                     subjects=list(recipe.order),
                     secrets=sorted(recipe.settings.secrets | _passed_on(self.probes)),

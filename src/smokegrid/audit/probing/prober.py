@@ -21,13 +21,11 @@ from smokegrid.errors import BadInputError, UndecidedError
 from smokegrid.matrix.model import Matrix
 from smokegrid.probing.outcome import Note
 from smokegrid.resolve.interpreters import find_interpreter
-from smokegrid.results.model import BROKEN, CellResult, Finding
+from smokegrid.results.model import BROKEN, NOT_APPLICABLE, CellResult, Finding
 from smokegrid.runner.options import RunOptions
 from smokegrid.runner.run import Progress
 from smokegrid.runner.trial import scratch_folder
 from smokegrid.text import one_line, without_addresses, without_paths
-
-NOT_APPLICABLE = "no probed package is locked here"
 
 
 @dataclass(eq=False)

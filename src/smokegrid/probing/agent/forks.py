@@ -1,17 +1,32 @@
 """Keeping an interpreter that has imported a package, and running later probes in its copies."""
 
+import atexit
 import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 _signal = sys.modules["_signal"]
+bound_to_pid: "list[str]" = []  # exit handlers that ask which process they are in
 
 
 def outputs() -> "list[tuple[int, int]]":
     return [(status.st_dev, status.st_ino) for status in map(os.fstat, (1, 2))]
+
+
+def watch_exit_handlers() -> None:
+    register = atexit.register
+
+    def watched(function: "Any", /, *arguments: "Any", **options: "Any") -> "Any":
+        code = getattr(function, "__code__", None)
+        if code and "getpid" in code.co_names and code.co_filename.startswith(sys.prefix):
+            bound_to_pid.append(code.co_name)
+        return register(function, *arguments, **options)
+
+    atexit.__dict__["register"] = watched
 
 
 def can_fork(outputs_at_start: "list[tuple[int, int]]") -> bool:
@@ -22,6 +37,9 @@ def can_fork(outputs_at_start: "list[tuple[int, int]]") -> bool:
         if any(_signal.getitimer(timer)[0] for timer in range(3)) or _has_children():
             return False
         if _signal.getsignal(_signal.SIGCHLD) != _signal.SIG_DFL:
+            return False
+        finalizers = getattr(sys.modules.get("multiprocessing.util"), "_finalizer_registry", None)
+        if bound_to_pid or finalizers:
             return False
         # Some thread pools, such as OpenBLAS's, stop for a fork and start again when needed.
         trial = _fork()

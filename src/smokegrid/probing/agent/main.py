@@ -64,6 +64,9 @@ def run_job(folder: str, is_copy: bool) -> "str | None":
         faulthandler.enable(STACK_DESCRIPTOR)
         faulthandler.register(job["stack_signal"], STACK_DESCRIPTOR)
 
+    steps.folder = folder
+    if job["serve"] and not is_copy:
+        forks.watch_exit_handlers()
     pid, outputs, result = _getpid(), forks.outputs(), {}
     idle = is_copy and job["step"] == "imports" and steps.already_done(*job["arguments"])
     try:
@@ -75,7 +78,9 @@ def run_job(folder: str, is_copy: bool) -> "str | None":
     if _getpid() != pid:
         return None
     result["swallowed"] = [record for record in watcher.failures if not record.get("ignore")]
-    result["opened"] = sorted(steps.opened)
+    if job["serve"]:
+        tried = [name for record in watcher.failures for name in record["modules"]]
+        result["reached"] = sorted({str(name).partition(".")[0] for name in [*sys.modules, *tried]})
     result["serving"] = job["serve"] and "error" not in result and forks.can_fork(outputs)
     if "error" in result:
         flush()

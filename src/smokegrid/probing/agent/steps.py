@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from smokegrid.probing.agent import watcher
 
 opened: "set[str]" = set()
+folder = ""  # of the job
 others: "list[str]" = []  # of ``each``: the modules that failed after the first
 
 
@@ -109,4 +110,12 @@ def _forget(error: BaseException) -> None:
 
 def _note_file(event: str, arguments: "tuple[Any, ...]") -> None:
     if event in ("open", "os.listdir", "os.scandir") and isinstance(arguments[0], str):
-        opened.add(arguments[0])
+        file = arguments[0]
+        if file not in opened and not file.startswith((sys.prefix + "/lib/", folder)):
+            opened.add(file)
+            try:  # at once, since the process may yet crash
+                log = os.open(folder + "/opened", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+                os.write(log, os.fsencode(os.path.abspath(file)) + b"\0")
+                os.close(log)
+            except (OSError, ValueError):
+                return

@@ -33,7 +33,7 @@ def __import__(
     if fromlist and type(module) is type(sys) and type(fromlist) is tuple:
         names = module.__dict__
         for wanted in fromlist:
-            if wanted not in names and wanted != "*" and "__getattr__" not in names and globals:
+            if wanted not in names and wanted != "*" and globals and not hasattr(module, wanted):
                 _saw_missing_name(names.get("__name__"), wanted)
     return module
 
