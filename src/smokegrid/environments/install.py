@@ -64,15 +64,20 @@ def synchronise(
 
 
 def _pip(root: Path, recipe: Recipe, packages: Sequence[Locked], *arguments: str) -> None:
-    done = run_uv(
-        recipe.settings,
-        *("pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"),
-        *binary_flags(tuple(package.name for package in packages if package.built)),
-        *source_flags(recipe.settings),
-        stdin="\n".join(package.line for package in packages),
-    )
-    if done.returncode:
-        raise UvError("install", done.stderr)
+    """Hashes make uv's cache as good as the index, so that is tried first."""
+    pinned = all(package.hashes and not package.built for package in packages)
+    for network in (["--offline"], []) if pinned and recipe.settings.indexes else ([],):
+        done = run_uv(
+            recipe.settings,
+            *("pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"),
+            *binary_flags(tuple(package.name for package in packages if package.built)),
+            *source_flags(recipe.settings),
+            *network,
+            stdin="\n".join(package.line for package in packages),
+        )
+        if not done.returncode:
+            return
+    raise UvError("install", done.stderr)
 
 
 def _check_versions(contents: Contents, packages: Sequence[Locked]) -> None:

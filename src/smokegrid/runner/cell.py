@@ -1,6 +1,7 @@
 """Taking a cell from its pins to its result."""
 
 import re
+from collections.abc import Callable
 
 from msgspec import structs
 from packaging.requirements import Requirement
@@ -13,7 +14,7 @@ from smokegrid.resolve.lock import Refusal
 from smokegrid.resolve.resolver import Resolver
 from smokegrid.resolve.uv import UvError
 from smokegrid.results.model import CellResult
-from smokegrid.runner.memory import Memory
+from smokegrid.runner.memory import Memory, Probed
 from smokegrid.runner.notes import lock_notes
 from smokegrid.runner.options import RunOptions
 from smokegrid.runner.trial import Trial
@@ -41,6 +42,11 @@ class CellRunner:
         return Recipe(interpreter, lock, self._resolver.settings, order)
 
     def run(self, cell: Cell) -> CellResult:
+        outcome = self.resolve(cell)
+        return outcome if isinstance(outcome, CellResult) else outcome()
+
+    def resolve(self, cell: Cell) -> CellResult | Callable[[], CellResult]:
+        """The result, if it takes no probing. Otherwise the work that is left."""
         host = this_host()
         blank = CellResult(
             pins=cell.pins,
@@ -53,11 +59,11 @@ class CellRunner:
             recipe = self.recipe(cell)
             if isinstance(recipe, Refusal):
                 return self._unless_borrowed(_refused(blank, recipe))
-            return self._probe(blank, recipe)
         except (UndecidedError, OSError) as error:
-            detail = error.words if isinstance(error, UvError) else ""
-            reason = one_line(without_paths(str(error)), 500)
-            return _refused(blank, Refusal("undecided", reason, detail))
+            return _undecided(blank, error)
+        if recalled := self._memory.recall(recipe, cell.python):
+            return self._judge(structs.replace(blank, reused=True), recipe, recalled)
+        return lambda: self._probe(blank, recipe)
 
     def _unless_borrowed(self, result: CellResult) -> CellResult:
         """That a borrowed version is ruled out says nothing of the one that the matrix names."""
@@ -69,12 +75,16 @@ class CellRunner:
         return structs.replace(result, verdict="untested", reason=reason)
 
     def _probe(self, blank: CellResult, recipe: Recipe) -> CellResult:
-        probed = recalled = self._memory.recall(recipe, blank.python)
-        if not probed:
-            absent = [name for name, version in blank.pins.items() if not version]
-            trial = Trial(recipe, blank.python, self._matrix.probes, self._options, absent)
+        absent = [name for name, version in blank.pins.items() if not version]
+        trial = Trial(recipe, blank.python, self._matrix.probes, self._options, absent)
+        try:
             probed = trial.run()
-            self._memory.remember(recipe, blank.python, probed, trial.opened)
+        except (UndecidedError, OSError) as error:
+            return _undecided(blank, error)
+        self._memory.remember(recipe, blank.python, probed, trial.opened)
+        return self._judge(blank, recipe, probed)
+
+    def _judge(self, blank: CellResult, recipe: Recipe, probed: Probed) -> CellResult:
         loan = self._resolver.loan
         result = structs.replace(
             blank,
@@ -82,7 +92,6 @@ class CellRunner:
             notes=[*lock_notes(recipe.lock), *probed.notes],
             installed=probed.installed,
             borrowed=[name for name in probed.installed if loan and name in loan.packages],
-            reused=recalled is not None,
             seconds=probed.seconds,
         )
         return judge(result, self._matrix.fatal_notes)
@@ -92,3 +101,8 @@ def _refused(blank: CellResult, refusal: Refusal) -> CellResult:
     return structs.replace(
         blank, verdict=refusal.verdict, reason=refusal.reason, detail=clip(refusal.detail, 4000)
     )
+
+
+def _undecided(blank: CellResult, error: Exception) -> CellResult:
+    detail = error.words if isinstance(error, UvError) else ""
+    return _refused(blank, Refusal("undecided", one_line(without_paths(str(error)), 500), detail))

@@ -3,9 +3,12 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
+from queue import SimpleQueue
+from typing import Any
 
 from smokegrid.matrix.model import Cell, Matrix
 from smokegrid.processes import stopping
@@ -13,6 +16,8 @@ from smokegrid.results.model import CellResult
 from smokegrid.runner.cell import CellRunner
 from smokegrid.runner.options import RunOptions, default_jobs
 from smokegrid.runner.upkeep import trim_cache
+
+LOOK_AHEAD = 100  # cells that may be resolved and waiting to be probed
 
 
 def run_cells(
@@ -26,19 +31,35 @@ def run_cells(
     jobs = options.jobs or default_jobs()
     waiting = iter(enumerate(work))
     results: dict[int, CellResult] = {}
-    running: dict[Future[CellResult], int] = {}
-    with interruptible(), ThreadPoolExecutor(jobs) as pool:
+    places: dict[Future[Any], int] = {}
+    finished: SimpleQueue[Future[Any]] = SimpleQueue()
+
+    def start(pool: ThreadPoolExecutor, place: int, task: Callable[[], object]) -> None:
+        future = pool.submit(task)
+        places[future] = place
+        future.add_done_callback(finished.put)
+
+    # Resolving mostly waits for the index, so it has threads of its own and runs ahead.
+    resolving, probing = ThreadPoolExecutor(jobs), ThreadPoolExecutor(jobs)
+    with interruptible(), resolving, probing:
         try:
             while len(results) < len(work):
-                for place, (matrix, cell) in islice(waiting, 2 * jobs - len(running)):
-                    running[pool.submit(runners[id(matrix)].run, cell)] = place
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    result = results[running.pop(future)] = future.result()
-                    if on_done:
-                        on_done(result)
+                for place, (matrix, cell) in islice(waiting, LOOK_AHEAD + jobs - len(places)):
+                    start(resolving, place, partial(runners[id(matrix)].resolve, cell))
+                future = finished.get()
+                place, outcome = places.pop(future), future.result()
+                if not isinstance(outcome, CellResult):
+                    start(probing, place, outcome)
+                    continue
+                results[place] = outcome
+                if on_done:
+                    on_done(outcome)
         except BaseException:
             with stopping():
-                pool.shutdown(cancel_futures=True)
+                for pool in (resolving, probing):
+                    pool.shutdown(wait=False, cancel_futures=True)
+                for pool in (resolving, probing):
+                    pool.shutdown()
             raise
     if any(result.installed and not result.reused for result in results.values()):
         trim_cache()
