@@ -80,3 +80,17 @@ def test_the_public_python_surface():
     assert pytest_plugin.__all__ == ["Cell", "CellError"]
     methods = {name for name in vars(pytest_plugin.Cell) if not name.startswith("_")}
     assert methods == {"imports", "run", "call", "version", "has", "path", "record", "unknown"}
+
+
+def test_paths_may_hold_spaces_and_commas(lab):
+    stack(lab)
+    lab.wheels.rename(lab.root / "my wheels, old")
+    flags = [flag.replace("wheels", "my wheels, old") for flag in FLAGS]
+    cells = lab.run("--axis=lib=1,2", *flags, env={"SMOKEGRID_CACHE_DIR": "my cache, new"})
+    assert verdicts(cells) == ["pass", "fail"]
+
+
+def test_a_cache_that_cannot_be_made_is_named(lab):
+    lab.write("taken", "")
+    done = lab.cli("run", *FLAGS, env={"SMOKEGRID_CACHE_DIR": "taken"}, status=3)
+    assert "SMOKEGRID_CACHE_DIR" in done.stderr

@@ -23,7 +23,7 @@ def swallowed_notes(
         if module := _broken(record, catcher, uninstalled, subjects, contents):
             cause = reader.headline(record.type, record.message)
             who = f"{catcher} ({path}:{record.catcher[1]})" if catcher else "the probe"
-            text = reader.clean(f"{who} caught a failed import of {module}: {cause}")
+            text = reader.clean(f"{cause}; {who} caught this while importing {module}")
             notes.setdefault((catcher, cause), Note("swallowed-import", text))
     return list(notes.values())
 

@@ -46,10 +46,7 @@ def run_uv(
 
 
 def source_flags(settings: Settings) -> list[str]:
-    return [
-        *([] if settings.indexes else ["--no-index"]),
-        *(f"--find-links={link}" for link in settings.find_links),
-    ]
+    return [] if settings.indexes else ["--no-index"]
 
 
 def summarise(words: str) -> str:
@@ -81,4 +78,6 @@ def _index_variables(settings: Settings) -> dict[str, str]:
         variables["UV_INDEX"] = " ".join(map(spelt, others))
     if settings.indexes and settings.indexes[-1].url != DEFAULT:
         variables["UV_DEFAULT_INDEX"] = spelt(settings.indexes[-1])
+    if links := settings.find_links:
+        variables["UV_FIND_LINKS"] = ",".join(x if "://" in x else Path(x).as_uri() for x in links)
     return variables

@@ -15,7 +15,7 @@ from smokegrid.processes import stopping
 from smokegrid.results.model import CellResult
 from smokegrid.runner.cell import CellRunner
 from smokegrid.runner.options import RunOptions, default_jobs
-from smokegrid.runner.upkeep import trim_cache
+from smokegrid.runner.upkeep import check_cache, trim_cache
 
 LOOK_AHEAD = 100  # cells that may be resolved and waiting to be probed
 
@@ -26,6 +26,7 @@ def run_cells(
     on_done: Callable[[CellResult], None] | None = None,
 ) -> list[CellResult]:
     """Results in the order of ``work``. If interrupted, finished cells stay in the cache."""
+    check_cache()
     matrices = {id(matrix): matrix for matrix, _ in work}
     runners = {key: CellRunner(matrix, options) for key, matrix in matrices.items()}
     jobs = options.jobs or default_jobs()

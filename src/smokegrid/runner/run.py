@@ -21,7 +21,6 @@ from smokegrid.resolve.ranges import expand_ranges
 from smokegrid.results.model import FORMAT, CellResult, Expected, MatrixInfo, Results, Shards
 from smokegrid.runner.options import RunOptions
 from smokegrid.runner.pool import run_cells
-from smokegrid.runner.upkeep import cache_limit
 
 
 class Progress(Protocol):
@@ -44,7 +43,6 @@ def run_matrix(
     keep: Callable[[Cell], bool] | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    cache_limit()  # a mistake in it should show now, not after the work
     matrix = expand_ranges(matrix, options.use_cache)
     cells = list_cells(matrix)
     chosen = [cell for cell in choose(cells, only, shard) if not keep or keep(cell)]

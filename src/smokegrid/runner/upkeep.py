@@ -10,7 +10,7 @@ from pathlib import Path
 
 from smokegrid.environments.pool import slot_folders, try_lock
 from smokegrid.environments.slot import Slot
-from smokegrid.errors import BadInputError
+from smokegrid.errors import BadInputError, UndecidedError
 from smokegrid.files import cache_dir, remove_tree
 from smokegrid.resolve.settings import Settings
 
@@ -43,6 +43,17 @@ def cache_limit() -> int:
     if not found:
         raise BadInputError(f"SMOKEGRID_CACHE_LIMIT={text}: expected a size such as 500MB or 5GB")
     return int(float(found[1]) * _UNITS[found[2]])
+
+
+def check_cache() -> None:
+    """A mistake in its settings should show before the work, and once."""
+    cache_limit()
+    try:
+        cache_dir().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UndecidedError(
+            f"cannot use {cache_dir()} as the cache: {error.strerror}; set SMOKEGRID_CACHE_DIR"
+        ) from None
 
 
 def cache_entries() -> Iterator[Entry]:
