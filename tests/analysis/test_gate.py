@@ -200,6 +200,18 @@ def test_an_unsupported_cell_need_only_do_as_well_as_in_the_baseline(gate):
     now = [cell(probes=bad), supported]
     assert gate(now, *flags, baseline=now)[0] == 0
     assert gate(now, *flags, baseline=[cell(probes=good), supported])[0] == 1
+    # Having missed one demand in the baseline excuses it from no other.
+    supported |= {"level": "run"}
+    assert gate(now, *flags, "--require-level", "run", baseline=[cell(probes=good)])[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("demand", "status"),
+    [("--require-probe=mrege", 3), ("--require-level=run", 3), ("--require-probe=merge", 1)],
+)
+def test_a_baseline_cannot_excuse_every_cell_from_a_demand(gate, demand, status):
+    cells = [cell(probes=[probe("merge", "fail", decides=False)])]
+    assert gate(cells, demand, baseline=cells)[0] == status
 
 
 @pytest.mark.parametrize(
@@ -238,6 +250,11 @@ def test_an_audit_s_cells_are_matched_by_place(gate):
     assert gate([cell("pass", "2.0", **place)], baseline=[cell(**place)])[0] == 0
     status, said = gate([cell("fail", "2.0", **place)], baseline=[cell(**place)])
     assert (status, "lib 1.0 -> 2.0" in said) == (1, True)
+
+
+def test_a_package_cannot_give_the_older_form_of_workflow_command(gate):
+    said = gate([cell("fail", reason="see ###[stop-commands]x")])[1]
+    assert ("stop-commands" in said, "##[" in said) == (True, False)
 
 
 def test_github_gets_a_summary_and_annotations_in_which_text_stays_text(gate, lab, monkeypatch):

@@ -30,6 +30,19 @@ def shortfalls(cell: CellResult, policy: Policy) -> list[Problem]:
     return [*problems, *(_level(cell, policy.level) if policy.level else ())]
 
 
+def each_demand(policy: Policy) -> list[Policy]:
+    """One policy for each required probe, and one for the level."""
+    probes = [Policy(require_probes=(name,)) for name in policy.require_probes]
+    return [*probes, Policy(level=policy.level)] if policy.level else probes
+
+
+def together(demands: list[Policy]) -> Policy:
+    return Policy(
+        require_probes=tuple(name for demand in demands for name in demand.require_probes),
+        level=next((demand.level for demand in demands if demand.level), None),
+    )
+
+
 def height(level: Level | None) -> int:
     """Any pass got through the lowest level, even where the results do not say so."""
     return LEVELS.index(level or LEVELS[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from smokegrid.analysis.compare import Change, compare, match_cells, passes
-from smokegrid.analysis.demands import Problem, cause_of, height, shortfalls
+from smokegrid.analysis.demands import Problem, cause_of, each_demand, height, shortfalls, together
 from smokegrid.analysis.selection import check_names, outcome_of, select_cells, values_seen
 from smokegrid.errors import Status
 from smokegrid.matrix.model import Expectation, Policy
@@ -65,12 +65,19 @@ def decide(results: Results, policy: Policy, baseline: Results | None = None) ->
             message = "no supported set is declared, so every cell must pass; see --supported"
             problems.append(Problem("warning", message))
 
-    # A cell that is not supported has only to do as well as it did in the baseline.
-    lenient = {id(new) for old, new in protected if shortfalls(old, policy)} - chosen
-    chosen |= {id(new) for _, new in protected}
+    # A cell that is not supported has only to do as well as it did in the baseline. But a demand
+    # that would then fall on no cell at all, such as a misspelt probe, falls on every one.
+    demands = each_demand(policy)
+    unmet = [d for d in demands if not chosen and all(shortfalls(old, d) for old, _ in protected)]
+    eased = {
+        id(new): together([d for d in demands if d in unmet or not shortfalls(old, d)])
+        for old, new in protected
+        if id(new) not in chosen
+    }
+    chosen |= set(eased)
     guarded = [cell for cell in results.cells if id(cell) in chosen]
     for cell in guarded:
-        problems += shortfalls(cell, Policy() if id(cell) in lenient else policy)
+        problems += shortfalls(cell, eased.get(id(cell), policy))
     problems += [
         Problem("not known", "passed in the baseline, and is gone from these results", cell)
         for cell in filter(passes, gone)

@@ -52,7 +52,8 @@ def text(decision: Decision) -> str:
             # The dashes keep a package's words from being read as a workflow command.
             lines += [f"  - {plain(message)}", *(f"      - {plain(x)}" for x in _first(cells))]
         lines.append("")
-    return "\n".join([*lines, headline(decision)])
+    # GitHub's runner obeys the older form of command, ##[name], anywhere in a line.
+    return "\n".join([*lines, headline(decision)]).replace("##[", "## [")
 
 
 def markdown(decision: Decision) -> str:
