@@ -16,7 +16,7 @@ from smokegrid.results.model import VERDICTS
 
 TESTED = [None, "1.0", "1.0+cpu", "1.2", "2.0rc1"]
 NEVER_TESTED = ["0.dev0", "0.9", "1.0.post1", "1.1", "2.0", "3"]
-PYTHONS = ["3.11", "3.12"]
+PYTHONS = ["3.11", "3.12", "3.12.4"]
 
 
 def constraints(*cells, keep=(), **fields):
@@ -25,8 +25,10 @@ def constraints(*cells, keep=(), **fields):
 
 def admits(lines, pins, python):
     """Whether installing ``lines`` may give these versions. NAME<0 means: not installed."""
+    full = python if python.count(".") > 1 else f"{python}.0"
+    interpreter = {"python_version": full.rpartition(".")[0], "python_full_version": full}
     for line in map(Requirement, lines):
-        if not line.marker or line.marker.evaluate({"python_version": python}):
+        if not line.marker or line.marker.evaluate(interpreter):
             version = pins[line.name]
             if not (line.specifier.contains(version, True) if version else line.specifier == "<0"):
                 return False
@@ -85,6 +87,11 @@ def test_one_set_serves_every_python_where_it_can():
         'lib==2.0 ; python_version == "3.12"',
         'lib<0 ; python_version != "3.12"',
     ]
+
+
+def test_a_python_does_not_speak_for_its_patch_release_that_failed():
+    lines = constraints(cell(), cell("fail", python="3.12.4"))
+    assert [admits(lines, {"lib": "1.0"}, py) for py in PYTHONS] == [False, True, False]
 
 
 def test_it_says_which_package_must_not_be_left_out(lab, capsys):

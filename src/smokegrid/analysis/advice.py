@@ -152,10 +152,22 @@ def _with_markers(lines: dict[str, list[str]], pythons: list[str]) -> list[str]:
     first = next(iter(lines.values()))
     if all(lines.get(python) == first for python in pythons):
         return first
-    marked = [f"{line} ; {_marker(python, '==')}" for python in lines for line in lines[python]]
-    elsewhere = " and ".join(_marker(python, "!=") for python in lines)
+    marked = [f"{line} ; {_only(python, pythons)}" for python in lines for line in lines[python]]
+    elsewhere = " and ".join(_other_than(python, pythons) for python in lines)
     names = dict.fromkeys(_name_in(line) for group in lines.values() for line in group)
     return [*marked, *(f"{name}{NO_VERSION} ; {elsewhere}" for name in names)]
+
+
+def _only(python: str, pythons: list[str]) -> str:
+    """3.12 does not speak for a 3.12.4 that has cells of its own."""
+    patches = [_marker(other, "!=") for other in pythons if other.startswith(f"{python}.")]
+    return " and ".join([_marker(python, "=="), *patches])
+
+
+def _other_than(python: str, pythons: list[str]) -> str:
+    patches = [_marker(other, "==") for other in pythons if other.startswith(f"{python}.")]
+    either = " or ".join([_marker(python, "!="), *patches])
+    return f"({either})" if patches else either
 
 
 def _marker(python: str, operator: str) -> str:
