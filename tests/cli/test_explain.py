@@ -73,3 +73,13 @@ def test_the_command_rebuilds_the_same_versions(lab, capsys):
     found = sorted(path.name for path in (lab.root / "cell-env").rglob("*.dist-info"))
     assert set(found) == {"dep-1.0.dist-info", "lib-1.0.dist-info"}
     assert next((lab.root / "cell-env").rglob("lib/__init__.py")).stat().st_nlink == 1
+
+
+def test_a_failure_in_a_passing_cell_is_advisory_and_keeps_its_text(lab, capsys):
+    folder = save(lab.root / "out", cell(probes=[probe("bar", "fail", error="10%\r20%")]))
+    out = call(capsys, "explain", folder)[1]
+    assert ("advisory" in out, "decides" in out, "10%\\r20%" in out) == (True, False, True)
+
+
+def test_empty_results_are_called_empty(lab, capsys):
+    assert call(capsys, "explain", save(lab.root / "out"))[2].endswith("d: the results are empty\n")

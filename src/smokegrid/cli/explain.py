@@ -50,7 +50,7 @@ def main(args: argparse.Namespace) -> int:
     cells = select_cells(results.cells, selector)
     if not cells:
         seen = values_seen(results.cells, selector) or "the results are empty"
-        raise BadInputError(f"no cell has {selector or 'anything'}: {seen}")
+        raise BadInputError(f"no cell has {selector}: {seen}" if selector.conditions else seen)
     if len(set(map(label, cells))) == 1:
         text = "\n\n".join(part for cell in cells for part in _explain(results, cell) if part)
     else:
@@ -72,7 +72,7 @@ def _explain(results: Results, cell: CellResult) -> Iterator[str]:
     yield "\n".join([label(cell), outcome_of(cell), *_circumstances(cell)])
     yield _section("The installer said", cell.detail)
     if cell.probes:
-        yield _probe_table(cell.probes)
+        yield _probe_table(cell)
     yield from _evidence(cell.probes)
     if not passes(cell):
         yield _section("Nearest passing cell", _nearest(cell, results.cells))
@@ -80,7 +80,8 @@ def _explain(results: Results, cell: CellResult) -> Iterator[str]:
 
 
 def _section(title: str, body: str) -> str:
-    return f"{title}:\n{indent(body.strip(chr(10)), '  ')}" if body.strip() else ""
+    body = printable(body).strip("\n")  # first, as indent takes \r and \f for ends of lines
+    return f"{title}:\n{indent(body, '  ')}" if body.strip() else ""
 
 
 def _circumstances(cell: CellResult) -> Iterator[str]:
@@ -103,7 +104,13 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
             yield from [f"versions on {run.host}: {', '.join(differs)}"] if run.level else []
 
 
-def _probe_table(probes: list[ProbeResult]) -> str:
+def _probe_table(cell: CellResult) -> str:
+    probes = cell.probes
+
+    def decides(probe: ProbeResult) -> bool:
+        """Another writer's file does not say so, but a failure in a pass was advisory."""
+        return probe.decides and not (probe.failed and cell.verdict == "pass")
+
     def remark(probe: ProbeResult) -> str:
         why = cause_of(probe) if probe.outcome == "skipped" and probe.error else ""
         recorded = [f"{name}={value}" for name, value in probe.recorded.items()]
@@ -113,7 +120,7 @@ def _probe_table(probes: list[ProbeResult]) -> str:
         "probe": [probe.name for probe in probes],
         "outcome": ["not known" if probe.unknown else probe.outcome for probe in probes],
         "level": [probe.level for probe in probes],
-        "role": ["decides" if probe.decides else "advisory" for probe in probes],
+        "role": ["decides" if decides(probe) else "advisory" for probe in probes],
         "host": [probe.host for probe in probes],
         "remarks": [remark(probe) for probe in probes],
     }
