@@ -136,6 +136,7 @@ def test_a_merged_row_names_the_chief_borrowed_package():
     gpu = cell(host="gpu", installed={"torch": "2", "six": "0"}, borrowed=["six", "torch"])
     made = results(join_cells([cpu, gpu]), matrix=MatrixInfo(requires=["torch==2"]))
     assert Rendered(markdown(made)).tables["What works"][1][-1] == "one host borrowed torch"
+    assert "there, with differences among the dependencies; it borrowed torch" in markdown(made)
 
 
 def test_a_probe_that_only_read_a_file_reaches_no_level():

@@ -9,7 +9,7 @@ from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Dimension, Layout
 from smokegrid.reports.marks import chief_first, differences
 from smokegrid.reports.regions import Regions
-from smokegrid.results.model import NOT_KNOWN, CellResult, Results
+from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results
 from smokegrid.text import count, one_line
 
 _MOST_VALUES = 30
@@ -76,13 +76,19 @@ def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str
         changes = differences(run, cell, results)
         if changes or run.borrowed or run.verdict != cell.verdict or run.host != cell.host:
             level = f" ({run.level})" if run.level and run.verdict == "pass" else ""
-            others = ", and other differences" if len(changes) > 1 else ""
-            how = f"{run.verdict}{level} there" + (
-                f", with {changes[0]}{others}" if changes else ""
-            )
+            how = f"{run.verdict}{level} there{_with(changes, run, results)}"
             own = some(chief_first(run.borrowed, results), 3)
             how += f"; it borrowed {own}" if own else ""
             yield "merged with a run on", run.host or "another host", how
+
+
+def _with(changes: list[str], run: HostRun, results: Results) -> str:
+    """If the chief borrowed package has the cell's version, what came with it is not named."""
+    if not changes:
+        return ""
+    if chief_first({*run.differs, *run.borrowed}, results)[0] not in run.differs:
+        return ", with differences among the dependencies"
+    return f", with {changes[0]}" + (", and other differences" if len(changes) > 1 else "")
 
 
 def untested_section(layout: Layout) -> Section:
