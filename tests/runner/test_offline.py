@@ -106,3 +106,48 @@ def test_a_bundle_for_another_platform_has_its_wheels(lab):
     lab.cli(*bundle, "--glibc=2.35", status=0)
     assert [x.name.split("_34_")[1] for x in (lab.root / "b/wheels").iterdir()] == [f"{other}.whl"]
     assert f"is for linux-{other}" in lab.cli("run", "b", status=2).stderr
+
+
+def test_a_borrowed_package_cannot_open_the_interpreters_folders(lab, container):
+    site = next(lab.root.glob("container/lib/*/site-packages"))
+    lab.write(site / "broken-1.dist-info/METADATA", "")
+    lab.write(site / "heavy_libs-1.dist-info/direct_url.json", "{")
+    record = site / "heavy_libs-1.dist-info/RECORD"
+    record.write_text(record.read_text() + "libs.pth,,\n")
+    lab.matrix('imports = "stranger"\naxes = {app = ["1"]}')
+    lab.write(site / "libs.pth", "heavy_libs\nimport os\n")
+    assert verdicts(lab.run("matrix.toml", *container)) == ["fail"]
+    lab.write(site / "libs.pth", f"{site}\n")
+    (cell,) = lab.run("matrix.toml", *container, status=3)
+    assert cell["reason"] == "cannot borrow heavy-libs: libs.pth would let other packages in"
+
+
+@pytest.mark.parametrize("probes", ["smoke", "smoke/test_it.py"])
+def test_a_bundle_takes_no_settings_with_a_login(lab, probes):
+    lab.wheel("app")
+    for name in ("test_it.py", "data.txt", ".env", ".git/config"):
+        lab.write(f"smoke/{name}", "")
+    lab.write("smoke/pip.conf", "index-url = https://me:s3cr3t@index.invalid/simple")
+    lab.matrix(f'probes = "{probes}"\naxes = {{app = ["1.0"]}}')
+    lab.cli("bundle", "matrix.toml", "--out=b", status=0)
+    taken = {x.name for x in (lab.root / "b/probes").rglob("*") if x.is_file()}
+    assert taken == {"test_it.py", "data.txt"}
+
+
+def test_what_only_looks_like_a_bundle_is_refused_and_kept(lab):
+    lab.wheel("app")
+    lab.write("test_it.py", "")
+    lab.matrix('probes = "test_it.py"\naxes = {app = ["1.0"]}')
+    lab.write("web/bundle.json", "{}")
+    mine = lab.write("web/probes/mine.py", "")
+    assert "not a smokegrid" in lab.cli("bundle", "matrix.toml", "--out=web", status=2).stderr
+    assert mine.exists()
+
+    lab.cli("bundle", "matrix.toml", "--out=b", status=0)
+    lab.matrix('probes = "b/probes/test_it.py"\naxes = {app = ["1.0"]}')
+    assert "would replace" in lab.cli("bundle", "matrix.toml", "--out=b", status=2).stderr
+    (lab.root / "b/probes/test_it.py").unlink()
+    assert "lacks probes/test_it.py" in lab.cli("run", "b", status=2).stderr
+    manifest = lab.root / "b/bundle.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"matrix": {}}))
+    assert "matrix is damaged" in lab.cli("run", "b", status=2).stderr

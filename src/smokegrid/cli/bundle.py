@@ -9,10 +9,11 @@ from pathlib import Path
 from smokegrid.cli.matrix_options import add_matrix, matrix_from
 from smokegrid.cli.options import check_out_folder
 from smokegrid.errors import BadInputError, Status, suggest
+from smokegrid.matrix.model import Probes
 from smokegrid.matrix.selectors import Selector
 from smokegrid.matrix.values import parse_requirement
 from smokegrid.probing.host import this_host
-from smokegrid.resolve.bundle import is_bundle
+from smokegrid.resolve.bundle import is_bundle, read_manifest
 from smokegrid.resolve.lock import Lock
 from smokegrid.runner.bundling import Target, add_harness, make_bundle
 from smokegrid.text import count
@@ -40,9 +41,7 @@ def main(args: argparse.Namespace) -> int:
     matrix, target = matrix_from(args), _target(args)
     out = args.out or Path(f"{matrix.name}-bundle")
     check_out_folder(out)
-    others = {x.name for x in out.glob("*")} - {"wheels", "smokegrid"}
-    if others and not is_bundle(str(out)):
-        raise BadInputError(f"--out {out}: the folder holds other files; name a new one")
+    _check_replaceable(out, matrix.probes)
 
     def say(text: str) -> None:
         print(f"Bundled {text}", file=sys.stderr)
@@ -62,6 +61,17 @@ def main(args: argparse.Namespace) -> int:
         print(f"  pip install --no-index --find-links {name}/smokegrid smokegrid")
     print(f"  smokegrid run {name}")
     return Status.DONE
+
+
+def _check_replaceable(out: Path, probes: Probes) -> None:
+    """Bundling replaces the manifest and all of probes/, so those have to be a bundle's."""
+    if is_bundle(str(out)):
+        read_manifest(out)
+    elif {x.name for x in out.glob("*")} - {"wheels", "smokegrid"}:
+        raise BadInputError(f"--out {out}: the folder holds other files; name a new one")
+    replaced = (out / "probes").resolve()
+    if any(x.resolve().is_relative_to(replaced) for x in (*probes.files, *probes.inputs)):
+        raise BadInputError(f"--out {out}: that would replace the matrix's probes; name a new one")
 
 
 def _target(args: argparse.Namespace) -> Target:

@@ -1,6 +1,7 @@
 """A matrix with its probe files, in a form that another machine can run."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from smokegrid.matrix.model import Matrix, Probes
 
 LARGEST_NEIGHBOUR = 2**20
 _NEVER = (".toml", ".lock", ".whl", ".pyc")  # settings can hold an index's password
+_LOGIN = re.compile(rb"https?://[^/\s\"'<>,]+@")
 
 
 class Parcel(Struct):
@@ -53,16 +55,33 @@ def unpack(matrix_json: bytes, folder: Path) -> Matrix:
 
 def _files(probes: Probes) -> Iterator[Path]:
     for path in (*probes.files, *probes.inputs):
-        yield from [path] if path.is_file() else (x for x in path.rglob("*") if x.is_file())
+        if path.is_file():
+            yield path
+        elif path in probes.inputs:
+            yield from (file for file in path.rglob("*") if file.is_file())
+        else:
+            yield from (file for file in _visible(path) if not _holds_login(file))
     for folder in {path.parent for path in probes.files if path.is_file()}:
-        for parent, folders, names in os.walk(folder):
-            folders[:] = [
-                name
-                for name in folders
-                if not name.startswith((".", "__pycache__"))
-                and not any(Path(parent, name, x).exists() for x in ("pyvenv.cfg", "bundle.json"))
-            ]
-            for file in (Path(parent, name) for name in names if not name.startswith(".")):
-                small = file.is_file() and file.stat().st_size <= LARGEST_NEIGHBOUR
-                if small and file.suffix not in _NEVER:
-                    yield file
+        for file in _visible(folder):
+            small = file.stat().st_size <= LARGEST_NEIGHBOUR
+            if small and file.suffix not in _NEVER and not _holds_login(file):
+                yield file
+
+
+def _visible(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__pycache__"))
+            and not any(Path(parent, name, x).exists() for x in ("pyvenv.cfg", "bundle.json"))
+        ]
+        files = (Path(parent, name) for name in names if not name.startswith("."))
+        yield from filter(Path.is_file, files)
+
+
+def _holds_login(file: Path) -> bool:
+    """Such as a pip.conf. Code always goes along, since the probes would differ without it."""
+    if file.suffix == ".py" or file.stat().st_size > LARGEST_NEIGHBOUR:
+        return False
+    return bool(_LOGIN.search(file.read_bytes()))

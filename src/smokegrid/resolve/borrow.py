@@ -15,6 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from importlib_metadata import PathDistribution
+from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -55,9 +56,11 @@ def take_loan(borrow: Borrow, on_axes: Collection[str]) -> Loan:
     _, interpreter, sites = existing_interpreter(borrow.python or _default_python())
     there: dict[str, PathDistribution] = {}
     for info in (info for site in sites for info in sorted(site.glob("*.*-info"))):
-        if (info / "METADATA").exists() or (info / "PKG-INFO").exists():
-            distribution = PathDistribution(info)
-            there.setdefault(canonicalize_name(distribution.name), distribution)
+        distribution = PathDistribution(info)
+        text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+        fields = parse_email(text)[0]
+        if "name" in fields and "version" in fields:  # a failed install can leave less
+            there.setdefault(canonicalize_name(fields["name"]), distribution)
     if lacking := [x for x in borrow.patterns if "*" not in x and x not in there]:
         raise UndecidedError(f"cannot borrow {lacking[0]}: that interpreter does not have it")
     chosen = {name: there[name] for name in sorted(there) if borrow.takes(name, on_axes)}
@@ -75,8 +78,8 @@ def _default_python() -> str:
 
 def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str]) -> Path:
     listed = distribution.files if distribution.read_text("RECORD") else None
-    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    if not listed or origin.get("dir_info", {}).get("editable"):
+    origin = distribution.read_text("direct_url.json") or ""
+    if not listed or re.search(r'"editable"\s*:\s*true', origin):
         raise UndecidedError(f"cannot borrow {name}: it was not installed from a wheel")
     files = {
         str(path): Path(str(path.locate()))
@@ -84,7 +87,11 @@ def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str
         if not str(path).startswith(("..", "/")) and "__pycache__" not in path.parts
     }
     files = {path: file for path, file in files.items() if file.is_file()}
-    info = next(path for path in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", path))
+    info = next((x for x in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", x)), None)
+    if not info:
+        raise UndecidedError(f"cannot borrow {name}: its RECORD does not list its metadata")
+    if door := next((path for path, file in files.items() if _leads_out(path, file)), None):
+        raise UndecidedError(f"cannot borrow {name}: {door} would let other packages in")
     metadata = _consistent(files[info].read_text(errors="replace"), versions)
     stamps = [(path, x.st_size, x.st_mtime_ns) for path in files for x in [files[path].stat()]]
     stem = f"{name.replace('-', '_')}-{distribution.version.replace('-', '_')}"
@@ -95,6 +102,15 @@ def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str
             write_wheel(wheel, info.partition("/")[0], {**files, info: metadata.encode()})
     wheel.parent.touch()
     return wheel
+
+
+def _leads_out(path: str, file: Path) -> bool:
+    """Whether it is a .pth file that puts a folder from outside the cell on the module path."""
+    if "/" in path or not path.endswith(".pth"):
+        return False
+    lines = file.read_text(errors="replace").splitlines()
+    folders = (line for line in lines if not line.startswith(("#", "import ", "import\t")))
+    return any(os.path.normpath(folder).startswith(("/", "..")) for folder in folders)
 
 
 def _consistent(metadata: str, versions: Mapping[str, str]) -> str:

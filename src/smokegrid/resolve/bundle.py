@@ -48,7 +48,12 @@ def open_bundle(folder: Path, platform: str | None) -> tuple[Matrix, list[str]]:
     manifest, root = read_manifest(folder), folder.resolve()
     if platform not in (None, manifest.platform):
         raise BadInputError(f"{folder}: the bundle is for {manifest.platform}, not {platform}")
-    matrix = unpack(bytes(manifest.matrix), root / "probes")
+    try:
+        matrix = unpack(bytes(manifest.matrix), root / "probes")
+    except (msgspec.DecodeError, TypeError) as error:
+        raise BadInputError(f"{folder / MANIFEST}: its matrix is damaged: {error}") from None
+    if lost := [x for x in matrix.probes.files if not x.exists()]:
+        raise BadInputError(f"{folder}: the bundle lacks {lost[0].relative_to(root)}; copy it anew")
     sources = Sources(
         find_links=(str(root / "wheels"),),
         no_index=True,
