@@ -8,6 +8,7 @@ import pytest
 from support.projects import THERE, audit, lock_split
 
 from smokegrid.audit.config import load_config
+from smokegrid.audit.locks.find import open_lock
 from smokegrid.errors import BadInputError
 
 
@@ -48,3 +49,24 @@ def test_an_accepted_finding_is_kept_with_its_reason(lab):
 def test_bad_configuration(lab, text, words):
     with pytest.raises(BadInputError, match=words):
         load_config(lab.write("pyproject.toml", f"[tool.smokegrid.audit]\n{text}"))
+
+
+@pytest.mark.parametrize(("table", "key"), [("[project]", "classifiers"), ("[tool.uv]", "index")])
+def test_a_setting_of_the_wrong_type_is_named(lab, table, key):
+    file = lock_split(lab) / "pyproject.toml"
+    file.write_text(file.read_text().replace(table, f"{table}\n{key} = 5"))
+    with pytest.raises(BadInputError, match=f"{key} must be a list"):
+        open_lock(file)
+
+
+def test_addresses_in_a_requirements_file(lab):
+    with pytest.raises(BadInputError, match=r"r\.txt:1: Invalid IPv6"):
+        open_lock(lab.write("r.txt", "a @ https://[bad/a.whl"))
+    lock = open_lock(lab.write("r.txt", "-e git+https://git.invalid/b.git@abc123#egg=a"))
+    assert [(x.name, x.source) for x in lock.everything()] == [("a", "git")]
+
+
+def test_a_misspelt_substitute_is_pointed_out(lab):
+    lab.write("r.txt", "core==1")
+    done = lab.cli("audit", "r.txt", "--no-probe", "--substitute", "cor==1", "Core==2", status=0)
+    assert re.findall(r"(\w+) is not in the lock", done.stderr) == ["cor"]

@@ -79,6 +79,7 @@ def test_local_versions_and_files_per_architecture_are_no_skew(lab):
         (["core>1,<3", f"core<3; {ON_HERE}"], False),
         ([f"core==2.0; {ON_HERE}", f"core==2.0; {ON_THERE}"], False),
         (["core", "core==2.0; sys_platform == 'linux'"], False),
+        ([f"core==2.0; {ON_HERE}", f"core<3; {ON_THERE}"], True),
     ],
 )
 def test_a_pin_that_covers_some_platforms(lab, core, needs, sleeps):

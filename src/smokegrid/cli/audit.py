@@ -57,6 +57,10 @@ def main(args: argparse.Namespace) -> int:
     if args.out:
         options.check_out_folder(args.out)
     lock, config = open_lock(args.project), _config(args)
+    locked = {package.name for package in lock.everything()}
+    for name in (*(x.partition("==")[0] for x in config.substitute), *config.build):
+        if name not in locked:
+            _remark(f"{name} is not in the lock, so there is nothing to substitute or build")
     matrix = None if args.no_probe else _matrix(config, args.timeout)
     results = _probe(lock, config, matrix, args) if matrix else run_audit(lock, config)
     if args.out:

@@ -85,6 +85,8 @@ def _partial_pin(name: str, having: Sequence[LockedCell]) -> str | None:
 
 def _is_held(cell: LockedCell, name: str, pins: Sequence[Line]) -> bool:
     """By a pin of this platform's own, an exact one, or one that says all that the others say."""
+    if any(pin.is_exact for pin in pins):  # a mere bound lets it move away from an exact pin
+        return any(line.is_exact for line in cell.lines(name))
     limits = {part for pin in pins for part in pin.specifier if part.operator not in (">", ">=")}
     lines = cell.lines(name)
     covered = bool(limits) and limits <= {part for line in lines for part in line.specifier}

@@ -52,7 +52,7 @@ class Pyproject:
 
     @property
     def pythons(self) -> tuple[str, ...]:
-        text = "\n".join(map(str, self.project.get("classifiers", [])))
+        text = "\n".join(map(str, self._list(self.project, "classifiers")))
         return tuple(re.findall(r"^Programming Language :: Python :: (3\.\d+)$", text, re.M))
 
     @property
@@ -61,8 +61,8 @@ class Pyproject:
         settings = self._path.with_name("uv.toml")
         found = []
         for config in (self.uv, read_toml(settings) if settings.is_file() else {}):
-            urls = (config.get("index-url"), *config.get("extra-index-url", []))
-            for table in (*config.get("index", []), *({"url": url} for url in urls)):
+            urls = (config.get("index-url"), *self._list(config, "extra-index-url"))
+            for table in (*self._list(config, "index"), *({"url": url} for url in urls)):
                 if isinstance(table, dict) and isinstance(table.get("url"), str):
                     address = as_address(table["url"], self._path.parent)
                     found.append(str(Index(address, table.get("name"))))
@@ -70,16 +70,17 @@ class Pyproject:
 
     @cached_property
     def sections(self) -> dict[Section, list[Written]]:
-        lists: dict[Section, Any] = {("project", ""): self.project.get("dependencies", [])}
-        for name, texts in table_at(self.project, "optional-dependencies").items():
-            lists["extra", canonicalize_name(name)] = texts
+        lists: dict[Section, Any] = {("project", ""): self._list(self.project, "dependencies")}
+        extras = table_at(self.project, "optional-dependencies")
+        for name in extras:
+            lists["extra", canonicalize_name(name)] = self._list(extras, name)
         groups = table_at(self._data, "dependency-groups")
         for name in groups:
             lists["group", canonicalize_name(name)] = self._group(groups, name)
-        if old_style := self.uv.get("dev-dependencies"):
+        if old_style := self._list(self.uv, "dev-dependencies"):
             lists["group", "dev"] = [*lists.get(("group", "dev"), []), *old_style]
         for kind in ("constraint", "override"):
-            lists[kind, ""] = [x for x in self.uv.get(_KEYS[kind], []) if isinstance(x, str)]
+            lists[kind, ""] = [x for x in self._list(self.uv, _KEYS[kind]) if isinstance(x, str)]
         return {section: list(map(self._parse, texts)) for section, texts in lists.items()}
 
     def line(self, declared: Declared, kind: str, name: str) -> Line:
@@ -117,6 +118,11 @@ class Pyproject:
     @cached_property
     def _text(self) -> str:
         return re.sub(r"(?m)^[ \t]*#.*", "", read_text(self._path))
+
+    def _list(self, table: dict[str, Any], key: str) -> list[Any]:
+        if not isinstance(value := table.get(key, []), list):
+            raise BadInputError(f"{self._path.parent}: the setting {key} must be a list")
+        return value
 
     def _group(self, groups: dict[str, Any], name: str) -> list[str]:
         try:

@@ -103,7 +103,7 @@ class RequirementsFile:
             elif value and flag in ("", "-e", "--editable"):
                 try:
                     self._pinned.append(_parse(value, path, number))
-                except BadInputError as error:
+                except (BadInputError, ValueError) as error:
                     raise BadInputError(f"{path}:{number}: {error}") from None
             if comment and self._pinned:
                 self._pinned[-1].comments.append(comment)
@@ -140,7 +140,9 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str, str]]:
 def _parse(text: str, path: Path, number: int) -> _Pinned:
     hashes = frozenset(value for kind, value in _HASH.findall(text) if kind == "sha256")
     bare = _HASH.sub("", text).strip()
-    if re.match(r"[./]|file:|https?:|[^\s@;=]+\.whl", bare):
+    if bare.startswith("git+") and (egg := re.search(r"[#&]egg=([\w.-]+)", bare)):
+        bare = f"{egg[1]} @ {bare}"  # as pip freeze writes an editable checkout
+    elif re.match(r"[./]|file:|https?:|[^\s@;=]+\.whl", bare):
         place, _, condition = (part.strip() for part in bare.partition(";"))
         address = as_address(place.partition("[")[0], path.parent)
         name = _name_at(place.partition("[")[0], path.parent)
