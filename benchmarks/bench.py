@@ -52,7 +52,7 @@ class Bench:
         self._record(
             name, measure(peers.set_up(name, self.matrix, folder, self.jobs), folder, self.env)
         )
-        self.remarks[name] = f"{len(list((folder / 'passed').iterdir()))} import tile_kernels"
+        self.remarks[name] = f"last import works in {len(list((folder / 'passed').iterdir()))}"
         subprocess.run(["rm", "-rf", folder], check=True)
 
     def smokegrid(self, name: str, folder: Path, *arguments: str | Path) -> None:

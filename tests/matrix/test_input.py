@@ -7,6 +7,7 @@ from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import Shard, list_cells
 from smokegrid.matrix.load import load_matrix
 from smokegrid.matrix.model import Cell
+from smokegrid.matrix.selectors import Selector
 
 CLEAN = 'python = ["3.12"]\nimports = ["m"]\n[axes]\ntile-kernels = ["0.1.11"]\n'
 
@@ -108,6 +109,14 @@ def test_extras_on_a_typed_axis_are_kept(run):
     assert load_matrix("m.toml", {"axes": {"tile-kernels[gpu]": ["1"]}}).extras == {
         "tile-kernels": ("gpu",)
     }
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [("==3.12", True), ("!=3.12", False), ("<=3.12", True), (">3.12", False), ("==3.12.1", False)],
+)
+def test_a_minor_python_takes_in_its_patch_releases(test, holds):
+    assert Selector.parse(f"python{test}").holds({"python": "3.12.4"}) == holds
 
 
 def test_the_bundled_matrices_load():

@@ -58,6 +58,8 @@ class Condition:
         if self.name in WORD_NAMES and self.test:
             same = canonicalize_name(value or "none") == canonicalize_name(self.test[2:])
             return same == self.test.startswith("==")
+        if self.name == "python" and value and not re.search(r"\d\.\d+\.\d", self.test):
+            value = ".".join(value.split(".")[:2])  # python==3.12 takes in 3.12.4
         return value is not None and _contains(self.test, value)
 
     def __str__(self) -> str:
