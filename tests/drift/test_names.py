@@ -43,7 +43,7 @@ BINARY = "impl.cpython-312-x86_64-linux-gnu.so"
         ("from .impl import f", {BINARY: "", "impl.pyi": F}, None),
         ("from .impl import f", {BINARY: "", "impl.pyi": "def f(): ..."}, "review: its stub"),
         ("from .impl.inner import f", {BINARY: "", "impl/__init__.pyi": ""}, "review: compiled"),
-        ("raise SystemExit(9)\n" + F, {}, None),  # nothing is run
+        ("__import__('os')._exit(9)\n" + F, {}, None),  # nothing is run
     ],
 )
 def test_a_function_in_a_new_layout(drift, init, others, expected):

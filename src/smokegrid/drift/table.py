@@ -17,7 +17,7 @@ from smokegrid.reports.tables import table
 from smokegrid.results.model import FORMAT, CellResult, MatrixInfo, Results
 from smokegrid.text import count, one_line, without_paths
 
-_METHOD = "read from the source"
+_METHOD = "not run but read from the source"  # the reports put this after the level, "import"
 
 
 def as_results(survey: Survey) -> Results:

@@ -30,6 +30,8 @@ class Comparison:
         self.step = len(self.after) - 1
 
     def change(self) -> Change | None:
+        if refused := self._refused():
+            return refused
         if isinstance(self.now, Missing | Unknown):
             found = self._absent() if isinstance(self.now, Missing) else self._unknown(self.now)
             found = found and replace(found, follows=self.step < self.use.checked)
@@ -44,6 +46,15 @@ class Comparison:
         if isinstance(holder, Instance):
             return f"{holder.of.node.name}.{self.use.path[step]}"
         return dotted(self.use.path[: step + 1])
+
+    def _refused(self) -> Change | None:
+        # Parent packages are left unread, as they would double the files to fetch.
+        for step in range(self.use.modules - 1, min(len(self.before), len(self.after))):
+            was, error = self.before[step], self.new.raised_by(self.after[step])
+            if error and isinstance(was, Module) and not self.old.raised_by(was):
+                text = f"importing {self._name(step)} now raises {error}"
+                return Change("break", text, error, gone_at=step, follows=step < self.use.checked)
+        return None
 
     def _absent(self) -> Change | None:
         use, name = self.use, self._name(self.step)
@@ -122,7 +133,7 @@ class Comparison:
     def _by_kind(self) -> Change | None:
         match self.use.kind:
             case "call":
-                return self._call()
+                return self._now_abstract() or self._call()
             case "class" | "base":
                 return self._class()
             case "override":
@@ -133,6 +144,17 @@ class Comparison:
                 if isinstance(self.was, Data) and self.was.plain:
                     return Change("review", f"{self._name(self.step)} is now a method")
         return None
+
+    def _now_abstract(self) -> Change | None:
+        was, now = self.was, self.now
+        # A guessed call may be that of the user's subclass, which can have the methods.
+        if self.use.guessed or not (isinstance(was, Class) and isinstance(now, Class)):
+            return None
+        if not self.new.refuses_instances(now) or self.old.refuses_instances(was):
+            return None
+        lacking = ", ".join(sorted(self.new.abstract_methods(now)))
+        text = f"{self._name(self.step)} can no longer be called: it is abstract, lacking {lacking}"
+        return Change("break", text, "TypeError")
 
     def _call(self) -> Change | None:
         before, after = signatures(self.old, self.was), signatures(self.new, self.now)

@@ -56,9 +56,12 @@ def destination(use: Use, change: Change, old: Api, new: Api) -> str | None:
     for step in range(max(change.gone_at, 1), len(trail)):
         holder, was = trail[step - 1], trail[step]
         if isinstance(holder, Module) and not isinstance(was, Module | Missing | Unknown):
-            return name_moved_to(old, new, holder.name, use.path[step], was)
+            moved = name_moved_to(old, new, holder.name, use.path[step], was)
+            # A module that raises may still hold the definition.
+            return None if moved == f"{holder.name}.{use.path[step]}" else moved
     modules = [thing for thing in trail[change.gone_at :] if isinstance(thing, Module)]
-    return module_moved_to(old, new, modules[-1]) if modules else None
+    moved = module_moved_to(old, new, modules[-1]) if modules else None
+    return None if modules and moved == modules[-1].name else moved
 
 
 def look_alike(use: Use, change: Change, old: Api, new: Api) -> str | None:

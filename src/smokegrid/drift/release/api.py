@@ -48,12 +48,20 @@ class Api(Classes):
                 found = self.module(name)
             elif use.starred and index == use.modules:
                 found = self.exported(name.rpartition(".")[0], step)
+            elif step == CALL and index > 1 and (same := _own_kind(*trail[-2:])):
+                found = same
             else:
                 found = self.step(trail[-1], step)
             trail.append(loaded(found) if use.kind == "import" else found)
             if isinstance(found, Missing | Unknown):
                 break
         return trail
+
+    def raised_by(self, thing: Thing) -> str:
+        """The exception of a module that is only kept to say that it was removed."""
+        space = self.glance(thing.name) if isinstance(thing, Module) else None
+        body = space.body if isinstance(space, Namespace) else []
+        return next((last_name(x.exc) or "Exception" for x in body if isinstance(x, ast.Raise)), "")
 
     def step(self, holder: Thing, name: str) -> Thing:
         if name == CALL:
@@ -139,3 +147,18 @@ class Api(Classes):
             return Instance(found)
         known = standard_class(found)
         return Data(f"a value of type {last_name(node)}", True) if known in _PLAIN_TYPES else Data()
+
+
+def _own_kind(holder: Thing, method: Thing) -> Instance | None:
+    """What a method gives if it returns ``Self``, or does not say and ends in ``return self``."""
+    if not (isinstance(holder, Class | Instance) and isinstance(method, Function) and method.bound):
+        return None
+    node = method.node
+    if any(last_name(item) != "classmethod" for item in node.decorator_list):
+        return None
+    if node.returns:
+        same = [last_name(member) for member in union_members(node.returns)] == ["Self"]
+    else:
+        results = [x.value for x in ast.walk(node) if isinstance(x, ast.Return)]
+        same = bool(results) and all(isinstance(x, ast.Name) and x.id == "self" for x in results)
+    return Instance(holder if isinstance(holder, Class) else holder.of) if same else None

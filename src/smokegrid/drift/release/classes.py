@@ -115,6 +115,16 @@ class Classes(Modules):
                 return Unknown(f"it may be inherited from {source}", inherited=True)
         return Missing()
 
+    def refuses_instances(self, cls: Class) -> bool:
+        """Whether it surely has abstract methods, and a metaclass that minds them."""
+        lineage = self.lineage(cls)
+        own = [base for base in lineage if isinstance(base, Class)]
+        if own != lineage or any(body_of(base).find("__new__") for base in own):
+            return False
+        marks = [x for base in own for x in (*base.node.bases, keyword_of(base.node, "metaclass"))]
+        minds = any(last_name(mark) in ("ABC", "ABCMeta") for mark in marks)
+        return minds and not cls.node.decorator_list and bool(self.abstract_methods(cls))
+
     def abstract_methods(self, cls: Class) -> set[str]:
         own = [base for base in self.lineage(cls) if isinstance(base, Class)]
         last = {

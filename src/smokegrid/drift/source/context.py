@@ -60,8 +60,8 @@ class Context:
                 continue
             guards = tuple(dict.fromkeys((*ref.guards, *self.guards)))
             place = (self.file.name, line, kind, ref.path)
-            origin = (ref.modules, ref.checked, ref.guessed, guards, ref.starred)
-            self.uses.append(Use(*place, *origin, **details))
+            use = Use(*place, ref.modules, ref.checked, ref.guessed, guards, ref.starred)
+            self.uses.append(replace(use, **details) if details else use)
         return tuple(value.settled() if isinstance(value, Ref) else value for value in values)
 
     def lasting(self, values: Values) -> Values:

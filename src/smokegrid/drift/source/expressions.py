@@ -68,8 +68,8 @@ class Expressions(Context):
                 return ()
         self._children(node)
         if isinstance(node, ast.Dict):
-            keys = [text_of(key) for key in node.keys]
-            return (Keys(tuple(filter(None, keys)), more=None in keys),)
+            texts = [text_of(key) for key in node.keys]
+            return (Keys(tuple(filter(None, texts)), more=None in texts),)
         return ()
 
     def _children(self, node: ast.AST) -> None:

@@ -34,6 +34,8 @@ def try_guards(handlers: list[ast.ExceptHandler]) -> tuple[Guard, ...]:
 
 
 def _gives_up(last: ast.stmt) -> bool:
+    if isinstance(last, ast.If):
+        return bool(last.orelse) and _gives_up(last.body[-1]) and _gives_up(last.orelse[-1])
     exits = isinstance(last, ast.Expr) and last_name(last.value) in ("exit", "_exit")
     return exits or isinstance(last, ast.Raise)
 
