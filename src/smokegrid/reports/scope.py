@@ -18,7 +18,10 @@ _MOST_GROUPS = 10
 
 def tested_section(layout: Layout) -> Section:
     matrix = layout.results.matrix
-    entries = [Entry(_name(d, layout.results), _values(d)) for d in layout.axes + layout.fixed]
+    dimensions = layout.axes + layout.fixed
+    if layout.results.kind == "drift":  # no Python ran the package
+        dimensions = [d for d in dimensions if d.name != "python"]
+    entries = [Entry(_name(d, layout.results), _values(d)) for d in dimensions]
     facts = {
         "In every cell": some(_required(layout.results), _MOST_VALUES),
         "Overridden where a cell would conflict": ", ".join(matrix.overrides),
@@ -116,6 +119,8 @@ def _skipped(cell: CellResult) -> Iterator[tuple[str, str]]:
 
 
 def _beyond(layout: Layout) -> str:
+    if layout.results.kind == "drift":
+        return "Nothing was installed, imported or run. Other versions were not read."
     tried = {level_reached(cell) for cell in layout.cells}
     tried |= {p.level for cell in layout.cells for p in cell.probes if p.outcome != "skipped"}
     levels = " or ".join(level for level in LEVELS[1:] if level not in tried)
