@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import peers
+from breakdown import breakdown
 from measure import Cost, measure
 from tabulate import tabulate
 from uv import find_uv_bin
@@ -79,6 +80,8 @@ class Bench:
         folder, axis = self.root / "smokegrid", self.matrix.axes[-1]
         longer = ",".join([ADDED, *(str(version) for (version,) in axis.rows)])
         self.smokegrid("smokegrid, first run", folder, GRID)
+        job_seconds = self.costs["smokegrid, first run"].seconds * self.jobs
+        print(breakdown(load_results(folder / "out"), job_seconds), end="\n\n")
         self.smokegrid("smokegrid, nothing changed", folder, GRID)
         self.smokegrid(
             "smokegrid, one release added", folder, GRID, f"--axis={axis.names[0]}={longer}"
