@@ -18,17 +18,17 @@
   File "python/tvm_ffi/cython/function.pxi", line 968, in tvm_ffi.core.Function.__call__
 RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
 Exception raised from load_pyobj_interpreter at .../PyObjectSlot.h:30 (most recent call first):
-frame #0: c10::Error::Error(c10::SourceLocation, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt;) + 0x9d (0x7ff655d63bfd in torch/lib/libc10.so)
-frame #1: c10::detail::torchCheckFail(char const*, char const*, unsigned int, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt; const&amp;) + 0xca (0x7ff655cf0739 in torch/lib/libc10.so)
-frame #2: c10::detail::torchInternalAssertFail(char const*, char const*, unsigned int, char const*, char const*) + 0x42 (0x7ff655d5df02 in torch/lib/libc10.so)
-frame #3: torch::autograd::make_variable(at::Tensor, bool, bool) + 0x535 (0x7ff5703e44f5 in deep_gemm/_C.so)
-frame #4: torch::from_blob(void*, c10::ArrayRef&lt;long&gt;, c10::ArrayRef&lt;long&gt;, c10::TensorOptions const&amp;) + 0x1f0 (0x7ff5703e51e0 in deep_gemm/_C.so)
-frame #5: deep_gemm::convert_to_torch_tensor(tvm::ffi::TensorView) + 0x269 (0x7ff5703e5559 in deep_gemm/_C.so)
-frame #6: dg_get_paged_mqa_logits_metadata(tvm::ffi::TensorView, long, long, tvm::ffi::Optional&lt;tvm::ffi::TensorView, void&gt;) + 0x58 (0x7ff5702ba358 in deep_gemm/_C.so)
-frame #7: __tvm_ffi_get_paged_mqa_logits_metadata + 0x26d9 (0x7ff5702bcb19 in deep_gemm/_C.so)
-frame #8: &lt;unknown function&gt; + 0x13dd2f (0x7ff5712b1d2f in tvm_ffi/lib/libtvm_ffi.so)
-frame #9: &lt;unknown function&gt; + 0x13d6bc (0x7ff5712b16bc in tvm_ffi/lib/libtvm_ffi.so)
-frame #10: &lt;unknown function&gt; + 0x9a4cc (0x7ff5fe1d74cc in tvm_ffi/core.abi3.so)
+frame #0: c10::Error::Error(c10::SourceLocation, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt;) + 0x9d (0x... in torch/lib/libc10.so)
+frame #1: c10::detail::torchCheckFail(char const*, char const*, unsigned int, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt; const&amp;) + 0xca (0x... in torch/lib/libc10.so)
+frame #2: c10::detail::torchInternalAssertFail(char const*, char const*, unsigned int, char const*, char const*) + 0x42 (0x... in torch/lib/libc10.so)
+frame #3: torch::autograd::make_variable(at::Tensor, bool, bool) + 0x535 (0x... in deep_gemm/_C.so)
+frame #4: torch::from_blob(void*, c10::ArrayRef&lt;long&gt;, c10::ArrayRef&lt;long&gt;, c10::TensorOptions const&amp;) + 0x1f0 (0x... in deep_gemm/_C.so)
+frame #5: deep_gemm::convert_to_torch_tensor(tvm::ffi::TensorView) + 0x269 (0x... in deep_gemm/_C.so)
+frame #6: dg_get_paged_mqa_logits_metadata(tvm::ffi::TensorView, long, long, tvm::ffi::Optional&lt;tvm::ffi::TensorView, void&gt;) + 0x58 (0x... in deep_gemm/_C.so)
+frame #7: __tvm_ffi_get_paged_mqa_logits_metadata + 0x26d9 (0x... in deep_gemm/_C.so)
+frame #8: &lt;unknown function&gt; + 0x13dd2f (0x... in tvm_ffi/lib/libtvm_ffi.so)
+frame #9: &lt;unknown function&gt; + 0x13d6bc (0x... in tvm_ffi/lib/libtvm_ffi.so)
+frame #10: &lt;unknown function&gt; + 0x9a4cc (0x... in tvm_ffi/core.abi3.so)
 frame #11: _PyObject_MakeTpCall + 0x75 (0x548fb5 in &lt;env&gt;/bin/python)
 frame #12: _PyEval_EvalFrameDefault + 0xadf (0x5d710f in &lt;env&gt;/bin/python)
 frame #13: PyEval_EvalCode + 0x15b (0x5d55eb in &lt;env&gt;/bin/python)
@@ -41,8 +41,8 @@ frame #19: PyRun_StringFlags + 0xd3 (0x608733 in &lt;env&gt;/bin/python)
 frame #20: PyRun_SimpleStringFlags + 0x3e (0x6b40de in &lt;env&gt;/bin/python)
 frame #21: Py_RunMain + 0x481 (0x6bcda1 in &lt;env&gt;/bin/python)
 frame #22: Py_BytesMain + 0x2d (0x6bc7bd in &lt;env&gt;/bin/python)
-frame #23: &lt;unknown function&gt; + 0x2a1ca (0x7ff656c2a1ca in .../libc.so.6)
-frame #24: __libc_start_main + 0x8b (0x7ff656c2a28b in .../libc.so.6)
+frame #23: &lt;unknown function&gt; + 0x2a1ca (0x... in .../libc.so.6)
+frame #24: __libc_start_main + 0x8b (0x... in .../libc.so.6)
 frame #25: _start + 0x25 (0x657a05 in &lt;env&gt;/bin/python)</failure>
       <system-out>fail (after import)
 note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
@@ -68,17 +68,17 @@ test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: in
   File "python/tvm_ffi/cython/function.pxi", line 968, in tvm_ffi.core.Function.__call__
 RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
 Exception raised from load_pyobj_interpreter at .../PyObjectSlot.h:30 (most recent call first):
-frame #0: c10::Error::Error(c10::SourceLocation, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt;) + 0x9d (0x7f045ecb460d in torch/lib/libc10.so)
-frame #1: c10::detail::torchCheckFail(char const*, char const*, unsigned int, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt; const&amp;) + 0xca (0x7f045ec408e3 in torch/lib/libc10.so)
-frame #2: c10::detail::torchInternalAssertFail(char const*, char const*, unsigned int, char const*, char const*) + 0x42 (0x7f045ecaeb72 in torch/lib/libc10.so)
-frame #3: torch::autograd::make_variable(at::Tensor, bool, bool) + 0x535 (0x7f0375be44f5 in deep_gemm/_C.so)
-frame #4: torch::from_blob(void*, c10::ArrayRef&lt;long&gt;, c10::ArrayRef&lt;long&gt;, c10::TensorOptions const&amp;) + 0x1f0 (0x7f0375be51e0 in deep_gemm/_C.so)
-frame #5: deep_gemm::convert_to_torch_tensor(tvm::ffi::TensorView) + 0x269 (0x7f0375be5559 in deep_gemm/_C.so)
-frame #6: dg_get_paged_mqa_logits_metadata(tvm::ffi::TensorView, long, long, tvm::ffi::Optional&lt;tvm::ffi::TensorView, void&gt;) + 0x58 (0x7f0375aba358 in deep_gemm/_C.so)
-frame #7: __tvm_ffi_get_paged_mqa_logits_metadata + 0x26d9 (0x7f0375abcb19 in deep_gemm/_C.so)
-frame #8: &lt;unknown function&gt; + 0x13dd2f (0x7f0377cb1d2f in tvm_ffi/lib/libtvm_ffi.so)
-frame #9: &lt;unknown function&gt; + 0x13d6bc (0x7f0377cb16bc in tvm_ffi/lib/libtvm_ffi.so)
-frame #10: &lt;unknown function&gt; + 0x9a4cc (0x7f0406fd74cc in tvm_ffi/core.abi3.so)
+frame #0: c10::Error::Error(c10::SourceLocation, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt;) + 0x9d (0x... in torch/lib/libc10.so)
+frame #1: c10::detail::torchCheckFail(char const*, char const*, unsigned int, std::__cxx11::basic_string&lt;char, std::char_traits&lt;char&gt;, std::allocator&lt;char&gt; &gt; const&amp;) + 0xca (0x... in torch/lib/libc10.so)
+frame #2: c10::detail::torchInternalAssertFail(char const*, char const*, unsigned int, char const*, char const*) + 0x42 (0x... in torch/lib/libc10.so)
+frame #3: torch::autograd::make_variable(at::Tensor, bool, bool) + 0x535 (0x... in deep_gemm/_C.so)
+frame #4: torch::from_blob(void*, c10::ArrayRef&lt;long&gt;, c10::ArrayRef&lt;long&gt;, c10::TensorOptions const&amp;) + 0x1f0 (0x... in deep_gemm/_C.so)
+frame #5: deep_gemm::convert_to_torch_tensor(tvm::ffi::TensorView) + 0x269 (0x... in deep_gemm/_C.so)
+frame #6: dg_get_paged_mqa_logits_metadata(tvm::ffi::TensorView, long, long, tvm::ffi::Optional&lt;tvm::ffi::TensorView, void&gt;) + 0x58 (0x... in deep_gemm/_C.so)
+frame #7: __tvm_ffi_get_paged_mqa_logits_metadata + 0x26d9 (0x... in deep_gemm/_C.so)
+frame #8: &lt;unknown function&gt; + 0x13dd2f (0x... in tvm_ffi/lib/libtvm_ffi.so)
+frame #9: &lt;unknown function&gt; + 0x13d6bc (0x... in tvm_ffi/lib/libtvm_ffi.so)
+frame #10: &lt;unknown function&gt; + 0x9a4cc (0x... in tvm_ffi/core.abi3.so)
 frame #11: _PyObject_MakeTpCall + 0x75 (0x548fb5 in &lt;env&gt;/bin/python)
 frame #12: _PyEval_EvalFrameDefault + 0xadf (0x5d710f in &lt;env&gt;/bin/python)
 frame #13: PyEval_EvalCode + 0x15b (0x5d55eb in &lt;env&gt;/bin/python)
@@ -91,8 +91,8 @@ frame #19: PyRun_StringFlags + 0xd3 (0x608733 in &lt;env&gt;/bin/python)
 frame #20: PyRun_SimpleStringFlags + 0x3e (0x6b40de in &lt;env&gt;/bin/python)
 frame #21: Py_RunMain + 0x481 (0x6bcda1 in &lt;env&gt;/bin/python)
 frame #22: Py_BytesMain + 0x2d (0x6bc7bd in &lt;env&gt;/bin/python)
-frame #23: &lt;unknown function&gt; + 0x2a1ca (0x7f045fa2a1ca in .../libc.so.6)
-frame #24: __libc_start_main + 0x8b (0x7f045fa2a28b in .../libc.so.6)
+frame #23: &lt;unknown function&gt; + 0x2a1ca (0x... in .../libc.so.6)
+frame #24: __libc_start_main + 0x8b (0x... in .../libc.so.6)
 frame #25: _start + 0x25 (0x657a05 in &lt;env&gt;/bin/python)</failure>
       <system-out>fail (after import)
 note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
@@ -105,7 +105,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: in
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -116,7 +116,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -127,7 +127,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -138,7 +138,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -149,7 +149,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -160,7 +160,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -171,7 +171,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -182,7 +182,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: 
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -220,7 +220,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could n
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -258,7 +258,7 @@ test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could n
       <properties>
         <property name="level" value="run" />
       </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run); one host had numpy 2.5.2 (borrowed)
+      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run); one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)
