@@ -100,8 +100,8 @@ def test_both_modes_agree(runs, case):
 
 @pytest.mark.parametrize(("flags", "times"), [((), 1), (("--plain",), 3)])
 def test_a_shared_import_runs_once(lab, flags, times):
-    log = lab.root / "log"
-    files = {"base/__init__.py": f"open({str(log)!r}, 'a').write('x')", "base/sub.py": ""}
+    log, tidy = lab.root / "log", "import atexit, os; atexit.register(lambda: os.getpid())"
+    files = {"base/__init__.py": f"open({str(log)!r}, 'a').write('x'); {tidy}", "base/sub.py": ""}
     lab.wheel("base", files=files)
     lab.wheel("upper", files="import base", requires=["base"])
     lab.matrix('requires = "upper"\nimports = ["base", "base.sub", "upper"]')

@@ -37,6 +37,9 @@ class CellRunner:
         if isinstance(lock, Refusal):
             return lock
         order = tuple(Requirement(root).name for root in request.roots)
+        if loan := self._resolver.loan:  # what was only borrowed along is not under test
+            named = {*cell.pins, *(re.split(r"[^\w.-]", x)[0] for x in self._matrix.requires)}
+            order = tuple(name for name in order if name in named or name not in loan.packages)
         if self._matrix.locked and cell.pins:  # the rest of a lock is only their dependencies
             order = tuple(cell.pins)
         return Recipe(interpreter, lock, self._resolver.settings, order)

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _signal = sys.modules["_signal"]
-bound_to_pid: "list[str]" = []  # exit handlers that ask which process they are in
+_bound_to_pid: "list[tuple[Any, ...]]" = []  # exit handlers that ask which process they are in
+_register, _getpid = atexit.register, os.getpid
 
 
 def outputs() -> "list[tuple[int, int]]":
@@ -18,13 +19,11 @@ def outputs() -> "list[tuple[int, int]]":
 
 
 def watch_exit_handlers() -> None:
-    register = atexit.register
-
     def watched(function: "Any", /, *arguments: "Any", **options: "Any") -> "Any":
         code = getattr(function, "__code__", None)
         if code and "getpid" in code.co_names and code.co_filename.startswith(sys.prefix):
-            bound_to_pid.append(code.co_name)
-        return register(function, *arguments, **options)
+            _bound_to_pid.append((function, arguments, options))
+        return _register(function, *arguments, **options)
 
     atexit.__dict__["register"] = watched
 
@@ -38,8 +37,7 @@ def can_fork(outputs_at_start: "list[tuple[int, int]]") -> bool:
             return False
         if _signal.getsignal(_signal.SIGCHLD) != _signal.SIG_DFL:
             return False
-        finalizers = getattr(sys.modules.get("multiprocessing.util"), "_finalizer_registry", None)
-        if bound_to_pid or finalizers:
+        if getattr(sys.modules.get("multiprocessing.util"), "_finalizer_registry", None):
             return False
         # Some thread pools, such as OpenBLAS's, stop for a fork and start again when needed.
         trial = _fork()
@@ -53,6 +51,7 @@ def can_fork(outputs_at_start: "list[tuple[int, int]]") -> bool:
 def serve(folder: str, tell: "Callable[[str, str, str], None]") -> "str | None":
     """In a copy, returns the folder of the job to run. In the original, None when told to stop."""
     waiters: list[int] = []
+    original = _getpid()
     commands = os.open(folder + "/commands", os.O_RDWR)
     while True:
         job = os.fsdecode(os.read(commands, 4096))
@@ -64,10 +63,25 @@ def serve(folder: str, tell: "Callable[[str, str, str], None]") -> "str | None":
         waiters.append(_fork())
         if waiters[-1] == 0:
             os.close(commands)
-            return _start(job, tell)
+            _start(job, tell)
+            for handler in _bound_to_pid:
+                _register(_run_as, original, *handler)
+            return job
 
 
-def _start(job: str, tell: "Callable[[str, str, str], None]") -> str:
+def _run_as(pid: int, function: "Any", arguments: "Any", options: "Any") -> None:
+    """A handler that does nothing in a copy would hide what it does to a fresh interpreter."""
+    homes = [x for x in (os.__dict__, function.__globals__) if x.get("getpid") is _getpid]
+    for home in homes:
+        home["getpid"] = lambda: pid
+    try:
+        function(*arguments, **options)
+    finally:
+        for home in homes:
+            home["getpid"] = _getpid
+
+
+def _start(job: str, tell: "Callable[[str, str, str], None]") -> None:
     """The first copy only waits for the second, to report how it ended."""
     copy = _fork()
     if copy:
@@ -79,7 +93,6 @@ def _start(job: str, tell: "Callable[[str, str, str], None]") -> str:
         pipe = os.open(job + name, os.O_WRONLY)
         os.dup2(pipe, number)
         os.close(pipe)
-    return job
 
 
 def _fork() -> int:
