@@ -115,8 +115,6 @@ def test_a_pin_cannot_become_an_option(lab, capsys):
 
 @pytest.mark.parametrize("installer", ["uv", "pip"])
 def test_pip_and_uv_obey_it(lab, capsys, installer):
-    if installer == "pip":
-        pytest.importorskip("pip")
     for version in ("1.0", "1.0+cpu", "1.0.post1", "2.0"):
         lab.wheel("lib", version)
     lab.wheel("rival")
