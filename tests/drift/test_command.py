@@ -117,3 +117,12 @@ def test_the_uses_become_a_matrixs_imports(drift, lab):
     assert tomllib.loads(drift.out) == {"imports": ["pkg.sub:A.m", "pkg.sub:f"]}
     lab.matrix(f'{drift.out}\n[axes]\npkg = ["1.0", "2.0"]')
     assert [cell["verdict"] for cell in lab.run()] == ["pass", "fail"]
+
+
+def test_a_pass_that_was_only_read_meets_no_level(drift, lab):
+    drift.releases(F, F)
+    lab.write("app.py", CODE)
+    assert drift.run("--out", "out") == 0
+    assert "nothing was imported or run" in lab.cli("gate", "out", status=0).stdout
+    assert "nothing was imported or run" in lab.cli("advise", "out", status=0).stdout
+    assert "reached none" in lab.cli("gate", "out", "--require-level=import", status=3).stdout

@@ -74,6 +74,13 @@ def test_marks_decide_the_verdict(lab):
     assert not list(lab.root.rglob("__pycache__"))
 
 
+def test_a_probe_that_only_reads_reaches_no_level(lab):
+    reads = "@pytest.mark.method('read')\ndef test_it(cell):\n    assert cell.has('pkg')"
+    stack(lab, f"import pytest\n{reads}", ["1"])
+    (cell,) = lab.run()
+    assert (cell["verdict"], cell.get("level")) == ("pass", None)
+
+
 @pytest.mark.parametrize(
     ("body", "verdict", "words"),
     [

@@ -44,7 +44,7 @@ def together(demands: list[Policy]) -> Policy:
 
 
 def height(level: Level | None) -> int:
-    """Any pass got through the lowest level, even where the results do not say so."""
+    """A pass that ran got through the lowest level, even where the results do not say so."""
     return LEVELS.index(level or LEVELS[0])
 
 
@@ -65,6 +65,9 @@ def _probe(cell: CellResult, name: str) -> Iterator[Problem]:
 
 
 def _level(cell: CellResult, level: Level) -> Iterator[Problem]:
+    if cell.only_read:
+        yield Problem("not known", f"level {level} is required, and the cell reached none", cell)
+        return
     if height(cell.level) >= height(level):
         return
     message = f"level {level} is required, and the cell reached {cell.level or LEVELS[0]}"

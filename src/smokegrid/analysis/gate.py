@@ -151,6 +151,8 @@ def _lost_ground(old: CellResult, new: CellResult) -> Iterator[Problem]:
 def _caveats(cells: list[CellResult]) -> Iterator[Problem]:
     """Passes that rest on something other than the cell as its users get it."""
     for cell in filter(passes, cells):
+        if cell.only_read:
+            yield Problem("warning", "only read; nothing was imported or run", cell)
         if cell.replayed:
             yield Problem("warning", "replayed on another platform, not run natively", cell)
         if cell.borrowed:

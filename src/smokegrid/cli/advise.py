@@ -38,6 +38,8 @@ def _remarks(advice: Advice) -> Iterator[str]:
     for cell in advice.cells:
         where = ", ".join(filter(None, (f"Python {cell.python}", cell.platform)))
         yield f"Passed on {where}" + (f", to level {cell.level}." if cell.level else ".")
+        if cell.only_read:
+            yield "It was only read; nothing was imported or run."
         for probe in cell.probes:
             if probe.failed:
                 yield f"Advisory probe {probe.name} failed: {cause_of(probe)}"

@@ -69,8 +69,10 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
         return {**self.installed, **self.pins, **place}
 
     @property
-    def advisory_failures(self) -> list[ProbeResult]:
-        return [probe for probe in self.probes if probe.failed and not probe.decides]
+    def only_read(self) -> bool:
+        """Whether no deciding probe passed by running the packages, as in drift's results."""
+        passed = [probe for probe in self.probes if probe.outcome == "pass" and probe.decides]
+        return bool(passed) and all(probe.method for probe in passed)
 
 
 class Expected(Struct):

@@ -40,7 +40,7 @@ def _level(deciding: Sequence[ProbeResult]) -> Level | None:
         there = [probe for probe in deciding if probe.level == level]
         if any(probe.failed or probe.unknown for probe in there):
             break
-        if any(probe.outcome == "pass" for probe in there):
+        if any(probe.outcome == "pass" and not probe.method for probe in there):
             reached = level
     return reached
 
