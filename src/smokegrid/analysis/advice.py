@@ -4,18 +4,15 @@ Specifiers cannot say "1.2 or 1.4", and any range admits releases that were neve
 tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-from packaging.utils import canonicalize_name
 
 from smokegrid.analysis.compare import combination, passes
 from smokegrid.analysis.selection import check_names, select_cells, values_seen
 from smokegrid.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.matrix.selectors import WORD_NAMES, Selector, version_order
-from smokegrid.matrix.values import parse_package, parse_python, parse_version
+from smokegrid.matrix.values import parse_package, parse_python, parse_version, requirement_name
 from smokegrid.results.model import NOT_KNOWN, CellResult, Results
 from smokegrid.text import count
 
@@ -120,17 +117,15 @@ def _choose(
 
 def direct_references(results: Results) -> set[str]:
     """Packages that came from a path or an address, and so are on no index."""
-    return {_name_in(line) for line in results.matrix.requires if "@" in line.partition(";")[0]}
-
-
-def _name_in(requirement: str) -> str:
-    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip())[0])
+    return {
+        requirement_name(line) for line in results.matrix.requires if "@" in line.partition(";")[0]
+    }
 
 
 def _names(
     results: Results, cell: CellResult, axes: list[str], keep: Selector, everything: bool
 ) -> list[str]:
-    named = {*map(_name_in, results.matrix.requires), *keep.names}
+    named = {*map(requirement_name, results.matrix.requires), *keep.names}
     more = {name for name in cell.installed if everything or name in named}
     return [*axes, *sorted(more - direct_references(results) - set(axes))]
 
@@ -154,7 +149,7 @@ def _with_markers(lines: dict[str, list[str]], pythons: list[str]) -> list[str]:
         return first
     marked = [f"{line} ; {_only(python, pythons)}" for python in lines for line in lines[python]]
     elsewhere = " and ".join(_other_than(python, pythons) for python in lines)
-    names = dict.fromkeys(_name_in(line) for group in lines.values() for line in group)
+    names = dict.fromkeys(requirement_name(line) for group in lines.values() for line in group)
     return [*marked, *(f"{name}{NO_VERSION} ; {elsewhere}" for name in names)]
 
 

@@ -10,8 +10,9 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.analysis.causes import by_cause
 from smokegrid.analysis.ranges import version_ranges
-from smokegrid.analysis.summary import is_partial, requirement_name
+from smokegrid.analysis.summary import is_partial
 from smokegrid.matrix.selectors import Condition, version_order
+from smokegrid.matrix.values import requirement_name
 from smokegrid.results.model import BROKEN, CellResult, Results
 
 _Pair = tuple[str, str]  # a package, and one that it uses
@@ -43,7 +44,7 @@ def missing_bounds(results: Results) -> list[MissingBound]:
     versions: dict[tuple[str, str], set[str]] = defaultdict(set)
     for fault in _faults(probed):
         blamed = _blamed_pairs(fault.cells)
-        pairs = dict.fromkeys([*blamed, *_guesses(results, fault, uses)])
+        pairs = dict.fromkeys([*blamed, *_guesses(results, fault, uses, backwards)])
         options = [(pair, needs) for pair in pairs if (needs := _needs(fault, *pair))]
         if not options:
             continue
@@ -71,7 +72,9 @@ def _is_evidence(cell: CellResult) -> bool:
     return cell.verdict in ("pass", *BROKEN) and not cell.flaky and not forced
 
 
-def _guesses(results: Results, fault: _Fault, uses: set[_Pair]) -> list[_Pair]:
+def _guesses(
+    results: Results, fault: _Fault, uses: set[_Pair], backwards: set[_Pair]
+) -> list[_Pair]:
     """Pairs that no error names. A library gets no bound on a package that is built on it.
 
     A package that is the same in every cell fits any fault, so it needs more to speak for it.
@@ -83,7 +86,6 @@ def _guesses(results: Results, fault: _Fault, uses: set[_Pair]) -> list[_Pair]:
     askers = {cell.blame.asker for cell in fault.cells if cell.blame}
     suspects = [name for name in required if name in askers] or required
     alone = len(suspects) == len(pinned) == 1
-    backwards = _backwards(results, uses)
     pairs = [p for p in permutations(pinned, 2) if p not in backwards or p[0] in askers]
     pairs += [pair for pair in product(suspects, pinned) if alone or pair in uses]
     return [pair for pair in pairs if pair in uses or pair[::-1] not in uses]

@@ -1,11 +1,9 @@
 """What a set of results comes to, in the few words that every report starts with."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec import UNSET
-from packaging.utils import canonicalize_name
 
 from smokegrid.matrix.model import LEVELS, Level
 from smokegrid.results.coverage import is_whole, missing_shards
@@ -68,11 +66,6 @@ def shards_caveat(results: Results) -> str:
 def is_partial(results: Results) -> bool:
     """Whether the matrix may have cells that these results say nothing about."""
     return not is_whole(results) or bool(missing_shards(results))
-
-
-def requirement_name(text: str) -> str:
-    found = re.match(r"[\w.-]*", text)  # not parsed as a whole: "name @ <local>" is no requirement
-    return canonicalize_name(found[0] if found else "")
 
 
 def some(items: Sequence[str], limit: int) -> str:

@@ -1,7 +1,6 @@
 """An audit from start to end: cells, findings and, if there are probes, verdicts."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 
 from smokegrid import __version__
 from smokegrid.audit.cells import list_cells
@@ -19,6 +18,7 @@ from smokegrid.results.model import (
     Finding,
     MatrixInfo,
     Results,
+    timestamp,
 )
 
 Probe = Callable[[Sequence[LockedCell], Sequence[Finding]], list[CellResult]]
@@ -35,7 +35,7 @@ def run_audit(
     return Results(
         format=FORMAT,
         kind="audit",
-        created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        created=timestamp(),
         smokegrid=__version__,
         matrix=_info(lock, config, policy or Policy(), len(verdicts)),
         hosts={this_host().key: this_host()} if any(x.host for x in verdicts) else {},

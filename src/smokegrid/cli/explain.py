@@ -107,10 +107,6 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
 def _probe_table(cell: CellResult) -> str:
     probes = cell.probes
 
-    def decides(probe: ProbeResult) -> bool:
-        """Another writer's file does not say so, but a failure in a pass was advisory."""
-        return probe.decides and not (probe.failed and cell.verdict == "pass")
-
     def remark(probe: ProbeResult) -> str:
         why = cause_of(probe) if probe.outcome == "skipped" and probe.error else ""
         recorded = [f"{name}={value}" for name, value in probe.recorded.items()]
@@ -120,7 +116,7 @@ def _probe_table(cell: CellResult) -> str:
         "probe": [probe.name for probe in probes],
         "outcome": ["not known" if probe.unknown else probe.outcome for probe in probes],
         "level": [probe.level for probe in probes],
-        "role": ["decides" if decides(probe) else "advisory" for probe in probes],
+        "role": ["decides" if cell.decided_by(probe) else "advisory" for probe in probes],
         "host": [probe.host for probe in probes],
         "remarks": [remark(probe) for probe in probes],
     }

@@ -2,7 +2,6 @@
 
 import sys
 from collections import defaultdict
-from datetime import UTC, datetime
 from itertools import groupby
 
 from smokegrid import __version__
@@ -14,7 +13,7 @@ from smokegrid.probing.outcome import ProbeResult
 from smokegrid.reports.marks import SIGNS
 from smokegrid.reports.markup import Code, escape
 from smokegrid.reports.tables import table
-from smokegrid.results.model import FORMAT, CellResult, MatrixInfo, Results
+from smokegrid.results.model import FORMAT, CellResult, MatrixInfo, Results, timestamp
 from smokegrid.text import count, one_line, without_paths
 
 _METHOD = "not run but read from the source"  # the reports put this after the level, "import"
@@ -35,7 +34,7 @@ def as_results(survey: Survey) -> Results:
     return Results(
         format=FORMAT,
         kind="drift",
-        created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        created=timestamp(),
         smokegrid=__version__,
         matrix=MatrixInfo(name, description, size=len(cells), axes=[[survey.package]]),
         cells=cells,

@@ -70,6 +70,11 @@ def parse_program(text: str, base: Path) -> str:
     return str((base / os.path.expanduser(text)).absolute()) if "/" in text else text
 
 
+def requirement_name(text: str) -> str:
+    """Not parsed as a whole: results and bundles hold "name @ <local>", which is no requirement."""
+    return canonicalize_name(re.split(r"[^\w.-]", text.strip())[0])
+
+
 def parse_requirement(text: str) -> Requirement:
     """A PEP 508 requirement. Nothing that passes here can be taken for an option."""
     try:

@@ -28,23 +28,32 @@ class Terms:
 
 def terms_of(item: pytest.Item, facts: Facts, top: Level) -> Terms:
     with at(item.nodeid):
-        level = as_word(mark_argument(item, "level", "name") or "import", LEVELS)
-        when = mark_argument(item, "decides", "when")
+        level = level_of(item)
+        when = _argument(item, "decides", "when")
         _check_spelling(Selector.parse(as_texts(when or [])), facts)
         decides = not item.get_closest_marker("advisory") and (
             when is None or Selector.parse(as_texts(when)).holds(facts)
         )
-        lacking, devices = _needs(item, level, facts)
+        lacking, devices = _needs(item, facts)
         if LEVELS.index(level) > LEVELS.index(top):
             lacking = f"the run stopped at the {top} level"
-        method, control = (
-            mark_argument(item, "method", "text"),
-            mark_argument(item, "control", "name"),
-        )
+        method, control = _argument(item, "method", "text"), _argument(item, "control", "name")
         return Terms(level, decides, str(method or ""), str(control or ""), lacking, devices)
 
 
-def mark_argument(item: pytest.Item, name: str, keyword: str) -> object:
+def level_of(item: pytest.Item) -> Level:
+    return as_word(_argument(item, "level", "name") or "import", LEVELS)
+
+
+def gpu_wanted(item: pytest.Item) -> list[str] | None:
+    """The capabilities that it asks of a GPU, if any. None if it needs no GPU."""
+    marks = list(item.iter_markers("needs"))
+    capabilities = [x for mark in marks for x in as_texts(mark.kwargs.get("capability", []))]
+    needed = level_of(item) == "run" or any(mark.kwargs.get("gpu") for mark in marks)
+    return capabilities if needed or capabilities else None
+
+
+def _argument(item: pytest.Item, name: str, keyword: str) -> object:
     if not (mark := item.get_closest_marker(name)):
         return None
     values = [*mark.args, *mark.kwargs.values()]
@@ -61,23 +70,23 @@ def _check_spelling(selector: Selector, facts: Facts) -> None:
                 raise BadInputError(f"{name} is not in the cell; did you mean {close!r}?")
 
 
-def _needs(item: pytest.Item, level: Level, facts: Facts) -> tuple[str, tuple[str, ...]]:
-    packages, capabilities, nvcc, gpu = [], [], False, level == "run"
+def _needs(item: pytest.Item, facts: Facts) -> tuple[str, tuple[str, ...]]:
+    packages, nvcc = [], False
     for mark in item.iter_markers("needs"):
         for name in [*map(str, mark.args), *mark.kwargs]:
             if name not in _NEEDS or mark.args:
                 raise BadInputError(f"needs takes no {name!r}; {suggest(name, _NEEDS)}")
         packages += as_texts(mark.kwargs.get("package", []))
-        capabilities += as_texts(mark.kwargs.get("capability", []))
-        nvcc, gpu = nvcc or mark.kwargs.get("nvcc", False), gpu or mark.kwargs.get("gpu", False)
+        nvcc = nvcc or mark.kwargs.get("nvcc", False)
+    capabilities = gpu_wanted(item)
     _check_spelling(Selector.parse(packages), facts)
-    wanted = capability_range(capabilities)
+    wanted = capability_range(capabilities or [])
     for condition in Selector.parse(packages).conditions:
         if not condition.holds(facts):
             return f"needs {condition}", ()
     if nvcc and not this_host().nvcc:
         return "needs nvcc", ()
-    if not (gpu or capabilities):
+    if capabilities is None:
         return "", ()
     devices = tuple(name for name, x in visible_gpus().items() if x.capability in wanted)
     kind = f" of compute capability {', '.join(capabilities)}" if capabilities else ""

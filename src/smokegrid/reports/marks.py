@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from smokegrid.analysis.summary import level_reached, requirement_name, some
+from smokegrid.analysis.summary import level_reached, some
 from smokegrid.matrix.model import LEVELS
+from smokegrid.matrix.values import requirement_name
 from smokegrid.probing.outcome import Note, ProbeResult
 from smokegrid.results.join import NOTE_KIND as MERGED
 from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results

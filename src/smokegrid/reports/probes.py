@@ -23,9 +23,7 @@ def probes_section(layout: Layout) -> Section:
         ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
         for probe in cell.probes:
             if probe.outcome != "skipped" or probe.name not in ran:
-                # A file from another writer does not say so, but a pass was not decided by these.
-                advisory = cell.verdict == "pass" and probe.failed
-                shown = replace(probe, decides=False) if advisory else probe
+                shown = replace(probe, decides=cell.decided_by(probe))
                 runs[LEVELS.index(probe.level), probe.name].append(shown)
     rows = [_row(probes) for _, probes in sorted(runs.items())[:_MOST_ROWS]]
     headers = ["Probe", "Level", "Role", "Passed", "Failed", "Not tested"]

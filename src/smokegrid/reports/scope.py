@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from smokegrid.analysis.causes import group_cells
-from smokegrid.analysis.summary import level_reached, requirement_name, some
+from smokegrid.analysis.summary import level_reached, some
 from smokegrid.matrix.model import LEVELS
+from smokegrid.matrix.values import requirement_name
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Dimension, Layout
 from smokegrid.reports.marks import chief_first, differences

@@ -1,5 +1,6 @@
 """results.json, format 1. A field that is left out has its default."""
 
+from datetime import UTC, datetime
 from typing import Literal, get_args
 
 from msgspec import UNSET, Struct, UnsetType
@@ -22,6 +23,10 @@ NOT_KNOWN: tuple[Verdict, ...] = ("undecided", "untested")
 NOT_APPLICABLE = "no probed package is locked here"  # the reason of such a cell in an audit
 
 CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class HostRun(Struct, omit_defaults=True):
@@ -73,6 +78,10 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
         """Whether no deciding probe passed by running the packages, as in drift's results."""
         passed = [probe for probe in self.probes if probe.outcome == "pass" and probe.decides]
         return bool(passed) and all(probe.method for probe in passed)
+
+    def decided_by(self, probe: ProbeResult) -> bool:
+        """Another writer's file does not say so, but a failure in a pass was advisory."""
+        return probe.decides and not (probe.failed and self.verdict == "pass")
 
 
 class Expected(Struct):

@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from smokegrid.environments.install import Recipe
 from smokegrid.errors import UndecidedError
 from smokegrid.matrix.model import Cell, Matrix
+from smokegrid.matrix.values import requirement_name
 from smokegrid.probing.host import this_host
 from smokegrid.resolve.lock import Refusal
 from smokegrid.resolve.resolver import Resolver
@@ -38,7 +39,7 @@ class CellRunner:
             return lock
         order = tuple(Requirement(root).name for root in request.roots)
         if loan := self._resolver.loan:  # what was only borrowed along is not under test
-            named = {*cell.pins, *(re.split(r"[^\w.-]", x)[0] for x in self._matrix.requires)}
+            named = {*cell.pins, *map(requirement_name, self._matrix.requires)}
             order = tuple(name for name in order if name in named or name not in loan.packages)
         if self._matrix.locked and cell.pins:  # the rest of a lock is only their dependencies
             order = tuple(cell.pins)

@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Protocol
 
 from packaging.utils import canonicalize_name
@@ -18,7 +17,15 @@ from smokegrid.matrix.model import Cell, Local, Matrix
 from smokegrid.matrix.selectors import Selector
 from smokegrid.probing.host import this_host
 from smokegrid.resolve.ranges import expand_ranges
-from smokegrid.results.model import FORMAT, CellResult, Expected, MatrixInfo, Results, Shards
+from smokegrid.results.model import (
+    FORMAT,
+    CellResult,
+    Expected,
+    MatrixInfo,
+    Results,
+    Shards,
+    timestamp,
+)
 from smokegrid.runner.options import RunOptions
 from smokegrid.runner.pool import run_cells
 
@@ -59,7 +66,7 @@ def assemble(matrix: Matrix, cells: Sequence[Cell], results: list[CellResult]) -
     """``cells`` is the whole matrix, and ``results`` the part of it that was run."""
     return Results(
         format=FORMAT,
-        created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        created=timestamp(),
         smokegrid=__version__,
         matrix=_describe(matrix, cells),
         hosts={this_host().key: this_host()},

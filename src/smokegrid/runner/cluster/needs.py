@@ -11,7 +11,6 @@ from pathlib import Path
 from subprocess import TimeoutExpired
 from typing import TYPE_CHECKING
 
-from smokegrid.matrix.fields import as_texts
 from smokegrid.matrix.model import LEVELS, Level, Probes
 from smokegrid.probing.surroundings import host_variables
 from smokegrid.processes import capture
@@ -41,15 +40,10 @@ class _Reader:
         self._levels = LEVELS[: LEVELS.index(top) + 1]
 
     def pytest_itemcollected(self, item: "pytest.Item") -> None:
-        from smokegrid.probing.marks import capability_range, mark_argument
+        from smokegrid.probing.marks import capability_range, gpu_wanted, level_of
 
-        level, marks = (
-            mark_argument(item, "level", "name") or "import",
-            list(item.iter_markers("needs")),
-        )
-        capabilities = [x for mark in marks for x in as_texts(mark.kwargs.get("capability", []))]
-        needed = level == "run" or capabilities or any(mark.kwargs.get("gpu") for mark in marks)
-        if needed and level in self._levels:
+        capabilities = gpu_wanted(item)
+        if capabilities is not None and level_of(item) in self._levels:
             self.needs.append(str(capability_range(capabilities)))
 
 
