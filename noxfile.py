@@ -31,7 +31,7 @@ def run_matrix(session: nox.Session, name: str, *arguments: str) -> None:
     install(session)
     file = ROOT / "matrices" / f"{name}.toml"
     for version in nox.project.load_toml(file).get("python", []) if name in MATRICES else []:
-        session.run("python", "-m", "smokegrid.resolve.interpreters", version, log=False)
+        session.run("python", "-m", "smokegrid.packages.interpreters", version, log=False)
     session.run("smokegrid", "run", name, *arguments, *session.posargs, stderr=sys.stderr)
 
 

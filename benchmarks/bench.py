@@ -14,10 +14,10 @@ from measure import Cost, measure
 from tabulate import tabulate
 from uv import find_uv_bin
 
+from smokegrid.engine.options import default_jobs
 from smokegrid.matrix.load import load_matrix
-from smokegrid.resolve.interpreters import find_interpreter
+from smokegrid.packages.interpreters import find_interpreter
 from smokegrid.results.store import load_results
-from smokegrid.runner.options import default_jobs
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.wheels import build_wheel

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from tabulate import tabulate
 
-from smokegrid.results.model import Results
+from smokegrid.model.results import Results
 
 
 def breakdown(results: Results, job_seconds: float) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from smokegrid.text import without_paths
+from smokegrid.model.text import without_paths
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from smokegrid.probing.fixture import Cell, CellError
+    from smokegrid.engine.probing.fixture import Cell, CellError
 
 __all__ = ["Cell", "CellError"]
 
@@ -20,6 +20,7 @@ _MARKS = (
     "advisory: the probe is shown, and never decides",
     "needs(package, nvcc, gpu, capability): skip the probe where one is missing",
     "control(name): a probe that must pass, or else this one's outcome is not known",
+    "interpreter(name): the probes of a file that give the same name share one interpreter",
     "method(text): how the probe finds out, where that is not by running",
 )
 
@@ -27,7 +28,7 @@ _MARKS = (
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(name)
-    from smokegrid.probing import fixture
+    from smokegrid.engine.probing import fixture
 
     return getattr(fixture, name)
 
@@ -54,8 +55,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     given = [config.getoption(name) for name in ("--cell-python", "--cell-matrix", "--cell")]
     if any(given):
-        from smokegrid.errors import SmokegridError
-        from smokegrid.runner.standalone import open_collector
+        from smokegrid.model.errors import SmokegridError
+        from smokegrid.workflows.single_cell import open_collector
 
         cleanup = ExitStack()
         config.add_cleanup(cleanup.close)
@@ -68,7 +69,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 @pytest.fixture
 def cell(request: pytest.FixtureRequest) -> Iterator["Cell"]:
     """Runs imports, statements and functions in the cell's interpreter."""
-    from smokegrid.probing.collector import Collector
+    from smokegrid.engine.probing.collector import Collector
 
     plugins = request.config.pluginmanager.get_plugins()
     collector = next((plugin for plugin in plugins if isinstance(plugin, Collector)), None)

@@ -12,11 +12,11 @@ from support.projects import (
     run_uv,
 )
 
-from smokegrid.audit.cells import list_cells
-from smokegrid.audit.config import Config
-from smokegrid.audit.locks.find import open_lock
-from smokegrid.audit.run import run_audit
-from smokegrid.errors import BadInputError
+from smokegrid.model.errors import BadInputError
+from smokegrid.packages.locks.find import open_lock
+from smokegrid.workflows.audit.cells import list_cells
+from smokegrid.workflows.audit.config import Config
+from smokegrid.workflows.audit.run import run_audit
 
 
 def cells(project, **settings):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support.projects import THERE, audit, lock_split
 
-from smokegrid.audit.config import load_config
-from smokegrid.audit.locks.find import open_lock
-from smokegrid.errors import BadInputError
+from smokegrid.model.errors import BadInputError
+from smokegrid.packages.locks.find import open_lock
+from smokegrid.workflows.audit.config import load_config
 
 
 def test_no_probe_asks_no_index_and_writes_nothing_unasked(lab, index):

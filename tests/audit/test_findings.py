@@ -15,9 +15,9 @@ from support.projects import (
     lock_split,
 )
 
-from smokegrid.audit.config import Config
-from smokegrid.audit.locks.find import open_lock
-from smokegrid.audit.run import run_audit
+from smokegrid.packages.locks.find import open_lock
+from smokegrid.workflows.audit.config import Config
+from smokegrid.workflows.audit.run import run_audit
 
 
 def findings(project, **settings):

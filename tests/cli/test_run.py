@@ -76,7 +76,10 @@ class Flask:
 
 
 def test_the_public_python_surface():
-    assert smokegrid.__all__ == ["__version__"]
+    assert smokegrid.__all__ == [
+        *("BadInputError", "CellResult", "Decision", "Results", "SmokegridError", "UndecidedError"),
+        *("__version__", "gate", "load", "run"),
+    ]
     assert pytest_plugin.__all__ == ["Cell", "CellError"]
     methods = {name for name in vars(pytest_plugin.Cell) if not name.startswith("_")}
     assert methods == {"imports", "run", "call", "version", "has", "path", "record", "unknown"}

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smokegrid.drift.release.signatures import of_definition
-from smokegrid.drift.uses import Arguments
+from smokegrid.static.release.signatures import of_definition
+from smokegrid.static.uses import Arguments
 
 
 @pytest.mark.parametrize(

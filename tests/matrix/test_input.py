@@ -6,8 +6,8 @@ from smokegrid.cli.main import main
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import Shard, list_cells
 from smokegrid.matrix.load import load_matrix
-from smokegrid.matrix.model import Cell
-from smokegrid.matrix.selectors import Selector
+from smokegrid.matrix.model import Combination
+from smokegrid.model.selectors import Selector
 
 CLEAN = 'python = ["3.12"]\nimports = ["m"]\n[axes]\ntile-kernels = ["0.1.11"]\n'
 
@@ -127,7 +127,7 @@ def test_the_bundled_matrices_load():
 
 @given(st.integers(1, 300), st.integers(1, 20))
 def test_shards_share_the_cells_evenly(size, total):
-    cells = [Cell("3.12", {"a": str(number)}) for number in range(size)]
+    cells = [Combination("3.12", {"a": str(number)}) for number in range(size)]
     shares = [Shard(number + 1, total).take(cells) for number in range(total)]
     assert sorted(str(cell) for share in shares for cell in share) == sorted(map(str, cells))
     assert max(map(len, shares)) - min(map(len, shares)) <= 1

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 from support.reporting import Rendered, cell, results, stack
 
-from smokegrid.probing.outcome import Note, ProbeResult
+from smokegrid.model.results import VERDICTS, Finding, MatrixInfo, Note, ProbeResult, Shards
 from smokegrid.reports.badge import AMBER, GREEN, GREY, RED, badge, status
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
@@ -16,7 +16,6 @@ from smokegrid.reports.page import page
 from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.results.join import join_cells
-from smokegrid.results.model import VERDICTS, Finding, MatrixInfo, Shards
 from smokegrid.results.store import load_results
 
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.reporting import Rendered, cell, grid, results, stack, versions
 
-from smokegrid.probing.outcome import Blame
+from smokegrid.model.cause import Blame
+from smokegrid.model.results import VERDICTS, MatrixInfo
 from smokegrid.reports.markdown import markdown
-from smokegrid.results.model import VERDICTS, MatrixInfo
 
 
 def read(made):

@@ -5,9 +5,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support.reporting import awkward_results, cell, grid, results, stack, versions
 
-from smokegrid.probing.outcome import ProbeResult
+from smokegrid.model.results import VERDICTS, ProbeResult
 from smokegrid.reports.page import page
-from smokegrid.results.model import VERDICTS
 
 BROWSERS = ("/usr/bin/chromium", "chromium", "chromium-browser", "google-chrome")
 CELLS = "#grids button"

@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support.reporting import AWKWARD, Rendered, awkward_results
 
+from smokegrid.model.text import one_line
 from smokegrid.reports.badge import badge
 from smokegrid.reports.github import annotation, append_step_summary
 from smokegrid.reports.junit import junit
@@ -15,7 +16,6 @@ from smokegrid.reports.markup import Code, escape
 from smokegrid.reports.page import page
 from smokegrid.reports.tables import table
 from smokegrid.reports.terminal import summary
-from smokegrid.text import one_line
 
 PIECES = [*"\\`*_[]()<>|&~#!-+=.:1a \n", "<b>", "&lt;", "<1@a.b>", "---", "123. ", "é"]
 

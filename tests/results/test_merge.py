@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.verdicts import call, cell, probe, results, save
 
-from smokegrid.errors import BadInputError
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.results import BROKEN, VERDICTS
 from smokegrid.results.merge import merge_results
-from smokegrid.results.model import BROKEN, VERDICTS
 from smokegrid.results.store import dump_results
 
 MATRIX = {"name": "m", "digest": "d", "size": 3, "axes": [["lib"]]}

@@ -7,7 +7,7 @@ import textwrap
 
 from uv import find_uv_bin
 
-from smokegrid.probing.host import this_platform
+from smokegrid.system.host import this_platform
 
 PYTHON = "{}.{}".format(*sys.version_info)
 HERE = this_platform()

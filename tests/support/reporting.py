@@ -5,8 +5,8 @@ from itertools import product
 
 from markdown_it import MarkdownIt
 
-from smokegrid.probing.outcome import Blame, Note, ProbeResult
-from smokegrid.results.model import CellResult, MatrixInfo, Results
+from smokegrid.model.cause import Blame
+from smokegrid.model.results import CellResult, MatrixInfo, Note, ProbeResult, Results
 
 AWKWARD = (
     "a|b `tick` <script>alert(1)</script> \x1b[31mred\x1b[0m \x00\x07 *bold* __init__ [x](y) "

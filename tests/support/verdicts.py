@@ -5,7 +5,7 @@ import json
 import msgspec
 
 from smokegrid.cli.main import main
-from smokegrid.results.model import Results
+from smokegrid.model.results import Results
 
 
 def cell(verdict="pass", pins=None, python="3.12", **fields):

@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from smokegrid.analysis.advice import NO_VERSION, Advice, advise
-from smokegrid.analysis.demands import cause_of
 from smokegrid.cli.options import add_list
-from smokegrid.errors import Status
-from smokegrid.matrix.selectors import Selector
+from smokegrid.model.errors import Status
+from smokegrid.model.selectors import Selector
+from smokegrid.model.text import count, one_line
+from smokegrid.results.advice import NO_VERSION, Advice, advise
+from smokegrid.results.demands import cause_of
 from smokegrid.results.store import load_results
-from smokegrid.text import count, one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from msgspec import structs
 
-from smokegrid.audit.config import Config, load_config, parse_name, parse_substitute
-from smokegrid.audit.locks.find import open_lock, project_folder
-from smokegrid.audit.model import Lock
-from smokegrid.audit.run import run_audit, status_of
-from smokegrid.audit.summary import lock_summary
 from smokegrid.cli import options
-from smokegrid.errors import BadInputError
 from smokegrid.matrix.load import load_matrix
-from smokegrid.matrix.model import Matrix, Probes
-from smokegrid.matrix.values import parse_import
-from smokegrid.results.model import Results
-from smokegrid.text import one_line
+from smokegrid.matrix.model import Matrix
+from smokegrid.model.case import Probes
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.results import Results
+from smokegrid.model.text import one_line
+from smokegrid.model.values import parse_import
+from smokegrid.packages.locks.find import open_lock, project_folder
+from smokegrid.packages.locks.model import Lock
+from smokegrid.system.files import check_out_folder
+from smokegrid.workflows.audit.config import Config, load_config, parse_name, parse_substitute
+from smokegrid.workflows.audit.run import run_audit, status_of
+from smokegrid.workflows.audit.summary import lock_summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write the report here")
     parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="read [tool.smokegrid.audit] from this file"
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="read [tool.smokegrid.audit] from this file",
     )
     for flag, metavar, text in (
         ("--extra", "NAME", "audit only these: none, a, or a+b together (default: each by itself)"),
@@ -55,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     """Reports and probing are imported on use, so that the pre-commit hook starts quickly."""
     if args.out:
-        options.check_out_folder(args.out)
+        check_out_folder(args.out)
     lock, config = open_lock(args.project), _config(args)
     locked = {package.name for package in lock.everything()}
     for name in (*(x.partition("==")[0] for x in config.substitute), *config.build):
@@ -107,18 +112,18 @@ def _matrix(config: Config, timeout: int | None) -> Matrix | None:
     matrix = load_matrix(config.matrix) if config.matrix else Matrix("audit", (), Probes())
     config.build += matrix.build
     imports = tuple(dict.fromkeys((*matrix.probes.imports, *config.imports)))
-    if twice := set(imports) & set(matrix.probes.checks):
+    if twice := set(config.imports) & set(matrix.probes.checks):
         raise BadInputError(f"{min(twice)!r} names both an import and a check")
     probes = replace(matrix.probes, imports=imports, timeout=timeout or matrix.probes.timeout)
     return replace(matrix, probes=probes)
 
 
 def _probe(lock: Lock, config: Config, matrix: Matrix, args: argparse.Namespace) -> Results:
-    from smokegrid.audit.probing.prober import Prober
-    from smokegrid.cli.progress import show_progress
+    from smokegrid.cli.progress import engine_with_progress
+    from smokegrid.workflows.audit.probing.prober import Prober
 
-    with show_progress() as progress:
-        prober = Prober(lock, config, matrix, options.run_options_from(args), progress)
+    with engine_with_progress(options.run_options_from(args)) as engine:
+        prober = Prober(lock, config, matrix, engine)
         results = run_audit(lock, config, prober.probe, matrix.policy)
     for remark in prober.remarks:
         _remark(remark)

@@ -9,17 +9,16 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from smokegrid.analysis.selection import label, moved, outcome_of
 from smokegrid.cli.options import add_list, add_run_options, run_options_from
-from smokegrid.errors import BadInputError, Status
+from smokegrid.engine.engine import Engine
 from smokegrid.matrix.load import load_matrix
-from smokegrid.matrix.selectors import Selector
-from smokegrid.matrix.values import parse_cutoff, parse_package, parse_version
-from smokegrid.results.model import CellResult
-from smokegrid.runner.bisect import Boundary
-from smokegrid.runner.bisect_dates import bisect_dates
-from smokegrid.runner.bisect_versions import bisect_versions
-from smokegrid.text import count, one_line
+from smokegrid.model.errors import BadInputError, Status
+from smokegrid.model.results import CellResult
+from smokegrid.model.selectors import Selector
+from smokegrid.model.text import count, one_line
+from smokegrid.model.values import parse_cutoff, parse_package, parse_version
+from smokegrid.results.selection import label, moved, outcome_of
+from smokegrid.workflows.bisect import Bisection, bisect_dates, bisect_versions
 
 _DATE = re.compile(r"\s*\d{4}-\d\d?-\d")
 
@@ -56,19 +55,19 @@ def main(args: argparse.Namespace) -> int:
         what = f"as of {point}, {label(result)}" if by_date else label(result)
         print(one_line(f"{what}: {outcome_of(result)}", 240), file=sys.stderr, flush=True)
 
-    if by_date:
-        moments = (parse_cutoff(args.good), parse_cutoff(args.bad))
-        boundary = bisect_dates(matrix, package, moments, only, options, show)
-    elif package:
-        versions = (_version(args.good), _version(args.bad))
-        boundary = bisect_versions(matrix, package, versions, only, options, show)
-    else:
+    if not (by_date or package):
         raise BadInputError("name the package whose versions these are with --package")
-
+    with Engine(options) as engine:
+        if package and not by_date:
+            versions = (_version(args.good), _version(args.bad))
+            found = bisect_versions(engine, matrix, package, versions, only, show)
+        else:
+            moments = (parse_cutoff(args.good), parse_cutoff(args.bad))
+            found = bisect_dates(engine, matrix, package, moments, only, show)
     if args.json:
-        print(json.dumps(_as_data(boundary, package, by_date), indent=1))
+        print(json.dumps(_as_data(found, package, by_date), indent=1))
     else:
-        lines = _as_text(boundary, None if by_date else package)
+        lines = _as_text(found, None if by_date else package)
         print("\n".join(one_line(line, 2000) for line in lines))
     return Status.DONE
 
@@ -79,15 +78,15 @@ def _version(text: str) -> Version:
     return Version(version)
 
 
-def _as_data(found: Boundary, package: str | None, by_date: bool) -> dict[str, object]:
+def _as_data(found: Bisection, package: str | None, by_date: bool) -> dict[str, object]:
     good, bad = found.good_cell.installed, found.bad_cell.installed
     return {
         "by": "date" if by_date else "version",
         "package": package,
-        "last_good": found.last_good,
-        "first_bad": found.first_bad,
-        "exact": not found.skipped,
-        "skipped": found.skipped,
+        "last_good": found.boundary.last_good,
+        "first_bad": found.boundary.first_bad,
+        "exact": not found.boundary.skipped,
+        "skipped": found.boundary.skipped,
         "verdict": found.bad_cell.verdict,
         "reason": found.bad_cell.reason,
         "held": found.held.facts,
@@ -101,13 +100,13 @@ def _as_data(found: Boundary, package: str | None, by_date: bool) -> dict[str, o
     }
 
 
-def _as_text(found: Boundary, package: str | None) -> Iterator[str]:
+def _as_text(found: Bisection, package: str | None) -> Iterator[str]:
     prefix = f"{package} " if package else "as of "
-    yield f"Last good: {prefix}{found.last_good}"
-    yield f"First bad: {prefix}{found.first_bad}: {outcome_of(found.bad_cell)}"
-    if found.skipped:
+    yield f"Last good: {prefix}{found.boundary.last_good}"
+    yield f"First bad: {prefix}{found.boundary.first_bad}: {outcome_of(found.bad_cell)}"
+    if found.boundary.skipped:
         yield "The boundary is blurred: it may lie at any of these, which could not be tried."
-        yield from (f"- {point}: {why}" for point, why in found.skipped.items())
+        yield from (f"- {point}: {why}" for point, why in found.boundary.skipped.items())
     if found.releases:
         yield f"Released between the two: {', '.join(found.releases)}"
     changes = moved(found.good_cell.installed, found.bad_cell.installed)

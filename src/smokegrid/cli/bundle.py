@@ -7,18 +7,16 @@ import sys
 from pathlib import Path
 
 from smokegrid.cli.matrix_options import add_matrix, matrix_from
-from smokegrid.cli.options import check_out_folder
-from smokegrid.errors import BadInputError, Status, suggest
-from smokegrid.matrix.model import Probes
-from smokegrid.matrix.selectors import Selector
-from smokegrid.matrix.values import parse_requirement
-from smokegrid.probing.host import this_host
-from smokegrid.resolve.bundle import is_bundle, read_manifest
-from smokegrid.resolve.lock import Lock
-from smokegrid.runner.bundling import Target, add_harness, make_bundle
-from smokegrid.text import count
+from smokegrid.matrix.bundle import is_bundle, read_manifest
+from smokegrid.model.case import LockedPackage, Probes, Resolution, Target
+from smokegrid.model.errors import BadInputError, Status
+from smokegrid.model.selectors import Selector
+from smokegrid.model.text import count
+from smokegrid.model.values import PLATFORMS, parse_platform, parse_requirement
+from smokegrid.system.files import check_out_folder
+from smokegrid.system.host import inspect_machine
+from smokegrid.workflows.bundle import add_harness, make_bundle
 
-PLATFORMS = ("linux-x86_64", "linux-aarch64", "macos-arm64", "macos-x86_64")
 _GLIBCS = (17, 28, *range(31, 41))  # the manylinux levels that uv can resolve for
 
 
@@ -38,20 +36,21 @@ def main(args: argparse.Namespace) -> int:
     args.borrow = [part for text in args.borrow for part in text.split(",")]
     node_has = [str(parse_requirement(text)) for text in args.borrow if "==" in text]
     args.borrow = [text.partition("==")[0] for text in args.borrow]
-    matrix, target = matrix_from(args), _target(args)
+    matrix = matrix_from(args)
+    python = next((name for name in matrix.pythons if int(name.split(".")[1]) >= 11), "3.11")
+    target = _target(args, python)  # the Python is smokegrid's own; each cell has its own
     out = args.out or Path(f"{matrix.name}-bundle")
     check_out_folder(out)
     _check_replaceable(out, matrix.probes)
 
-    def say(text: str) -> None:
-        print(f"Bundled {text}", file=sys.stderr)
+    def say(package: LockedPackage) -> None:
+        print(f"Bundled {package.name} {package.version}", file=sys.stderr)
 
     manifest = make_bundle(matrix, Selector.parse(args.only), target, node_has, out, say)
     if args.with_smokegrid:
-        python = next((x for x in matrix.pythons if int(x.split(".")[1]) >= 11), "3.11")
-        add_harness(target, python, out / "smokegrid")
+        add_harness(target, out / "smokegrid")
     size = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
-    installing = sum(isinstance(cell.answer, Lock) for cell in manifest.cells.values())
+    installing = sum(isinstance(cell.answer, Resolution) for cell in manifest.cells.values())
     print(
         f"Wrote {out} for {target.platform}: {count(len(manifest.cells), 'cell')}, "
         f"of which {installing} install; {size / 10**6:,.1f} MB. On the node:"
@@ -74,15 +73,15 @@ def _check_replaceable(out: Path, probes: Probes) -> None:
         raise BadInputError(f"--out {out}: that would replace the matrix's probes; name a new one")
 
 
-def _target(args: argparse.Namespace) -> Target:
-    host = this_host()
-    platform = args.platform or host.platform
-    if platform not in PLATFORMS:
-        raise BadInputError(f"--platform {platform} is not known; {suggest(platform, PLATFORMS)}")
+def _target(args: argparse.Namespace, python: str) -> Target:
+    host = inspect_machine().host
+    platform = parse_platform(args.platform or host.platform)
     if not platform.startswith("linux"):
-        return Target(platform, "")
+        return Target(python, platform)
     own = host.libc.removeprefix("glibc ") if host.libc.startswith("glibc") else "2.28"
     found = re.fullmatch(r"2\.(\d+)", args.glibc or own)
     if not found or int(found[1]) < _GLIBCS[0]:
         raise BadInputError(f"--glibc {args.glibc}: expected a version from 2.17, such as 2.35")
-    return Target(platform, f"2.{max(x for x in _GLIBCS if x <= int(found[1]))}")
+    return Target(
+        python, platform, f"2.{max(level for level in _GLIBCS if level <= int(found[1]))}"
+    )

@@ -2,10 +2,11 @@
 
 import argparse
 
-from smokegrid.errors import BadInputError, Status, suggest
-from smokegrid.files import cache_dir
+from smokegrid.engine.cache_size import PARTS, cache_entries, cache_limit, remove_entry, trim_cache
+from smokegrid.model.errors import BadInputError, Status, suggest
 from smokegrid.reports.tables import table
-from smokegrid.runner.upkeep import PARTS, cache_entries, cache_limit, remove_entry, trim_cache
+from smokegrid.system.cache import cache_dir
+from smokegrid.system.files import remove_abandoned_scratch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,8 @@ def main(args: argparse.Namespace) -> int:
         print(cache_dir())
         return Status.DONE
     limit = cache_limit()
+    if args.action != "info":
+        remove_abandoned_scratch()
     if args.action == "prune":
         trim_cache()
     for entry in list(cache_entries()) if args.action == "clean" else ():

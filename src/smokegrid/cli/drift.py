@@ -6,8 +6,13 @@ import os
 import sys
 from pathlib import Path
 
-from smokegrid.cli.options import add_sources, check_out_folder, sources_from
-from smokegrid.drift.findings import (
+from smokegrid.cli.options import add_sources, sources_from
+from smokegrid.model.errors import BadInputError, Status
+from smokegrid.model.text import count, one_line
+from smokegrid.model.values import parse_package, parse_version
+from smokegrid.packages.settings import Settings
+from smokegrid.system.files import check_out_folder, write_whole
+from smokegrid.workflows.drift.findings import (
     Finding,
     about_unread,
     as_annotation,
@@ -15,14 +20,9 @@ from smokegrid.drift.findings import (
     as_text,
     tally,
 )
-from smokegrid.drift.imports import as_toml, import_specs
-from smokegrid.drift.survey import Survey
-from smokegrid.drift.table import as_results, uses_table
-from smokegrid.errors import BadInputError, Status
-from smokegrid.files import write_whole
-from smokegrid.matrix.values import parse_package, parse_version
-from smokegrid.resolve.settings import Settings
-from smokegrid.text import count, one_line
+from smokegrid.workflows.drift.imports import as_toml, import_specs
+from smokegrid.workflows.drift.survey import Survey
+from smokegrid.workflows.drift.table import as_results, uses_table
 
 FORMATS = ("text", "json", "github", "table", "imports")
 

@@ -8,11 +8,16 @@ from textwrap import indent
 
 from msgspec import UNSET
 
-from smokegrid.analysis.compare import passes
-from smokegrid.analysis.demands import cause_of
-from smokegrid.analysis.nearest import nearest_passing
-from smokegrid.analysis.rebuild import not_from_an_index, run_command, uv_command
-from smokegrid.analysis.selection import (
+from smokegrid.model.errors import BadInputError, Status
+from smokegrid.model.results import BROKEN, CellResult, ProbeResult, Results
+from smokegrid.model.selectors import Selector
+from smokegrid.model.text import count, one_line, printable
+from smokegrid.reports.tables import table
+from smokegrid.results.compare import passes
+from smokegrid.results.demands import cause_of
+from smokegrid.results.nearest import nearest_passing
+from smokegrid.results.rebuild import not_from_an_index, run_command, uv_command
+from smokegrid.results.selection import (
     check_names,
     conditions_of,
     label,
@@ -21,13 +26,7 @@ from smokegrid.analysis.selection import (
     select_cells,
     values_seen,
 )
-from smokegrid.errors import BadInputError, Status
-from smokegrid.matrix.selectors import Selector
-from smokegrid.probing.outcome import ProbeResult
-from smokegrid.reports.tables import table
-from smokegrid.results.model import BROKEN, CellResult, Results
 from smokegrid.results.store import load_results
-from smokegrid.text import count, one_line, printable
 
 _MOST_LISTED = 30
 

@@ -3,27 +3,34 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from smokegrid.analysis.gate import decide, stored_policy
 from smokegrid.cli import gate_output
-from smokegrid.cli.options import (
-    add_list,
-    add_run_options,
-    check_out_folder,
-    default_out,
-    run_options_from,
-)
-from smokegrid.errors import BadInputError
-from smokegrid.matrix.model import LEVELS, Cell, Policy
-from smokegrid.matrix.selectors import Selector
+from smokegrid.cli.options import add_list, add_run_options, default_out, run_options_from
+from smokegrid.cli.progress import engine_with_progress
+from smokegrid.matrix.load import load_matrix
+from smokegrid.matrix.model import Combination, Policy
+from smokegrid.matrix.ranges import expand_ranges
+from smokegrid.model.case import LEVELS
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.results import Results
+from smokegrid.model.selectors import Selector
+from smokegrid.model.text import count
 from smokegrid.reports.github import append_step_summary
+from smokegrid.reports.publish import publish
+from smokegrid.results.compare import combination
 from smokegrid.results.coverage import is_whole
-from smokegrid.results.model import Results
+from smokegrid.results.gate import decide, guards_every_cell, stored_policy
 from smokegrid.results.store import FILE_NAME, load_results
-from smokegrid.text import count
+from smokegrid.system.files import check_out_folder
+from smokegrid.workflows.gate import (
+    cells_that_matter,
+    retry,
+    run_for_gate,
+    with_demands,
+    worth_retrying,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if (args.results is None) == (args.run is None):
         raise BadInputError("give either RESULTS to read, or --run MATRIX")
-    for name in ("level", "out", "jobs", "no_cache", "plain"):
+    for name in ("level", "out", "jobs", "no_cache", "plain", "ray"):
         if vars(args)[name] and not args.run:
             hint = "; to demand a level, use --require-level" if name == "level" else ""
             flag = "--" + name.replace("_", "-")
@@ -71,40 +78,34 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _with_flags(policy: Policy, args: argparse.Namespace) -> Policy:
-    if not all(name.strip() for name in args.require_probe):
-        raise BadInputError("--require-probe needs a name")
-    return replace(
-        policy,
-        supported=(Selector.parse(args.supported),) if args.supported else policy.supported,
-        require_probes=tuple(dict.fromkeys([*policy.require_probes, *args.require_probe])),
-        level=args.require_level or policy.level,
-    )
+    supported = Selector.parse(args.supported)
+    return with_demands(policy, supported, args.require_probe, args.require_level)
 
 
 def _run(args: argparse.Namespace, baseline: Results | None) -> Results:
-    # Imported here, so that only reading results stays quick to start.
-    from smokegrid.cli.progress import show_progress
-    from smokegrid.matrix.load import load_matrix
-    from smokegrid.reports.publish import publish
-    from smokegrid.runner.gating import retry, run_guarded, what_matters, worth_retrying
-
     args.level = args.level or LEVELS[-1]
-    matrix, options = load_matrix(args.run), run_options_from(args)
-    matrix = replace(matrix, policy=_with_flags(matrix.policy, args))
+    options = replace(run_options_from(args), use_cache=False)  # a release rests on no old result
+    matrix = load_matrix(args.run)
+    matrix = expand_ranges(
+        replace(matrix, policy=_with_flags(matrix.policy, args)), use_cache=False
+    )
+    cells = cells_that_matter(matrix, baseline)
     out = args.out or default_out(matrix, partial=True)
-    _check_out(out, args, what_matters(matrix, baseline))
-    with show_progress() as progress:
-        results = run_guarded(matrix, baseline, options, progress)
-    publish(results, out)
-    if cells := worth_retrying(results, matrix.policy, baseline):
-        print(f"Trying {count(len(cells), 'cell')} again, without the cache", file=sys.stderr)
-        results = retry(matrix, results, cells, options)
+    _check_out(out, args, cells, guards_every_cell(matrix.policy, baseline))
+    with engine_with_progress(options) as engine:
+        results = run_for_gate(engine, matrix, cells)
         publish(results, out)
+        if again := worth_retrying(results, matrix.policy, baseline):
+            print(f"Trying {count(len(again), 'cell')} again", file=sys.stderr)
+            results = retry(engine, matrix, results, again)
+            publish(results, out)
     print(f"Results are in {out}", file=sys.stderr)
     return results
 
 
-def _check_out(out: Path, args: argparse.Namespace, matters: Callable[[Cell], bool]) -> None:
+def _check_out(
+    out: Path, args: argparse.Namespace, cells: list[Combination], guards_all: bool
+) -> None:
     """A gate's few cells must not replace a full report, or the baseline of the next gate."""
     check_out_folder(out)
     file = out / FILE_NAME
@@ -113,6 +114,7 @@ def _check_out(out: Path, args: argparse.Namespace, matters: Callable[[Cell], bo
     if not (args.out and file.exists()):
         return
     old = load_results(file)
-    lost = [cell for cell in old.cells if not matters(Cell(cell.python, cell.pins))]
-    if lost and is_whole(old) and not old.covers:
+    coming = {combination(cell.pins, cell.python) for cell in cells}
+    lost = {combination(cell.pins, cell.python) for cell in old.cells} - coming
+    if lost and is_whole(old) and not old.covers and not guards_all:
         raise BadInputError(f"--out {out} holds a full report; choose another folder")

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from smokegrid.analysis.compare import KINDS, Change, passes
-from smokegrid.analysis.demands import Weight
-from smokegrid.analysis.gate import Decision
-from smokegrid.analysis.selection import label, outcome_of
-from smokegrid.errors import Status
-from smokegrid.matrix.model import LEVELS
+from smokegrid.model.case import LEVELS
+from smokegrid.model.errors import Status
+from smokegrid.model.text import count
 from smokegrid.reports.github import annotation
 from smokegrid.reports.markup import Code, escape, plain
-from smokegrid.text import count
+from smokegrid.results.compare import KINDS, Change, passes
+from smokegrid.results.demands import Weight
+from smokegrid.results.gate import Decision
+from smokegrid.results.selection import label, outcome_of
 
 _TITLES: dict[Weight, str] = {
     "warning": "Warnings",

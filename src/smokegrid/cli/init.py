@@ -7,8 +7,8 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from smokegrid.errors import BadInputError, Status
-from smokegrid.files import write_whole
+from smokegrid.model.errors import BadInputError, Status
+from smokegrid.system.files import write_whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

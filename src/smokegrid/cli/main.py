@@ -5,15 +5,18 @@ Only the chosen one is imported, which keeps start-up short.
 """
 
 import argparse
+import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
-from smokegrid import __version__
-from smokegrid.errors import SmokegridError, Status
-from smokegrid.text import printable, without_credentials
+from smokegrid.model.errors import SmokegridError, Status
+from smokegrid.model.text import printable, without_credentials
+from smokegrid.model.version import __version__
 
 COMMANDS = {
     "run": "install and probe each cell of a matrix, and write the table",
@@ -45,6 +48,9 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
         if name == command:
             module = import_module(f"smokegrid.cli.{name}")
             module.add_arguments(sub)
+            sub.add_argument(
+                "--verbose", "-v", action="store_true", help="show each uv and probe command"
+            )
             sub.set_defaults(handler=module.main)
     return parser
 
@@ -53,7 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
-        status = int(args.handler(args))
+        with _logging_to_stderr(args.verbose), _interruptible():
+            status = int(args.handler(args))
         sys.stdout.flush()
     except SmokegridError as error:
         return _complain(str(error), error.status)
@@ -66,6 +73,39 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _complain(str(error), Status.UNDECIDED)
     return status
+
+
+@contextmanager
+def _logging_to_stderr(verbose: bool) -> Iterator[None]:
+    log, handler = logging.getLogger("smokegrid"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("smokegrid: %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Have SIGTERM and a closed terminal end a command as Ctrl-C does."""
+
+    def interrupt(number: int, _: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    taken = []
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, interrupt)
+                taken.append(number)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _complain(message: str, status: int) -> int:

@@ -7,21 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from smokegrid.cli.options import add_list, add_sources, sources_from
-from smokegrid.errors import BadInputError
+from smokegrid.matrix.bundle import is_bundle, open_bundle
 from smokegrid.matrix.bundled import bundled_matrices
-from smokegrid.matrix.fields import at
 from smokegrid.matrix.load import load_matrix, parse_matrix
-from smokegrid.matrix.model import Borrow, Matrix, Sources
-from smokegrid.matrix.selectors import Selector
-from smokegrid.matrix.values import (
+from smokegrid.matrix.model import Matrix
+from smokegrid.model.case import Borrow, Sources
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.selectors import Selector
+from smokegrid.model.values import (
     parse_import,
     parse_install,
     parse_name_pattern,
     parse_program,
     parse_python,
 )
-from smokegrid.probing.host import this_platform
-from smokegrid.resolve.bundle import is_bundle, open_bundle
+from smokegrid.system.fields import at
+from smokegrid.system.host import this_platform
 
 UNNAMED = "adhoc"
 
@@ -74,9 +75,9 @@ def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
     if any(given.values()) or sources_from(args) != Sources():
         raise BadInputError(f"{args.matrix} is a bundle, so its matrix and sources cannot change")
     elsewhere = getattr(args, "ray", None)
-    matrix, only = open_bundle(Path(args.matrix), None if elsewhere else this_platform())
-    named = Selector.parse(args.only).names
-    args.only += [str(x) for x in Selector.parse(only).conditions if x.name not in named]
+    platform = None if elsewhere else this_platform()
+    matrix, only = open_bundle(Path(args.matrix), platform, Selector.parse(args.only))
+    args.only = only.texts
     return matrix
 
 

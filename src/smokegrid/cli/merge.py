@@ -4,15 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from smokegrid.cli.options import check_out_folder
-from smokegrid.errors import Status, UndecidedError
+from smokegrid.model.errors import Status, UndecidedError
+from smokegrid.model.results import Results
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.results.coverage import missing_shards
 from smokegrid.results.merge import merge_results
-from smokegrid.results.model import Results
 from smokegrid.results.store import load_results
-from smokegrid.text import count, one_line
+from smokegrid.system.files import check_out_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

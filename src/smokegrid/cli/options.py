@@ -1,13 +1,12 @@
 """Arguments that several subcommands share."""
 
 import argparse
-import os
 from pathlib import Path
 
-from smokegrid.errors import BadInputError
-from smokegrid.matrix.model import LEVELS, Matrix, Sources
-from smokegrid.matrix.values import parse_cutoff, parse_location
-from smokegrid.runner.options import RunOptions
+from smokegrid.engine.options import EngineOptions
+from smokegrid.matrix.model import Matrix
+from smokegrid.model.case import LEVELS, Sources
+from smokegrid.model.values import parse_cutoff, parse_location
 
 
 def add_list(
@@ -53,15 +52,6 @@ def sources_from(args: argparse.Namespace, base: Sources | None = None) -> Sourc
     )
 
 
-def check_out_folder(folder: Path) -> None:
-    """Fail before the work, not after it, if results could not be written to ``folder``."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise BadInputError(f"--out {folder}: {existing} is a file, not a folder")
-    if not os.access(existing, os.W_OK):
-        raise BadInputError(f"--out {folder}: {existing} is not writable")
-
-
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("how cells are run")
     group.add_argument(
@@ -71,13 +61,16 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--plain",
         action="store_true",
-        help="take no short cut: a new environment per cell, a fresh interpreter per probe",
+        help="take no short cut: a new environment per cell, and no stored bytecode",
     )
     group.add_argument("--level", choices=LEVELS, default="run", help="skip probes above this")
+    group.add_argument(
+        "--ray", metavar="ADDRESS", help="run on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT"
+    )
 
 
-def run_options_from(args: argparse.Namespace) -> RunOptions:
-    return RunOptions(args.jobs, not args.no_cache, args.plain, args.level)
+def run_options_from(args: argparse.Namespace) -> EngineOptions:
+    return EngineOptions(args.jobs, not args.no_cache, args.plain, args.level, args.ray)
 
 
 def default_out(matrix: Matrix, partial: bool) -> Path:

@@ -5,35 +5,47 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from smokegrid.matrix.model import Cell
-from smokegrid.probing.host import this_platform
-from smokegrid.results.model import VERDICTS, CellResult
-from smokegrid.text import count, one_line
+from smokegrid.engine.engine import Engine, Progress
+from smokegrid.engine.options import EngineOptions
+from smokegrid.model.results import VERDICTS, CellResult
+from smokegrid.model.text import count, one_line
+from smokegrid.results.selection import label
+from smokegrid.system.host import this_platform
 
 
-class Lines:
+class Lines(Progress):
+    """A line for each cell that says something new. Conflicts and reused cells are only counted."""
+
     def __init__(self) -> None:
         self._total = 0
         self._counts: Counter[str] = Counter()
 
     def start(self, total: int) -> None:
         self._total += total
-        print(f"Running {count(total, 'cell')}", file=sys.stderr, flush=True)
+        self._print(f"Running {count(total, 'cell')}")
 
     def done(self, result: CellResult) -> None:
         self._counts[result.verdict] += 1
-        place = f"[{self._counts.total():>{len(str(self._total))}}/{self._total}]"
-        self._show(result, f"{place} {result.verdict:<9} {_describe(result)}")
+        if result.verdict != "conflict" and not result.reused:
+            place = f"[{self._counts.total():>{len(str(self._total))}}/{self._total}]"
+            self._print(f"{place} {result.verdict:<9} {_describe(result)}", result.verdict)
 
     def close(self) -> None:
-        pass
+        if self._total:
+            self._print(f"[{self._counts.total()}/{self._total}] {self._tally()}")
 
-    def _show(self, result: CellResult, line: str) -> None:
+    def _tally(self) -> str:
+        seen = [verdict for verdict in VERDICTS if self._counts[verdict]]
+        return (
+            ", ".join(f"{self._counts[verdict]} {verdict}" for verdict in seen) or "none finished"
+        )
+
+    def _print(self, line: str, verdict: str = "") -> None:
         print(line, file=sys.stderr, flush=True)
 
 
 class Bar(Lines):
-    """Conflicts, which are most of a grid, only move the counts."""
+    """The same lines, above a bar with the counts."""
 
     def __init__(self) -> None:
         from rich import console, progress  # slow to import
@@ -55,34 +67,37 @@ class Bar(Lines):
         self._bar.update(self._task, total=self._total)
         self._bar.start()
 
+    def done(self, result: CellResult) -> None:
+        super().done(result)
+        self._bar.update(self._task, advance=1, description=self._tally())
+
     def close(self) -> None:
         self._bar.stop()
 
-    def _show(self, result: CellResult, line: str) -> None:
-        counts = ", ".join(f"{self._counts[x]} {x}" for x in VERDICTS if self._counts[x])
-        self._bar.update(self._task, advance=1, description=counts)
-        if result.verdict != "conflict" and not result.reused:
-            style = {"pass": "green", "undecided": "yellow"}.get(result.verdict, "red")
-            self._bar.console.print(
-                line, style=style, markup=False, emoji=False, highlight=False, no_wrap=True
-            )
+    def _print(self, line: str, verdict: str = "") -> None:
+        style = {"pass": "green", "undecided": "yellow"}.get(verdict, "red")
+        self._bar.console.print(
+            line, style=style, markup=False, emoji=False, highlight=False, no_wrap=True
+        )
 
 
 @contextmanager
-def show_progress() -> Iterator[Lines]:
+def engine_with_progress(options: EngineOptions) -> Iterator[Engine]:
+    """An engine whose work is shown on standard error."""
     progress = Bar() if sys.stderr.isatty() else Lines()
     try:
-        yield progress
+        with Engine(options, progress) as engine:
+            yield engine
     finally:
         progress.close()
 
 
 def _describe(result: CellResult) -> str:
-    pins = (
-        str(Cell(result.python, result.pins))
-        if len(result.pins) < 8
-        else f"{len(result.pins)} pins"
-    )
-    pins += "" if result.platform in (None, this_platform()) else f" on {result.platform}"
-    how = " (reused)" if result.reused else f" ({result.seconds:g} s)" if result.seconds else ""
-    return one_line(f"{pins}{how}{': ' if result.reason else ''}{result.reason}", 400)
+    text = label(result)
+    if result.platform not in (None, this_platform()) and str(result.platform) not in text:
+        text += f" on {result.platform}"
+    if result.seconds:
+        text += f" ({result.seconds:g} s)"
+    if result.reason:
+        text += f": {result.reason}"
+    return one_line(text, 400)

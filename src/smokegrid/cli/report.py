@@ -7,11 +7,11 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from smokegrid.errors import BadInputError, RefusedError, Status
-from smokegrid.files import write_whole
+from smokegrid.model.errors import BadInputError, RefusedError, Status
 from smokegrid.reports.block import END, START, with_block
 from smokegrid.reports.publish import FORMATS
 from smokegrid.results.store import load_results
+from smokegrid.system.files import write_whole
 
 _DIFF_LINES = 40
 

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from smokegrid.errors import BadInputError
-from smokegrid.matrix.fields import as_list, as_text, as_texts, at
-from smokegrid.matrix.model import Axis
-from smokegrid.matrix.selectors import version_order
-from smokegrid.matrix.values import is_range, parse_package, parse_range, parse_version
-
-Row = tuple[str | None, ...]
+from smokegrid.matrix.model import Axis, Row
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.selectors import version_order
+from smokegrid.model.values import is_range, parse_package, parse_range, parse_version
+from smokegrid.system.fields import as_list, as_text, as_texts, at
 
 
 def parse_axes(table: Mapping[str, Any]) -> tuple[tuple[Axis, ...], dict[str, tuple[str, ...]]]:

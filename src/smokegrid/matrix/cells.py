@@ -1,88 +1,174 @@
-"""From a matrix to its cells, and to the share of them that one run takes."""
+"""From a matrix to its cells, and from each cell to the case that the engine evaluates.
+
+A grid is never spelt out whole: its axes are narrowed first, so a part of a vast one is cheap.
+"""
 
 import math
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, product
 from typing import Self
 
-from smokegrid.errors import BadInputError, suggest
-from smokegrid.matrix.model import Cell, Matrix
-from smokegrid.matrix.selectors import ABSENT, Selector
+from smokegrid.matrix.bundle import BundledCell, read_manifest
+from smokegrid.matrix.model import Axis, Combination, Matrix
+from smokegrid.model.case import Case, Coordinates, Refusal, Resolve, Target
+from smokegrid.model.errors import BadInputError, suggest
+from smokegrid.model.selectors import ABSENT, Selector
 
-MOST_CELLS = 100_000
+MOST_CELLS = 100_000  # in one run
+EVERY_CELL = Selector(())
+
+_NOT_BUNDLED = BundledCell((), Refusal("undecided", "the bundle does not hold this cell"))
 
 
-def check_size(matrix: Matrix) -> None:
-    size = len(matrix.pythons) * math.prod(len(axis.rows) or 1 for axis in matrix.axes)
-    if size > MOST_CELLS:
-        raise BadInputError(
-            f"the matrix has {size:,} cells ({size}), and the limit is {MOST_CELLS:,}; "
-            "shorten an axis"
+def grid_size(matrix: Matrix) -> int:
+    """How many cells the matrix has before any is excluded."""
+    return _size(_all_axes(matrix))
+
+
+def list_cells(matrix: Matrix, only: Selector = EVERY_CELL) -> list[Combination]:
+    """The cells that are not excluded and that ``--only`` asks for. The last axis changes fastest.
+
+    Several conditions on one name widen the choice, and each of them must find a cell.
+    """
+    axes = _all_axes(matrix)
+    _check_only(only, axes)
+    cells = list(_combinations(matrix, _narrowed(axes, only)))
+    if not cells and only.conditions:
+        raise BadInputError(f"--only {only} selects no cell")
+    if not cells:
+        raise BadInputError("'exclude' removes every cell")
+    return cells
+
+
+def cells_meeting(matrix: Matrix, selectors: Iterable[Selector]) -> list[Combination]:
+    """The cells that meet any one of ``selectors``, or may once they are installed."""
+    axes = _all_axes(matrix)
+    found: dict[str, Combination] = {}
+    for selector in selectors:
+        narrow = axes
+        for condition in selector.conditions:
+            narrow = _narrowed(narrow, Selector((condition,)))
+        found |= {str(cell): cell for cell in _combinations(matrix, narrow)}
+
+    def place(cell: Combination) -> list[int]:
+        facts = cell.facts
+        return [axis.rows.index(tuple(facts[name] for name in axis.names)) for axis in axes]
+
+    return sorted(found.values(), key=place)
+
+
+def cases_of(
+    matrix: Matrix, cells: Iterable[Combination], platform: str | None = None
+) -> Iterator[Case]:
+    """The case of each cell. A bundle's cases are for the platform that it was made for."""
+    manifest = read_manifest(matrix.bundle) if matrix.bundle else None
+    for cell in cells:
+        packages = Resolve(
+            requirements=matrix.requires,
+            pins=cell.pins,
+            extras=matrix.extras,
+            local=matrix.local,
+            overrides=matrix.overrides,
+            build=matrix.build,
+            borrow=matrix.borrow,
+            sources=matrix.sources,
         )
+        target = Target(cell.python, platform)
+        if manifest:
+            stored = manifest.cells.get(str(cell), _NOT_BUNDLED)
+            packages = replace(packages, requirements=stored.roots, local=(), bundled=stored.answer)
+            target = Target(cell.python, manifest.platform)
+        yield Case(Coordinates(cell.pins), packages, target, matrix.probes, matrix.fatal_notes)
 
 
 def check_names(selector: Selector, names: Collection[str]) -> None:
+    """Refuse a condition on something that is not among the axes' ``names``."""
     for name in sorted(selector.names):
         if name not in names:
             raise BadInputError(f"{name!r} is not an axis; {suggest(name, names)}")
 
 
-def list_cells(matrix: Matrix) -> list[Cell]:
-    """Every cell that is not excluded. The last axis changes fastest."""
-    if any(axis.ranges for axis in matrix.axes):
-        raise ValueError("ranges must be expanded first")
-    check_size(matrix)
-    names = matrix.axis_names
-    cells = (
-        Cell(python, dict(zip(names, (pin for row in rows for pin in row), strict=True)))
-        for python in matrix.pythons
-        for rows in product(*(axis.rows for axis in matrix.axes))
-    )
-    kept = [cell for cell in cells if not any(rule.holds(cell.facts) for rule in matrix.exclude)]
-    if not kept:
-        raise BadInputError("'exclude' removes every cell")
-    return kept
-
-
-def select(cells: Sequence[Cell], only: Selector) -> list[Cell]:
-    """The cells that ``--only`` asks for. Each of its conditions must find some."""
-    check_names(only, cells[0].facts)
-    for condition in only.conditions:
-        if not any(condition.holds(cell.facts) for cell in cells):
-            there = dict.fromkeys(cell.facts[condition.name] or ABSENT for cell in cells)
-            raise BadInputError(
-                f"--only {condition} selects no cell; the axis has {', '.join(there)}"
-            )
-    chosen = [cell for cell in cells if only.widened_holds(cell.facts)]
-    if not chosen:
-        raise BadInputError(f"--only {only} selects no cell")
-    return chosen
-
-
 @dataclass(frozen=True)
 class Shard:
+    """One of several equal shares of a run."""
+
     number: int  # from 1
     total: int
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+        found = re.fullmatch(r"\s*(\d{1,18})\s*/\s*(\d{1,18})\s*", text)
         if not found or not 1 <= int(found[1]) <= int(found[2]):
             raise BadInputError(f"--shard {text}: expected I/N with I from 1 to N, such as 2/4")
+        if int(found[2]) > MOST_CELLS:
+            raise BadInputError(
+                f"--shard {text}: N is the number of shards, at most {MOST_CELLS:,}"
+            )
         return cls(int(found[1]), int(found[2]))
 
-    def take(self, cells: Sequence[Cell]) -> list[Cell]:
+    def take(self, cells: Sequence[Combination]) -> list[Combination]:
         """This shard's cells. Sizes differ by one at most.
 
         What a cell costs depends on its versions, and like versions are neighbours. So each run of
         ``total`` neighbours is dealt one to a shard, starting at a shard that moves by the golden
         ratio, which keeps any one version from lining up with any one shard.
         """
-
-        def shard_of(position: int) -> int:
+        taken = []
+        for position, cell in enumerate(cells):
             deal, place = divmod(position, self.total)
-            return (place + deal * 618_034 % 1_000_000 * self.total // 1_000_000) % self.total
+            start = deal * 618_034 % 1_000_000 * self.total // 1_000_000
+            if (start + place) % self.total == self.number - 1:
+                taken.append(cell)
+        return taken
 
-        return [cell for at, cell in enumerate(cells) if shard_of(at) == self.number - 1]
+
+def _all_axes(matrix: Matrix) -> list[Axis]:
+    """The Pythons as an axis, and then the matrix's own."""
+    if any(axis.ranges for axis in matrix.axes):
+        raise ValueError("ranges must be expanded first")
+    return [Axis(("python",), tuple((python,) for python in matrix.pythons)), *matrix.axes]
+
+
+def _size(axes: Sequence[Axis]) -> int:
+    return math.prod(len(axis.rows) for axis in axes)
+
+
+def _check_only(only: Selector, axes: Sequence[Axis]) -> None:
+    values: dict[str, list[str | None]] = {}
+    for axis in axes:
+        for column, name in enumerate(axis.names):
+            values[name] = [row[column] for row in axis.rows]
+    check_names(only, values)
+    for condition in only.conditions:
+        there = values[condition.name]
+        if not any(condition.holds({condition.name: value}) for value in there):
+            listed = ", ".join(dict.fromkeys(value or ABSENT for value in there))
+            raise BadInputError(f"--only {condition} selects no cell; the axis has {listed}")
+
+
+def _narrowed(axes: Sequence[Axis], only: Selector) -> list[Axis]:
+    """The axes, with just the rows that ``only`` allows."""
+    narrow = []
+    for axis in axes:
+        own = Selector(tuple(test for test in only.conditions if test.name in axis.names))
+        rows = []
+        for row in axis.rows:
+            if own.widened_holds(dict(zip(axis.names, row, strict=True))):
+                rows.append(row)
+        narrow.append(Axis(axis.names, tuple(rows)))
+    return narrow
+
+
+def _combinations(matrix: Matrix, axes: Sequence[Axis]) -> Iterator[Combination]:
+    if (size := _size(axes)) > MOST_CELLS:
+        raise BadInputError(
+            f"that is {size:,} cells ({size}), and the limit of one run is {MOST_CELLS:,}; "
+            "shorten an axis, or choose cells with --only"
+        )
+    names = matrix.axis_names
+    for (python,), *rows in product(*(axis.rows for axis in axes)):
+        cell = Combination(str(python), dict(zip(names, chain(*rows), strict=True)))
+        if not any(rule.holds(cell.facts) for rule in matrix.exclude):
+            yield cell

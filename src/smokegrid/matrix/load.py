@@ -13,26 +13,16 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from smokegrid.errors import BadInputError, suggest
-from smokegrid.files import read_text
-from smokegrid.matrix import values
 from smokegrid.matrix.axes import parse_axes, replace_axes
 from smokegrid.matrix.bundled import bundled_matrices
-from smokegrid.matrix.cells import check_names, check_size
-from smokegrid.matrix.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
-from smokegrid.matrix.model import (
-    LEVELS,
-    NOTE_KINDS,
-    Borrow,
-    Expectation,
-    Local,
-    Matrix,
-    Policy,
-    Probes,
-    Sources,
-    Submodules,
-)
-from smokegrid.matrix.selectors import Selector
+from smokegrid.matrix.cells import check_names
+from smokegrid.matrix.model import Expectation, Matrix, Policy
+from smokegrid.model import values
+from smokegrid.model.case import LEVELS, NOTE_KINDS, Borrow, Local, Probes, Sources, Submodules
+from smokegrid.model.errors import BadInputError, suggest
+from smokegrid.model.selectors import Selector
+from smokegrid.system.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
+from smokegrid.system.files import read_text
 
 KEYS = (
     *("description", "python", "axes", "exclude", "requires", "overrides", "build"),
@@ -103,7 +93,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
     installs = table.texts("requires", lambda text: values.parse_install(text, base))
     on_axes = {"python", *(name for axis in axes for name in axis.names)}
-    matrix = Matrix(
+    return Matrix(
         name=name,
         description=table.one("description", as_text, ""),
         pythons=pythons,
@@ -123,8 +113,6 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         probes=_probes(table, base, pythons),
         policy=_policy(table),
     )
-    check_size(matrix)
-    return matrix
 
 
 def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[str, Any]:
@@ -203,7 +191,7 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
         return tuple(map(_order, items if nested else [items]))
 
     probes = Probes(
-        imports=table.texts("imports", values.parse_import),
+        imports=table.each("imports", _import_entry),
         checks=table.one("checks", lambda value: _checks(value, pythons), {}),
         import_orders=table.one("import-orders", orders, ()),
         submodules=table.each("submodules", _submodules),
@@ -215,9 +203,18 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
     )
     if not probes:
         raise BadInputError("the matrix has no probe: give it 'imports', 'checks' or 'probes'")
-    if twice := set(probes.imports) & set(probes.checks):
+    if twice := set(probes.import_specs) & set(probes.checks):
         raise BadInputError(f"{min(twice)!r} names both an import and a check")
     return probes
+
+
+def _import_entry(value: object) -> str | tuple[str, ...]:
+    """One import, or an inner list of imports that share an interpreter."""
+    if not isinstance(value, list):
+        return values.parse_import(as_text(value))
+    if not value:
+        raise BadInputError("an inner list is empty; name the modules that share an interpreter")
+    return tuple(dict.fromkeys(map(values.parse_import, as_texts(value))))
 
 
 def _checks(value: object, pythons: tuple[str, ...]) -> dict[str, str]:

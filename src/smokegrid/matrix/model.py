@@ -1,29 +1,12 @@
-"""A matrix and its cells, once read and checked."""
+"""A matrix and its combinations, once read and checked."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal, get_args
 
-from smokegrid.matrix.selectors import ABSENT, Facts, Selector
+from smokegrid.model.case import Borrow, Level, Local, NoteKind, Pins, Probes, Sources
+from smokegrid.model.selectors import ABSENT, Facts, Selector
 
-Level = Literal["import", "compile", "run"]
-LEVELS: tuple[Level, ...] = get_args(Level)
-
-NoteKind = Literal["swallowed-import", "overlap", "yanked", "forced", "modified-files"]
-NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
-
-
-@dataclass(frozen=True)
-class Sources:
-    """Where a matrix gets packages, over and above the user's own settings."""
-
-    index_url: str | None = None
-    extra_index_urls: tuple[str, ...] = ()
-    find_links: tuple[str, ...] = ()  # absolute folders, or addresses
-    no_index: bool = False
-    exclude_newer: str | None = None  # RFC 3339, in UTC
+Row = tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
@@ -31,7 +14,7 @@ class Axis:
     """One package's versions, or rows of versions of packages that move together."""
 
     names: tuple[str, ...]
-    rows: tuple[tuple[str | None, ...], ...] = ()
+    rows: tuple[Row, ...] = ()
     ranges: tuple[str, ...] = ()  # still to be expanded from the index
 
 
@@ -41,32 +24,6 @@ class Expectation:
 
     when: Selector
     reason: str
-
-
-@dataclass(frozen=True)
-class Submodules:
-    """A probe that imports every module below a package."""
-
-    package: str
-    skip: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Probes:
-    """Everything that is run in a cell."""
-
-    imports: tuple[str, ...] = ()
-    checks: dict[str, str] = field(default_factory=dict)
-    import_orders: tuple[tuple[str, ...], ...] = ()
-    submodules: tuple[Submodules, ...] = ()
-    files: tuple[Path, ...] = ()
-    inputs: tuple[Path, ...] = ()  # further files that the probes read
-    timeout: float = 120
-    env: dict[str, str] = field(default_factory=dict)
-    pass_env: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return any((self.imports, self.checks, self.import_orders, self.submodules, self.files))
 
 
 @dataclass(frozen=True)
@@ -80,28 +37,9 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Local:
-    """A project folder or a wheel on disk that goes into every cell."""
-
-    path: Path
-    extras: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Borrow:
-    """Packages taken from an existing interpreter in place of the index."""
-
-    patterns: tuple[str, ...] = ()  # normalised names, with * as a wildcard
-    python: str = ""  # default: the python3 on PATH
-
-    def takes(self, name: str, on_axes: Collection[str]) -> bool:
-        """A pattern passes over the packages on the axes: only a full name takes one of those."""
-        matches = any(fnmatchcase(name, pattern) for pattern in self.patterns)
-        return name in self.patterns or (matches and name not in on_axes)
-
-
-@dataclass(frozen=True)
 class Matrix:
+    """A matrix file's content. A bundle stores it as JSON, so a field keeps its name and type."""
+
     name: str
     pythons: tuple[str, ...]
     probes: Probes
@@ -110,12 +48,11 @@ class Matrix:
     extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # per axis package
     requires: tuple[str, ...] = ()  # PEP 508
     local: tuple[Local, ...] = ()
-    locked: bool = False  # ``requires`` is a whole closure: add no dependency to it
     overrides: tuple[str, ...] = ()  # PEP 508; an axis's bare name forces the cell's pin
     build: tuple[str, ...] = ()  # packages that may be built from source
-    borrow: Borrow = Borrow()
-    sources: Sources = Sources()
-    bundle: Path | None = None  # the folder whose locks stand in for the index
+    borrow: Borrow = field(default_factory=Borrow)
+    sources: Sources = field(default_factory=Sources)
+    bundle: Path | None = None  # the folder whose resolutions stand in for the index
     exclude: tuple[Selector, ...] = ()
     fatal_notes: tuple[NoteKind, ...] = ()
     policy: Policy = Policy()
@@ -126,14 +63,15 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Cell:
-    """One combination. A pin of None keeps the package out."""
+class Combination:
+    """One cell of a matrix: a Python, and a version from each axis."""
 
     python: str
-    pins: dict[str, str | None]
+    pins: Pins
 
     @property
     def facts(self) -> Facts:
+        """What selectors are matched against."""
         return {**self.pins, "python": self.python}
 
     def __str__(self) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from smokegrid.files import write_whole
-from smokegrid.matrix.model import Matrix, Probes
+from smokegrid.matrix.model import Matrix
+from smokegrid.model.case import Probes
+from smokegrid.system.files import write_whole
 
 LARGEST_NEIGHBOUR = 2**20
 _NEVER = (".toml", ".lock", ".whl", ".pyc")  # settings can hold an index's password

@@ -2,10 +2,10 @@
 
 from html import escape
 
-from smokegrid.analysis.summary import is_partial, open_findings
+from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, Results
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.marks import state
-from smokegrid.results.model import BROKEN, NOT_KNOWN, UNINSTALLABLE, Results
-from smokegrid.text import count, one_line
+from smokegrid.results.summary import is_partial, open_findings
 
 GREEN, AMBER, RED, GREY = "#1a7f37", "#9a6700", "#cf222e", "#6e7781"
 

@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from smokegrid.errors import BadInputError
+from smokegrid.model.errors import BadInputError
 
 START = "<!-- smokegrid:start -->"
 END = "<!-- smokegrid:end -->"

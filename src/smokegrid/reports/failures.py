@@ -3,14 +3,14 @@
 import re
 from string import ascii_uppercase
 
-from smokegrid.analysis.causes import Cause, blame_sentences, by_cause, cause_of
+from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.document import Entry, Section, left_out
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import flags
 from smokegrid.reports.markup import Code
 from smokegrid.reports.regions import Regions
-from smokegrid.results.model import BROKEN, NOT_KNOWN, UNINSTALLABLE
-from smokegrid.text import count, one_line
+from smokegrid.results.causes import CauseGroup, blame_sentences, by_cause, cause_of
 
 _KEYS = ascii_uppercase[:15]
 _MOST_CAUSES = 15
@@ -44,14 +44,16 @@ def uninstallable_section(layout: Layout) -> Section:
     return _plain_section("What cannot be installed", causes, layout, folded=folded)
 
 
-def _plain_section(title: str, causes: list[Cause], layout: Layout, *, folded: bool) -> Section:
+def _plain_section(
+    title: str, causes: list[CauseGroup], layout: Layout, *, folded: bool
+) -> Section:
     regions = Regions(layout, layout.cells)
     entries = [_entry(cause, "", regions.describe(cause.cells)) for cause in causes[:_MOST_CAUSES]]
     rest = left_out(len(causes), _MOST_CAUSES, "causes")
     return Section(title, entries=entries, footnote=rest, folded=folded)
 
 
-def _entry(cause: Cause, key: str, details: list[str]) -> Entry:
+def _entry(cause: CauseGroup, key: str, details: list[str]) -> Entry:
     shared = set.intersection(*(set(flags(cell)) for cell in cause.cells))
     lead = ", ".join(
         [f"{key}{cause.verdict} in {count(len(cause.cells), 'cell')}", *sorted(shared)]
@@ -59,7 +61,7 @@ def _entry(cause: Cause, key: str, details: list[str]) -> Entry:
     return Entry(lead, Code(cause.text), details)
 
 
-def _who(cause: Cause, layout: Layout) -> list[str]:
+def _who(cause: CauseGroup, layout: Layout) -> list[str]:
     """What the cells say beyond their common cause: an audit's reason has the marker at fault."""
     blames = blame_sentences(cause.cells)
     if blames and not layout.audit:

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from smokegrid.analysis.bounds import missing_bounds
-from smokegrid.analysis.summary import some
 from smokegrid.reports.document import Entry, Section, left_out
 from smokegrid.reports.layout import NO_EXTRA, Layout
+from smokegrid.results.bounds import missing_bounds
+from smokegrid.results.summary import some
 
 _MOST_BOUNDS = 15
 

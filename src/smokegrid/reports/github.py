@@ -3,7 +3,7 @@
 import os
 import sys
 
-from smokegrid.text import printable
+from smokegrid.model.text import printable
 
 _MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY = str.maketrans({"%": "%25", "\n": "%0A", ":": "%3A", ",": "%2C"})

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from smokegrid.analysis.summary import level_reached
 from smokegrid.reports.document import Section, Table, left_out
 from smokegrid.reports.failures import failure_keys
 from smokegrid.reports.layout import Layout, Point
 from smokegrid.reports.marks import MEANINGS, flags, mark, state
+from smokegrid.results.summary import level_reached
 
 NOT_RUN = "-"
 CONFLICT = "·"  # in a large table, where the word would drown the cells that install

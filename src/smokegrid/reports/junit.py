@@ -2,14 +2,13 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from smokegrid.analysis.causes import cause_of, probe_cause, steady
-from smokegrid.analysis.summary import caveats, level_reached, shards_caveat, title
-from smokegrid.matrix.selectors import ABSENT
-from smokegrid.probing.outcome import ProbeResult
+from smokegrid.model.results import BROKEN, CellResult, Finding, ProbeResult, Results
+from smokegrid.model.selectors import ABSENT
+from smokegrid.model.text import one_line, printable
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
-from smokegrid.results.model import BROKEN, CellResult, Finding, Results
-from smokegrid.text import one_line, printable
+from smokegrid.results.causes import cause_of, probe_cause, steady
+from smokegrid.results.summary import caveats, level_reached, shards_caveat, title
 
 _ELEMENTS = {**dict.fromkeys(BROKEN, "failure"), "undecided": "error"}  # the rest are skipped
 

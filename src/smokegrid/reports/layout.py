@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from smokegrid.analysis.ranges import products, version_ranges
-from smokegrid.analysis.summary import is_audit, is_partial
-from smokegrid.matrix.selectors import ABSENT, version_order
-from smokegrid.results.model import VERDICTS, CellResult, Results
+from smokegrid.model.results import VERDICTS, CellResult, Results
+from smokegrid.model.selectors import ABSENT, version_order
+from smokegrid.results.ranges import products, version_ranges
+from smokegrid.results.summary import is_audit, is_partial
 
 Point = tuple[int, ...]
 """A cell's place: for each axis, the position of its value."""

@@ -1,13 +1,13 @@
 """The published table. It holds no time, timing or cache mark, so a rerun leaves it unchanged."""
 
-from smokegrid.analysis.summary import caveats, headline, title
+from smokegrid.model.results import Results
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.markup import escape
 from smokegrid.reports.outline import sections
 from smokegrid.reports.scope import setting
 from smokegrid.reports.tables import table
-from smokegrid.results.model import Results
+from smokegrid.results.summary import caveats, headline, title
 
 
 def markdown(results: Results) -> str:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from smokegrid.analysis.summary import level_reached, some
-from smokegrid.matrix.model import LEVELS
-from smokegrid.matrix.values import requirement_name
-from smokegrid.probing.outcome import Note, ProbeResult
+from smokegrid.model.case import LEVELS
+from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, ProbeResult, Results
+from smokegrid.model.values import requirement_name
 from smokegrid.results.join import NOTE_KIND as MERGED
-from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results
+from smokegrid.results.summary import level_reached, some
 
 # Each has its own shape, so none relies on its colour.
 SIGNS = {

@@ -2,7 +2,7 @@
 
 import re
 
-from smokegrid.text import one_line
+from smokegrid.model.text import one_line
 
 _LIMIT = 2000
 # What is left alone is what Markdown leaves alone: tile_kernels, tilelang<0.1.12, torch>=2.

@@ -10,15 +10,15 @@ from importlib.resources import files
 
 import jinja2
 
-from smokegrid.analysis.summary import caveats, headline, title
+from smokegrid.model.results import Results
+from smokegrid.model.text import printable
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import MEANINGS, state
 from smokegrid.reports.markup import Code
 from smokegrid.reports.outline import sections
 from smokegrid.reports.page_data import page_data
 from smokegrid.reports.scope import setting
-from smokegrid.results.model import Results
-from smokegrid.text import printable
+from smokegrid.results.summary import caveats, headline, title
 
 _GLYPHS = {
     "pass": "✓",

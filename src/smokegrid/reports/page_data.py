@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable
 
-from smokegrid.analysis.causes import blame_sentence, cause_of, probe_cause, steady
-from smokegrid.analysis.summary import level_reached
-from smokegrid.probing.outcome import ProbeResult
+from smokegrid.model.results import CellResult, HostRun, ProbeResult, Results
+from smokegrid.model.text import clip, printable
 from smokegrid.reports.failures import failure_keys
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import MEANINGS, chief_first, differences, flags, mark, notes, state
-from smokegrid.results.model import CellResult, HostRun, Results
-from smokegrid.text import clip, printable
+from smokegrid.results.causes import blame_sentence, cause_of, probe_cause, steady
+from smokegrid.results.summary import level_reached
 
 _MOST_TEXT = 20_000
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from smokegrid.analysis.causes import group_cells, probe_cause
-from smokegrid.analysis.summary import level_reached
-from smokegrid.probing.outcome import ProbeResult
+from smokegrid.model.results import NOT_KNOWN, CellResult, ProbeResult
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.document import Entry, Section, Table, left_out
 from smokegrid.reports.layout import Box, Layout
 from smokegrid.reports.marks import gravest_first, notes, remarks
 from smokegrid.reports.markup import Code
 from smokegrid.reports.regions import Regions
-from smokegrid.results.model import NOT_KNOWN, CellResult
-from smokegrid.text import count, one_line
+from smokegrid.results.causes import group_cells, probe_cause
+from smokegrid.results.summary import level_reached
 
 _TITLE = "What works"
 _NO_LEVEL = "not recorded"

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 
 from msgspec.structs import replace
 
-from smokegrid.analysis.causes import group_cells
-from smokegrid.matrix.model import LEVELS
-from smokegrid.probing.outcome import ProbeResult
+from smokegrid.model.case import LEVELS
+from smokegrid.model.results import ProbeResult
+from smokegrid.model.text import one_line
 from smokegrid.reports.document import Section, Table, left_out
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.markup import Code
 from smokegrid.reports.regions import Regions
-from smokegrid.text import one_line
+from smokegrid.results.causes import group_cells
 
 _MOST_ROWS = 60
 _FEW_CELLS = 12

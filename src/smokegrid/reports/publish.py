@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from smokegrid.files import write_whole
+from smokegrid.model.results import Results
 from smokegrid.reports.badge import badge
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
 from smokegrid.reports.page import page
-from smokegrid.results.model import Results
 from smokegrid.results.store import save_results
+from smokegrid.system.files import write_whole
 
 FORMATS: dict[str, tuple[str, Callable[[Results], str]]] = {
     "md": ("table.md", markdown),

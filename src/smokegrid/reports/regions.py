@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from functools import reduce
 from operator import or_
 
+from smokegrid.model.results import CellResult
 from smokegrid.reports.layout import Box, Layout, Point
-from smokegrid.results.model import CellResult
 
 _MOST_TO_JOIN = 60  # joining takes quadratic time, and more than this cannot be shown anyway
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from smokegrid.analysis.causes import group_cells
-from smokegrid.analysis.summary import level_reached, some
-from smokegrid.matrix.model import LEVELS
-from smokegrid.matrix.values import requirement_name
+from smokegrid.model.case import LEVELS
+from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Results
+from smokegrid.model.text import count, one_line
+from smokegrid.model.values import requirement_name
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.layout import Dimension, Layout
 from smokegrid.reports.marks import chief_first, differences
 from smokegrid.reports.regions import Regions
-from smokegrid.results.model import NOT_KNOWN, CellResult, HostRun, Results
-from smokegrid.text import count, one_line
+from smokegrid.results.causes import group_cells
+from smokegrid.results.summary import level_reached, some
 
 _MOST_VALUES = 30
 _MOST_GROUPS = 10

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from textwrap import indent
 
-from smokegrid.analysis.summary import caveats, headline, title
+from smokegrid.model.results import Results
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.failures import failures_section, uninstallable_section, unknown_section
 from smokegrid.reports.findings import findings_sections
@@ -13,8 +14,7 @@ from smokegrid.reports.markup import plain
 from smokegrid.reports.passes import warnings_section, works_section
 from smokegrid.reports.scope import surroundings, untested_section
 from smokegrid.reports.tables import table
-from smokegrid.results.model import Results
-from smokegrid.text import count, one_line
+from smokegrid.results.summary import caveats, headline, title
 
 _MOST_WARNINGS = 5
 _LONGEST = 100

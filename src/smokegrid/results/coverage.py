@@ -6,8 +6,8 @@ from itertools import product
 
 from packaging.specifiers import SpecifierSet
 
-from smokegrid.matrix.selectors import ABSENT, WORD_NAMES, Condition, Selector
-from smokegrid.results.model import CellResult, Results
+from smokegrid.model.results import CellResult, Results
+from smokegrid.model.selectors import ABSENT, WORD_NAMES, Condition, Selector
 
 
 def missing_shards(results: Results) -> list[str]:

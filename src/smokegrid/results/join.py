@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from msgspec import json
 from msgspec.structs import replace
 
-from smokegrid.matrix.model import LEVELS, Level
-from smokegrid.probing.outcome import FAILED, Note, ProbeResult
-from smokegrid.results.model import (
+from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.results import (
     BROKEN,
+    FAILED,
     NOT_KNOWN,
     UNINSTALLABLE,
     CellResult,
     HostRun,
+    Note,
+    ProbeResult,
     Verdict,
 )
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from msgspec import UNSET, UnsetType, json
 from msgspec.structs import replace
 
-from smokegrid.errors import BadInputError
-from smokegrid.matrix.selectors import version_order
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.results import FORMAT, CellResult, Finding, MatrixInfo, Results, Shards
+from smokegrid.model.selectors import version_order
 from smokegrid.results.coverage import combinations, covered, is_whole
 from smokegrid.results.join import join_cells
-from smokegrid.results.model import FORMAT, CellResult, Finding, MatrixInfo, Results, Shards
 
 
 def merge_results(named: Mapping[str, Results]) -> Results:

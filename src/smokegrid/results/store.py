@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from packaging.utils import canonicalize_name
 
-from smokegrid.errors import BadInputError
-from smokegrid.files import read_text, write_whole
-from smokegrid.results.model import FORMAT, Results
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.results import FORMAT, Results
+from smokegrid.system.files import read_text, write_whole
 
 FILE_NAME = "results.json"
 

@@ -1,1 +1,0 @@
-"""Decisions drawn from results."""

@@ -1,0 +1,1 @@
+"""Evaluates cases: resolves, installs and probes each, and judges what it saw."""

@@ -1,0 +1,1 @@
+"""Isolated environments that hold exactly a case's packages."""

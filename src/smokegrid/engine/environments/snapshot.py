@@ -1,0 +1,105 @@
+"""The files that an environment really has, to notice any that change."""
+
+import base64
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from smokegrid.system.files import digest, file_digest
+
+
+class Stamp(NamedTuple):
+    """What tells one state of a file from another, without reading it."""
+
+    inode: int
+    size: int
+    modified: int  # nanoseconds
+    mode: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Self:
+        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode)
+
+
+@dataclass
+class Snapshot:
+    """An environment's files at one moment. Paths are relative to site-packages, as in RECORD."""
+
+    files: dict[str, Stamp] = field(default_factory=dict)
+    bytecode: dict[str, Stamp] = field(default_factory=dict)  # all that is in a __pycache__
+    change_times: dict[str, int] = field(default_factory=dict)  # of files with no other link
+    folders: list[str] = field(default_factory=list)  # parents first
+
+    def signature(self, paths: Iterable[str]) -> str:
+        """A hash that changes if any of ``paths`` does."""
+        return digest(list(map(self.files.get, paths)))
+
+    def size(self, paths: Iterable[str]) -> int:
+        return sum(self.files[path].size for path in paths if path in self.files)
+
+    def changes_since(self, earlier: "Snapshot") -> list[str]:
+        """The files that were added, removed or edited, or else the folders that were added."""
+        changed = set()
+        for path, time in earlier.change_times.items():  # these cannot be set back
+            if self.change_times.get(path, time) != time:
+                changed.add(path)
+        if self.files != earlier.files:
+            changed |= {path for path, _ in self.files.items() ^ earlier.files.items()}
+        return sorted(changed or set(self.folders) - set(earlier.folders))
+
+
+def take_snapshot(root: Path, site: Path) -> Snapshot:
+    snapshot, pending = Snapshot(), [str(root)]
+    inside = f"{site}/"
+    while pending:
+        folder = pending.pop()
+        relative = folder.removeprefix(inside)
+        if relative == folder:
+            relative = os.path.relpath(folder, site)
+        try:
+            pending += _add_folder(snapshot, folder, relative)
+        except (FileNotFoundError, PermissionError):
+            continue  # shows as files that are gone
+    return snapshot
+
+
+def matches_record(site: Path, files: Mapping[str, str], snapshot: Snapshot) -> bool:
+    """Whether the files that are newer than their wheel's unpacking still have their hashes."""
+    unpacked = 0
+    for path in files:
+        if path.endswith(".dist-info/WHEEL") and path in snapshot.files:
+            unpacked = snapshot.files[path].modified
+            break
+    for path, recorded in files.items():
+        is_newer = path in snapshot.files and snapshot.files[path].modified > unpacked
+        can_be_checked = recorded.startswith("sha256=") and not path.startswith("..")
+        if is_newer and can_be_checked and not has_hash(site / path, recorded):
+            return False
+    return True
+
+
+def has_hash(file: Path, recorded: str) -> bool:
+    """Whether a file has a hash that is written as in RECORD."""
+    actual = base64.urlsafe_b64encode(bytes.fromhex(file_digest(file))).decode()
+    return f"sha256={actual}".rstrip("=") == recorded.rstrip("=")
+
+
+def _add_folder(snapshot: Snapshot, folder: str, relative: str) -> list[str]:
+    """Add one folder's files, and return the folders in it."""
+    prefix = "" if relative == "." else f"{relative}/"
+    is_bytecode = folder.endswith("/__pycache__")
+    if not is_bytecode:
+        snapshot.folders.append(relative)
+    stamps = snapshot.bytecode if is_bytecode else snapshot.files
+    inner = []
+    for entry in os.scandir(folder):
+        if entry.is_dir(follow_symlinks=False):
+            inner.append(entry.path)
+            continue
+        status = entry.stat(follow_symlinks=False)
+        stamps[prefix + entry.name] = Stamp.of(status)
+        if status.st_nlink == 1 and not is_bytecode:  # a new link elsewhere would change it too
+            snapshot.change_times[prefix + entry.name] = status.st_ctime_ns
+    return inner

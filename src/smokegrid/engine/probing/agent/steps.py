@@ -1,0 +1,112 @@
+"""The steps that a probe can ask for, and the account of an exception."""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from smokegrid.engine.probing.agent import watcher
+
+others: "list[str]" = []  # of ``import_each``: every module that failed
+
+
+def imports(specs: "list[str]") -> None:
+    """Import each ``module`` or ``module:attribute``."""
+    for spec in specs:
+        module, _, attribute = spec.partition(":")
+        names = attribute.split(".") if attribute else []
+        __import__(module, fromlist=names[:1])
+        found = sys.modules.get(module)
+        for name in names:
+            found = getattr(found, name)
+
+
+def import_each(modules: "list[str]") -> None:
+    """Try every module, and then raise the first error."""
+    first = None
+    for module in modules:
+        try:
+            __import__(module)
+        except BaseException as error:
+            if first is None:
+                first = error
+            others.append(f"{module}: {type(error).__name__}: {watcher.text_of(error)[:300]}")
+            _forget(error)
+    if first is not None:
+        raise first
+
+
+def run(source: str) -> None:
+    """Run statements as the main module."""
+    exec(_compile(source, "<probe>"), sys.modules["__main__"].__dict__)
+
+
+def call(where: str, function: str, arguments: str) -> str:
+    """Call a function of a file or of a module. The arguments and the value are JSON."""
+    found: Any
+    if where.endswith(".py"):
+        found = _load_file(where)
+    else:
+        __import__(where)
+        found = sys.modules[where]
+    for name in function.split("."):
+        found = getattr(found, name)
+
+    import json
+
+    positional, named = json.loads(arguments)
+    value = found(*positional, **named)
+    if hasattr(type(value), "__await__") or type(value).__name__.endswith("generator"):
+        raise TypeError(f"{function} returned a {type(value).__name__}, so its body did not run")
+    return json.dumps(value)
+
+
+def describe(error: BaseException) -> "dict[str, Any]":
+    """An exception as plain data: the fields of ``Raised``."""
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and len(chain) < 50 and not any(link is seen for seen in chain):
+        chain.append(link)
+        _forget(link)
+        link = link.__cause__ if link.__cause__ is not None else link.__context__
+    return {
+        "chain": [(type(link).__name__, watcher.text_of(link)) for link in chain],
+        "families": [kind.__name__ for link in chain for kind in type(link).__mro__],
+        "traceback": _traceback(error),
+        "frames": watcher.frames_of(error),
+        "errno": error.errno if isinstance(error, OSError) and type(error.errno) is int else 0,
+        "others": others,
+    }
+
+
+def _compile(source: "str | bytes", filename: str) -> "Any":
+    """Compile a probe's own code, which keeps its asserts under PYTHONOPTIMIZE."""
+    return compile(source, filename, "exec", dont_inherit=True, optimize=0)
+
+
+def _load_file(path: str) -> "Any":
+    """Run a file as a module. Not by its loader, which would leave bytecode beside it."""
+    name = "probe_" + os.path.basename(path)[:-3].replace(".", "_")
+    spec = sys.modules["_frozen_importlib_external"].spec_from_file_location(name, path)
+    module = sys.modules[name] = sys.modules["_frozen_importlib"].module_from_spec(spec)
+    exec(_compile(spec.loader.get_data(path), path), module.__dict__)
+    return module
+
+
+def _traceback(error: BaseException) -> str:
+    try:
+        import traceback
+
+        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    except BaseException:  # the package broke the standard library
+        return ""
+    return text if len(text) < 400_000 else text[:100_000] + text[-300_000:]
+
+
+def _forget(error: BaseException) -> None:
+    """Mark an error as reported, and so as not swallowed."""
+    record = watcher.record_of(error)
+    if record:
+        record["ignore"] = True

@@ -1,1 +1,0 @@
-"""Isolated environments that hold exactly a cell's packages."""

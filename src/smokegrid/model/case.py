@@ -1,0 +1,181 @@
+"""A case: everything that the engine needs in order to test one combination of packages."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal, get_args
+
+from msgspec import UNSET, Struct, UnsetType
+
+from smokegrid.model.cause import Declared
+
+Level = Literal["import", "compile", "run"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+NoteKind = Literal[
+    "swallowed-import", "overlap", "yanked", "forced", "modified-files", "requires-python"
+]
+NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
+
+Pins = dict[str, str | None]
+"""Each package's version. None keeps the package out."""
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Where a case stands in a table."""
+
+    pins: Pins = field(default_factory=dict)
+    extra: str | UnsetType | None = UNSET  # set for a cell of a project; None is "no extra"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The interpreter and machine that a case is about."""
+
+    python: str  # 3.12, or 3.12.1
+    platform: str | None = None  # linux-aarch64; None is wherever the case runs
+    glibc: str | None = None  # 2.36
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where packages come from, over and above the user's own uv settings."""
+
+    index_url: str | None = None
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()  # absolute folders, or addresses
+    no_index: bool = False
+    exclude_newer: str | None = None  # RFC 3339, in UTC
+
+
+@dataclass(frozen=True)
+class Local:
+    """A project folder, source archive or wheel on disk."""
+
+    path: Path
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Borrow:
+    """Which packages are taken from an existing interpreter in place of the index."""
+
+    patterns: tuple[str, ...] = ()  # normalised names, with * as a wildcard
+    python: str = ""  # default: the python3 on PATH
+
+    def takes(self, name: str, pinned: Collection[str]) -> bool:
+        """Whether ``name`` is borrowed. Only its full name takes a package that is pinned."""
+        if name in self.patterns:
+            return True
+        return name not in pinned and any(fnmatchcase(name, pattern) for pattern in self.patterns)
+
+
+class LockedPackage(Struct, frozen=True):
+    """One package to install, down to its files."""
+
+    name: str
+    version: str
+    hashes: tuple[str, ...] = ()  # sha256 of each file that may be installed for it
+    direct: str = ""  # an address, for what does not come from an index
+    built: bool = False  # from source
+    wheels: tuple[str, ...] = ()  # their addresses
+
+
+class Resolution(Struct, frozen=True, tag="lock"):
+    """What a set of requirements resolves to."""
+
+    packages: tuple[LockedPackage, ...]
+    yanked: tuple[str, ...] = ()  # uv's words on each
+    forced: str = ""  # the conflict that an override set aside
+
+
+class Refusal(Struct, frozen=True, tag="refusal"):
+    """Why a set of requirements does not resolve."""
+
+    verdict: Literal["conflict", "no-wheel", "undecided"]
+    reason: str  # uv's argument, on one line
+    detail: str = ""  # all of its words
+    declared: tuple[Declared, ...] = ()  # the requirements that a conflict rests on
+
+
+@dataclass(frozen=True)
+class Resolve:
+    """Requirements, which uv resolves."""
+
+    requirements: tuple[str, ...] = ()  # PEP 508
+    pins: Pins = field(default_factory=dict)
+    extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the pinned packages
+    local: tuple[Local, ...] = ()
+    overrides: tuple[str, ...] = ()  # PEP 508; a pinned package's bare name forces its pin
+    build: tuple[str, ...] = ()  # packages that may be built from source
+    borrow: Borrow = Borrow()
+    sources: Sources = Sources()
+    # The answer that a bundle holds. With it, ``requirements`` is all that was asked for.
+    bundled: Resolution | Refusal | None = None
+
+
+@dataclass(frozen=True)
+class Exact:
+    """These very packages and no dependency of theirs, as a lock gives them."""
+
+    packages: tuple[LockedPackage, ...]
+    local: tuple[Local, ...] = ()
+    subjects: tuple[str, ...] = ()  # those under test; the others are only their dependencies
+    sources: Sources = Sources()
+
+
+@dataclass(frozen=True)
+class Existing:
+    """An environment that is already on disk. It is probed where it is, and nothing is cached."""
+
+    python: str  # an interpreter, or a virtual environment's folder
+    subjects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Submodules:
+    """A probe that imports every module below a package."""
+
+    package: str
+    skip: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Everything that is run in a cell."""
+
+    imports: tuple[str | tuple[str, ...], ...] = ()  # an inner tuple shares one interpreter
+    checks: dict[str, str] = field(default_factory=dict)
+    import_orders: tuple[tuple[str, ...], ...] = ()
+    submodules: tuple[Submodules, ...] = ()
+    files: tuple[Path, ...] = ()
+    inputs: tuple[Path, ...] = ()  # further files that the probes read
+    timeout: float = 120
+    env: dict[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+
+    @property
+    def import_groups(self) -> list[tuple[str, ...]]:
+        """The imports, with those of one interpreter together."""
+        return [(entry,) if isinstance(entry, str) else entry for entry in self.imports]
+
+    @property
+    def import_specs(self) -> list[str]:
+        """Every import, whichever interpreter it runs in."""
+        return [spec for group in self.import_groups for spec in group]
+
+    def __bool__(self) -> bool:
+        return any((self.imports, self.checks, self.import_orders, self.submodules, self.files))
+
+
+@dataclass(frozen=True)
+class Case:
+    """One combination of packages, and what to run in it."""
+
+    coordinates: Coordinates
+    packages: Resolve | Exact | Existing
+    target: Target
+    probes: Probes
+    fatal_notes: tuple[NoteKind, ...] = ()  # notes of these kinds fail the cell

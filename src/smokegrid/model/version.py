@@ -1,0 +1,3 @@
+"""smokegrid's own version."""
+
+__version__ = "0.1.0"

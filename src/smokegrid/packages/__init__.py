@@ -1,0 +1,1 @@
+"""Where packages come from: uv, indexes, wheels, locks and interpreters."""

@@ -1,0 +1,37 @@
+"""Remembering what the index said, where ``exclude-newer`` means that it would say it again."""
+
+import os
+from datetime import UTC, datetime
+
+from smokegrid.packages.settings import Settings, local_path
+from smokegrid.system.cache import CacheEntry, cache_dir, harness_digest
+from smokegrid.system.files import digest
+
+LIFETIME = 24 * 3600  # a release can still be yanked or deleted
+
+
+def is_frozen(settings: Settings) -> bool:
+    """Whether the sources are only folders, and indexes that are cut off in the past."""
+    cutoff = settings.exclude_newer
+    is_past = cutoff is not None and datetime.fromisoformat(cutoff) < datetime.now(UTC)
+    return (
+        (is_past or not settings.indexes)
+        and not any(local_path(index.url) for index in settings.indexes)
+        and all((path := local_path(link)) and path.is_dir() for link in settings.find_links)
+    )
+
+
+def frozen_entry(settings: Settings, *question: object) -> CacheEntry | None:
+    if not is_frozen(settings):
+        return None
+    folders = [
+        sorted((file.path, file.stat().st_size, file.stat().st_ctime_ns) for file in files)
+        for link in settings.find_links
+        for files in [[x for x in os.scandir(local_path(link) or link) if x.is_file()]]
+    ]
+    strategy = settings.environ.get("UV_INDEX_STRATEGY")
+    key = digest(
+        harness_digest(), settings.indexes, strategy, settings.exclude_newer, folders, question
+    )
+    # Offline, uv chooses among the releases that it happens to have.
+    return CacheEntry(cache_dir() / "resolutions" / f"{key}.json", LIFETIME, settings.offline)

@@ -1,0 +1,106 @@
+"""Having uv create an environment, and put a resolution's packages in it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from smokegrid.model.case import LockedPackage, Resolution
+from smokegrid.model.errors import UndecidedError
+from smokegrid.packages.installed import InstalledPackages
+from smokegrid.packages.interpreters import Interpreter
+from smokegrid.packages.request import binary_flags
+from smokegrid.packages.settings import Settings
+from smokegrid.packages.uv import UvError, run_uv, source_flags
+from smokegrid.system.files import digest
+
+
+@dataclass(frozen=True)
+class InstallPlan:
+    """What to install for one case, for which interpreter and from where."""
+
+    interpreter: Interpreter
+    resolution: Resolution
+    settings: Settings
+    subjects: tuple[str, ...] = ()  # the packages under test; of two that overlap, the later wins
+    borrowed: tuple[str, ...] = ()
+
+
+def content_key(package: LockedPackage) -> str:
+    """A hash that is equal for equal bytes, wherever they come from."""
+    return digest(package.name, package.version, package.hashes or package.direct, package.built)
+
+
+def is_pinned_by_content(package: LockedPackage) -> bool:
+    """Whether ``content_key`` is sure to change if the package's bytes do."""
+    return bool(package.hashes) or "git+" in package.direct
+
+
+def site_packages(root: Path, interpreter: Interpreter) -> Path:
+    return root / "lib" / f"python{interpreter.version.rpartition('.')[0]}" / "site-packages"
+
+
+def create(root: Path, plan: InstallPlan) -> None:
+    """Make an empty virtual environment."""
+    python = f"--python={plan.interpreter.path}"
+    done = run_uv(plan.settings, "venv", "--no-project", "--quiet", python, root)
+    if done.returncode:
+        raise UvError("create an environment", done.stderr)
+
+
+def synchronise(
+    root: Path, plan: InstallPlan, again: Iterable[str] = (), link_mode: str = "hardlink"
+) -> InstalledPackages:
+    """Leave exactly the plan's packages in ``root``, installing those in ``again`` afresh."""
+    packages = plan.resolution.packages
+    flags = [f"--link-mode={link_mode}", *(f"--reinstall-package={name}" for name in again)]
+    _pip(root, plan, packages, "sync", "-", "--allow-empty-requirements", *flags)
+    installed = InstalledPackages(site_packages(root, plan.interpreter))
+    _check_versions(installed, packages)
+
+    # uv installs in parallel, so which of two overlapping packages wins would be chance.
+    overlapping = {name for names in installed.overlaps for name in names}
+    for name in dict.fromkeys([*sorted(overlapping - set(plan.subjects)), *plan.subjects]):
+        if name in overlapping:
+            one = [package for package in packages if package.name == name]
+            flags = [f"--link-mode={link_mode}", "--no-deps", "--reinstall"]
+            _pip(root, plan, one, "install", "--requirements=-", *flags)
+    return installed
+
+
+def _pip(root: Path, plan: InstallPlan, packages: Sequence[LockedPackage], *arguments: str) -> None:
+    """Run ``uv pip``. Hashes make uv's cache as good as the index, so that is tried first."""
+    pinned = all(package.hashes and not package.built for package in packages)
+    for network in (["--offline"], []) if pinned and plan.settings.indexes else ([],):
+        done = run_uv(
+            plan.settings,
+            *("pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"),
+            *binary_flags(tuple(package.name for package in packages if package.built)),
+            *source_flags(plan.settings),
+            *network,
+            stdin="\n".join(map(_requirement_line, packages)),
+        )
+        if not done.returncode:
+            return
+    raise UvError("install", done.stderr)
+
+
+def _requirement_line(package: LockedPackage) -> str:
+    line = f"{package.name}=={package.version}"
+    if package.direct:
+        line = f"{package.name} @ {package.direct}"
+    return line + "".join(f" --hash=sha256:{sha}" for sha in package.hashes)
+
+
+def _check_versions(installed: InstalledPackages, packages: Sequence[LockedPackage]) -> None:
+    versions = installed.versions
+    for package in packages:
+        found = versions.pop(package.name, None)
+        if not found or (package.version and Version(found) != Version(package.version)):
+            raise UndecidedError(
+                f"{package.name} {package.version} was asked for, "
+                f"but {found or 'nothing'} was installed"
+            )
+    if versions:
+        raise UndecidedError(f"{min(versions)} was installed without being asked for")

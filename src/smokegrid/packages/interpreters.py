@@ -1,0 +1,111 @@
+"""Finding a Python where people have it: PATH, uv's own, pyenv and conda."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from smokegrid.model.errors import UndecidedError
+from smokegrid.model.selectors import version_order
+from smokegrid.system.files import digest
+from smokegrid.system.processes import capture
+
+_QUERY = """
+import json, os, sys, sysconfig
+print(json.dumps([
+    os.path.realpath(getattr(sys, "_base_executable", "") or sys.executable),
+    "%d.%d.%d" % sys.version_info[:3], sys.implementation.cache_tag, sys.version,
+    bool(sysconfig.get_config_var("Py_GIL_DISABLED"))]))
+"""
+_searching = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: str
+    version: str  # 3.12.1
+    cache_tag: str  # cpython-312
+    identity: str  # changes when the interpreter is rebuilt or replaced
+
+
+def find_interpreter(version: str) -> Interpreter:
+    """The first CPython, with a GIL, that is ``version`` (3.12) or exactly it (3.12.1)."""
+    with _searching:
+        found = _search(version)
+    if not found:
+        raise UndecidedError(
+            f"Python {version} was not found on PATH, or among uv's, pyenv's or conda's; "
+            f"install it, for example with `uv python install {version}`"
+        )
+    return found
+
+
+def any_interpreter(version: str) -> Interpreter:
+    """For resolving on behalf of another machine, where this one need not have ``version``."""
+    with _searching:
+        found = _search(version)
+    return found or find_interpreter("{}.{}".format(*sys.version_info))
+
+
+@cache
+def _search(version: str) -> Interpreter | None:
+    for candidate in _candidates(".".join(version.split(".")[:2])):
+        found = inspect_interpreter(candidate) if os.access(candidate, os.X_OK) else None
+        if found and f"{found.version}.".startswith(f"{version}."):
+            return found
+    return None
+
+
+def inspect_interpreter(program: Path) -> Interpreter | None:
+    """None for what does not run, such as the pyenv shim of a version that is not selected."""
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        answer = capture([program, "-I", "-c", _QUERY], timeout=60).stdout
+        path, version, tag, build, free_threaded = json.loads(answer.strip().rpartition("\n")[2])
+        if tag.startswith("cpython") and not free_threaded:
+            status = os.stat(path)
+            return Interpreter(path, version, tag, digest(path, build, status.st_mtime_ns))
+    return None
+
+
+def _candidates(minor: str) -> Iterator[Path]:
+    name, home, given = f"python{minor}", Path.home(), os.environ
+    if minor == "{}.{}".format(*sys.version_info):
+        yield Path(sys.executable)
+    yield from (Path(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    data = Path(given.get("XDG_DATA_HOME") or home / ".local/share")
+    condas = [
+        *(Path(given[key]) for key in ("CONDA_PREFIX", "MAMBA_ROOT_PREFIX") if given.get(key)),
+        *([Path(given["CONDA_EXE"]).parent.parent] if given.get("CONDA_EXE") else []),
+        *(home / x for x in (".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba")),
+        Path("/opt/conda"),
+    ]
+    for parent in (
+        Path(given.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python"),
+        Path(given.get("PYENV_ROOT") or home / ".pyenv") / "versions",
+        *(conda / "envs" for conda in condas),
+    ):
+        with suppress(OSError):
+            yield from sorted(parent.glob(f"*/bin/{name}"), key=_release, reverse=True)
+    with suppress(OSError):
+        condas += map(Path, (home / ".conda/environments.txt").read_text().splitlines())
+    yield from (conda / "bin" / name for conda in condas)
+    yield from map(Path, filter(None, map(shutil.which, ("python3", "python"))))
+
+
+def _release(program: Path) -> tuple[bool, object]:
+    key = version_order(program.parent.parent.name.removeprefix("cpython-").split("-")[0])
+    return key[0] == 1, key
+
+
+if __name__ == "__main__":  # for noxfile.py: download a Python only if this machine has none
+    from smokegrid.packages.uv import UV
+
+    if not _search(sys.argv[1]):
+        subprocess.run([UV, "python", "install", "--no-bin", sys.argv[1]], check=False)

@@ -1,0 +1,58 @@
+"""Making a wheel of each local project, once for all cells."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from smokegrid.model.case import Local
+from smokegrid.model.errors import BadInputError
+from smokegrid.packages.interpreters import Interpreter
+from smokegrid.packages.settings import Settings
+from smokegrid.packages.uv import UvError, run_uv, source_flags
+from smokegrid.system.cache import cache_dir
+from smokegrid.system.files import file_digest
+
+# A fixed time stamp makes equal sources give an equal wheel, so that results can be reused.
+_REPRODUCIBLE = {"SOURCE_DATE_EPOCH": "1577836800"}
+
+
+def local_requirement(local: Local, interpreter: Interpreter, settings: Settings) -> str:
+    if local.path.suffix == ".whl":
+        wheel = _keep(local.path)
+    else:
+        with tempfile.TemporaryDirectory(prefix="smokegrid-build-") as out:
+            wheel = _keep(_build(local.path, Path(out), interpreter, settings))
+    try:
+        name = parse_wheel_filename(wheel.name)[0]
+    except InvalidWheelFilename as error:
+        raise BadInputError(f"{local.path}: {error}") from None
+    extras = f"[{','.join(local.extras)}]" if local.extras else ""
+    return f"{name}{extras} @ {wheel.as_uri()}"
+
+
+def _build(project: Path, out: Path, interpreter: Interpreter, settings: Settings) -> Path:
+    """By way of an sdist, as a release is built, so that a stale build folder adds nothing."""
+    done = run_uv(
+        settings,
+        *("build", "--no-sources", f"--python={interpreter.path}", f"--out-dir={out}"),
+        *source_flags(settings),
+        *([] if project.is_dir() else ["--wheel"]),
+        project,
+        env=_REPRODUCIBLE,
+    )
+    if done.returncode or not (wheels := list(out.glob("*.whl"))):
+        raise UvError(f"build {project.name}", done.stderr)
+    return wheels[0]
+
+
+def _keep(wheel: Path) -> Path:
+    """A copy under its hash, which a rebuild in the middle of a run cannot change."""
+    kept = cache_dir() / "wheels" / file_digest(wheel)[:32] / wheel.name
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=kept.parent) as draft:
+            Path(shutil.copy(wheel, draft)).replace(kept)
+    kept.parent.touch()
+    return kept

@@ -1,1 +1,0 @@
-"""What each cell installs: indexes, interpreters and uv's resolution."""

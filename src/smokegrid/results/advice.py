@@ -1,0 +1,182 @@
+"""Pins to use.
+
+Specifiers cannot say "1.2 or 1.4", and any range admits releases that were never tried, if only
+tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
+from smokegrid.model.results import NOT_KNOWN, CellResult, Results
+from smokegrid.model.selectors import WORD_NAMES, Selector, version_order
+from smokegrid.model.text import count
+from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
+from smokegrid.results.compare import combination, passes
+from smokegrid.results.selection import check_names, select_cells, values_seen
+
+NO_VERSION = "<0"  # as a constraint, this keeps a package out
+
+Flaws = Callable[[CellResult], tuple[int, ...]]  # less is better
+
+
+@dataclass(frozen=True)
+class Advice:
+    constraints: list[str]
+    cells: list[CellResult]  # what they admit: one cell for each Python
+    others: list[CellResult]  # other cells that passed and meet --keep
+    needed: list[str]  # packages without which these versions were tried, and did not pass
+
+
+def advise(results: Results, keep: Selector, everything: bool = False) -> Advice:
+    """``everything`` pins each installed distribution, not only those that the matrix names."""
+    if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
+        raise BadInputError("these are an audit's results, and its lock already pins every package")
+    check_names(results.cells, keep)
+    axes = [name for axis in results.matrix.axes for name in axis]
+    axes = list(dict.fromkeys([*axes, *(name for cell in results.cells for name in cell.pins)]))
+    kept = select_cells(results.cells, keep)
+    safe = _safe(results, kept, keep, axes)
+    flaws = _flaws_among(safe)
+    safe.sort(key=lambda cell: _merit(cell, axes, flaws), reverse=True)
+    if not safe:
+        raise _refusal(results, kept, keep)
+    pythons = sorted({cell.python for cell in results.cells}, key=version_order)
+    chosen = _choose(safe, pythons, axes, flaws)
+    lines = {
+        cell.python: _pins(cell, _names(results, cell, axes, keep, everything), results.cells)
+        for cell in chosen
+    }
+    others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
+    return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
+
+
+def _needed(results: Results, chosen: list[CellResult]) -> list[str]:
+    """A constraint cannot make a package be installed, so this has to be said in words."""
+    names = set()
+    for cell in chosen:
+        for other in results.cells:
+            differing = {n for n, version in cell.pins.items() if other.pins.get(n) != version}
+            if not passes(other) and not any(map(other.pins.get, differing)):
+                names |= differing if other.python == cell.python else set()
+    return sorted(names)
+
+
+def _identity(cell: CellResult, axes: Sequence[str], python: str) -> object:
+    return combination({name: cell.facts.get(name) for name in axes}, python)
+
+
+def _safe(
+    results: Results, kept: list[CellResult], keep: Selector, axes: list[str]
+) -> list[CellResult]:
+    """Cells that passed, and whose versions did not do otherwise on another platform."""
+    places = Selector(tuple(c for c in keep.conditions if c.name in WORD_NAMES))
+    red = [cell for cell in results.cells if not passes(cell) and places.holds(cell.facts)]
+    unsafe = {_identity(cell, axes, cell.python) for cell in red}
+    return [
+        cell
+        for cell in filter(passes, kept)
+        if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe
+    ]
+
+
+def _flaws_among(cells: list[CellResult]) -> Flaws:
+    """Unlike advisory failures cannot be weighed: a cell is worse if it has another's, and more."""
+
+    def failed(cell: CellResult) -> frozenset[str]:
+        return frozenset(probe.name for probe in cell.probes if probe.failed)
+
+    seen = set(map(failed, cells))
+    cleaner = {mine: sum(theirs < mine for theirs in seen) for mine in seen}
+
+    def flaws(cell: CellResult) -> tuple[int, ...]:
+        kinds = {note.kind for note in cell.notes}
+        return ("forced" in kinds, cleaner[failed(cell)], "yanked" in kinds)
+
+    return flaws
+
+
+def _merit(cell: CellResult, axes: list[str], flaws: Flaws) -> tuple[object, ...]:
+    newest = [version_order(cell.facts.get(name)) for name in axes]
+    return ([-flaw for flaw in flaws(cell)], newest, cell.key)
+
+
+def _choose(
+    safe: list[CellResult], pythons: list[str], axes: list[str], flaws: Flaws
+) -> list[CellResult]:
+    """One set for every Python if that costs no flaw; otherwise the best for each."""
+    best = {cell.python: cell for cell in reversed(safe)}
+    shared: dict[object, dict[str, CellResult]] = defaultdict(dict)
+    for cell in safe:
+        if flaws(cell) == flaws(best[cell.python]):
+            shared[_identity(cell, axes, "")].setdefault(cell.python, cell)
+    chosen = next((cells for cells in shared.values() if len(cells) == len(best)), best)
+    return [chosen[python] for python in pythons if python in chosen]
+
+
+def direct_references(results: Results) -> set[str]:
+    """Packages that came from a path or an address, and so are on no index."""
+    return {
+        requirement_name(line) for line in results.matrix.requires if "@" in line.partition(";")[0]
+    }
+
+
+def _names(
+    results: Results, cell: CellResult, axes: list[str], keep: Selector, everything: bool
+) -> list[str]:
+    named = {*map(requirement_name, results.matrix.requires), *keep.names}
+    more = {name for name in cell.installed if everything or name in named}
+    return [*axes, *sorted(more - direct_references(results) - set(axes))]
+
+
+def _pins(cell: CellResult, names: list[str], tested: list[CellResult]) -> list[str]:
+    lines = []
+    for name in names:
+        text, package = cell.facts.get(name), parse_package(name)[0]
+        version = parse_version(text) if text else None
+        # ==1.0 also admits 1.0+cpu, which is another cell.
+        seen = {version_order(other.pins.get(name))[1] for other in tested}
+        twins = [x for x in seen if x.local and version_order(x.public) == version_order(version)]
+        operator = "===" if twins else "=="
+        lines.append(f"{package}{operator}{version}" if version else package + NO_VERSION)
+    return lines
+
+
+def _with_markers(lines: dict[str, list[str]], pythons: list[str]) -> list[str]:
+    first = next(iter(lines.values()))
+    if all(lines.get(python) == first for python in pythons):
+        return first
+    marked = [f"{line} ; {_only(python, pythons)}" for python in lines for line in lines[python]]
+    elsewhere = " and ".join(_other_than(python, pythons) for python in lines)
+    names = dict.fromkeys(requirement_name(line) for group in lines.values() for line in group)
+    return [*marked, *(f"{name}{NO_VERSION} ; {elsewhere}" for name in names)]
+
+
+def _only(python: str, pythons: list[str]) -> str:
+    """3.12 does not speak for a 3.12.4 that has cells of its own."""
+    patches = [_marker(other, "!=") for other in pythons if other.startswith(f"{python}.")]
+    return " and ".join([_marker(python, "=="), *patches])
+
+
+def _other_than(python: str, pythons: list[str]) -> str:
+    patches = [_marker(other, "==") for other in pythons if other.startswith(f"{python}.")]
+    either = " or ".join([_marker(python, "!="), *patches])
+    return f"({either})" if patches else either
+
+
+def _marker(python: str, operator: str) -> str:
+    variable = "python_full_version" if python.count(".") > 1 else "python_version"
+    return f'{variable} {operator} "{parse_python(python)}"'
+
+
+def _refusal(results: Results, kept: list[CellResult], keep: Selector) -> Exception:
+    among = f" with {keep}" if keep.conditions else ""
+    if not kept:
+        seen = values_seen(results.cells, keep) or "the results are empty"
+        return RefusedError(f"no cell{among} was tested: {seen}")
+    if unknown := sum(cell.verdict in NOT_KNOWN for cell in kept):
+        return UndecidedError(
+            f"no cell{among} is known to pass, and {count(unknown, 'cell')} had no verdict"
+        )
+    return RefusedError(f"no combination{among} passed, of {count(len(kept), 'cell')} tested")

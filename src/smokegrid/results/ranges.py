@@ -1,0 +1,73 @@
+"""Saying "these cells" briefly: runs of versions, and products of them."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby, islice, permutations
+from typing import TypeVar
+
+from smokegrid.model.results import CellResult
+from smokegrid.model.selectors import ABSENT, version_order
+
+T = TypeVar("T", bound=Hashable)
+
+_ORDERS_TRIED = 6
+
+
+def version_ranges(chosen: Iterable[str | None], tested: Iterable[str | None]) -> str:
+    """``0.1.9 to 0.1.11, 0.1.15``. A range holds no tested version that is not chosen."""
+    picked = set(chosen)
+    versions = sorted(filter(None, {*picked, *tested}), key=lambda v: (version_order(v), v))
+    parts = [ABSENT] if None in picked else []
+    for is_picked, group in groupby(versions, key=picked.__contains__):
+        run = list(group)
+        if is_picked:
+            parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return ", ".join(parts)
+
+
+def products(points: Iterable[tuple[T, ...]]) -> list[tuple[frozenset[T], ...]]:
+    """Few products of sets that hold each of ``points`` once, and nothing else. In no order."""
+    units = [tuple(frozenset([value]) for value in point) for point in set(points)]
+    if not units:
+        return []
+    varying = [i for i in range(len(units[0])) if any(unit[i] != units[0][i] for unit in units)]
+    orders = islice(permutations(reversed(varying)), _ORDERS_TRIED)
+    return min((_join(units, order) for order in orders), key=len)
+
+
+def _join(
+    found: list[tuple[frozenset[T], ...]], order: Sequence[int]
+) -> list[tuple[frozenset[T], ...]]:
+    """Along each dimension in turn, join the products that differ in no other."""
+    for i in order:
+        joined: dict[tuple[frozenset[T], ...], set[T]] = defaultdict(set)
+        for product in found:
+            joined[product[:i] + product[i + 1 :]] |= product[i]
+        found = [(*rest[:i], frozenset(values), *rest[i:]) for rest, values in joined.items()]
+    return found
+
+
+def boxes(
+    chosen: Sequence[CellResult], tested: Sequence[CellResult]
+) -> list[dict[str, list[str | None]]]:
+    """Products of versions, oldest first, in which every combination is a chosen cell.
+
+    A box has each pinned name and ``python``, and ``extra`` and ``platform`` where the cells differ
+    in them. A combination that is also among the tested cells that were not chosen is left out.
+    """
+    cells = [*chosen, *tested]
+    names = [*sorted({name for cell in cells for name in cell.pins}), "python"]
+    names += ["extra"] if len({cell.extra or None for cell in cells}) > 1 else []
+    names += ["platform"] if len({cell.platform for cell in cells}) > 1 else []
+
+    def point(cell: CellResult) -> tuple[str | None, ...]:
+        place = {"python": cell.python, "extra": cell.extra or None, "platform": cell.platform}
+        return tuple(map({**cell.pins, **place}.get, names))
+
+    picked = {(cell.key, cell.verdict) for cell in chosen}
+    others = {point(cell) for cell in tested if (cell.key, cell.verdict) not in picked}
+    found = [
+        {name: sorted(values, key=version_order) for name, values in zip(names, box, strict=True)}
+        for box in products(set(map(point, chosen)) - others)
+    ]
+    return sorted(found, key=lambda box: [version_order(values[0]) for values in box.values()])

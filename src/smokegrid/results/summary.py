@@ -1,0 +1,88 @@
+"""What a set of results comes to, in the few words that every report starts with."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from msgspec import UNSET
+
+from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.results import NOT_KNOWN, VERDICTS, CellResult, Finding, Results
+from smokegrid.model.text import count
+from smokegrid.results.coverage import is_whole, missing_shards
+
+
+def is_audit(results: Results) -> bool:
+    return (
+        results.kind == "audit"
+        or results.findings is not UNSET
+        or any(cell.extra is not UNSET for cell in results.cells)
+    )
+
+
+def title(results: Results) -> str:
+    return results.matrix.name or ("Lock audit" if is_audit(results) else "Compatibility")
+
+
+def tally(cells: Iterable[CellResult]) -> str:
+    """``15 pass, 15 fail, 10 crash, 176 conflict``."""
+    counts = Counter(cell.verdict for cell in cells)
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
+
+
+def headline(results: Results) -> str:
+    cells = results.cells
+    line = f"{count(len(cells), 'cell')}: {tally(cells)}" if cells else "No cells"
+    if results.findings is not UNSET:
+        accepted = len(results.findings) - len(open_findings(results))
+        line += f"; {count(len(open_findings(results)), 'finding')}"
+        line += f" and {accepted:,} accepted" if accepted else ""
+    return line + "."
+
+
+def open_findings(results: Results) -> list[Finding]:
+    return [finding for finding in results.findings or [] if finding.accepted is None]
+
+
+def level_reached(cell: CellResult) -> Level | None:
+    """A file from another writer may leave the level out; a pass then has its probes' level.
+
+    A probe that only read a file has reached no level: it did not even import.
+    """
+    if cell.level or cell.verdict != "pass":
+        return cell.level
+    passed = {probe.level for probe in cell.probes if probe.outcome == "pass" and not probe.method}
+    failed = {probe.level for probe in cell.probes if probe.failed}
+    return max(passed - failed, key=LEVELS.index, default=None)
+
+
+def shards_caveat(results: Results) -> str:
+    """A sentence on the shards that are not here, or nothing."""
+    missing = missing_shards(results)
+    if len(missing) > 1:
+        return f"Incomplete: shards {some(missing, 12)} are missing."
+    return f"Incomplete: shard {missing[0]} is missing." if missing else ""
+
+
+def is_partial(results: Results) -> bool:
+    """Whether the matrix may have cells that these results say nothing about."""
+    return not is_whole(results) or bool(missing_shards(results))
+
+
+def some(items: Sequence[str], limit: int) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest
+
+
+def caveats(results: Results) -> list[str]:
+    """What a reader must know before trusting the rest."""
+    lines = [shards_caveat(results)]
+    if not is_whole(results):
+        size = results.matrix.size
+        share = f"{len(results.cells):,} of the matrix's {size:,}" if size else "only some"
+        only = f" (--only {' '.join(results.only)})" if results.only else ""
+        lines.append(f"Partial run: {share} cells{only}. The others were not tested.")
+    if unknown := [cell for cell in results.cells if cell.verdict in NOT_KNOWN]:
+        lines.append(
+            f"Not known: {tally(unknown)}. Such a cell is neither a pass nor an incompatibility."
+        )
+    return [line for line in lines if line]

@@ -1,1 +1,0 @@
-"""Drives cells from a matrix to results."""

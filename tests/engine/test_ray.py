@@ -1,0 +1,186 @@
+"""smokegrid run --ray, on a real two-node cluster. The last test kills the second node."""
+
+import os
+import signal
+import subprocess
+import time
+from importlib.util import find_spec
+
+import psutil
+import pytest
+from support.cluster import LOOPBACK, LoopbackCluster
+from support.wheels import build_wheel
+
+from smokegrid.system.host import this_platform
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
+
+NVIDIA_SMI = """#!/bin/sh
+echo '0, GPU-not-ours, Test GPU, 9.0, 580.1'
+echo '1, GPU-ours, Test GPU, 9.0, 580.1'
+"""
+# Says where it runs, and waits for as long as the test holds its version.
+WAITING = """
+import os, time
+mark = os.path.join({signals!r}, "{version}")
+if "LAB_NODE" in os.environ:
+    os.mkdir(f"{{mark}}-on-{{os.environ['LAB_NODE']}}-{{os.getpid()}}")
+while os.path.exists(mark + "-hold"):
+    time.sleep(0.05)
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """The worker has two pretend GPUs, of which Ray is given the second."""
+    cluster = LoopbackCluster()
+    try:
+        (tools := cluster.root / "bin").mkdir()
+        (tools / "nvidia-smi").write_text(NVIDIA_SMI)
+        (tools / "nvidia-smi").chmod(0o755)
+        cluster.add_node("head")
+        path = f"{tools}:{os.environ['PATH']}"
+        cluster.add_node("worker", gpus=1, PATH=path, CUDA_VISIBLE_DEVICES="1")
+        yield cluster
+    finally:
+        cluster.close()
+
+
+@pytest.fixture
+def signals(tmp_path):
+    (tmp_path / "signals").mkdir()
+    return tmp_path / "signals"
+
+
+@pytest.fixture
+def start(lab, cluster):
+    started = []
+
+    def start():
+        with (lab.root / "log").open("w") as log:
+            command = lab.command("run", "matrix.toml", "--ray", cluster.address, "--out", "out")
+            environment = os.environ | LOOPBACK
+            started.append(subprocess.Popen(command, cwd=lab.root, env=environment, stderr=log))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def waiting(signals, version):
+    return WAITING.format(signals=str(signals), version=version)
+
+
+def until(condition, run=None):
+    for _ in range(6000):
+        if found := condition():
+            return found
+        assert not run or run.poll() is None
+        time.sleep(0.05)
+    raise AssertionError("it never happened")
+
+
+def findings(cell):
+    probes = [{k: v for k, v in x.items() if k != "seconds"} for x in cell.get("probes", [])]
+    return {k: v for k, v in cell.items() if k not in ("seconds", "reused")} | {"probes": probes}
+
+
+def test_a_run_probe_gets_the_assigned_gpu_and_all_that_the_driver_has(lab, index, cluster):
+    lab.wheel("lib", "1.0", "import extra")
+    build_wheel(lab.root / "links", "extra", files={"extra.py": "", "big": os.urandom(18 * 2**20)})
+    own = build_wheel(lab.root / "dist", "own")
+    index.login = "user:hunter2-secret"
+    lab.write("probes/kernel.py", "import os\ndef gpu(): return os.environ['CUDA_VISIBLE_DEVICES']")
+    probe = """
+        import pytest
+
+        @pytest.mark.level("run")
+        def test_gpu(cell):
+            cell.record("gpu", cell.call("kernel.py:gpu"))
+    """
+    lab.write("probes/test_gpu.py", probe)
+    matrix = f"""
+        find-links = ["links"]
+        requires = ["extra", "dist/{own.name}"]
+        imports = ["lib", "own"]
+        probes = ["probes/test_gpu.py"]
+        axes.lib = ["1.0"]
+    """
+    lab.write("matrix.toml", matrix)
+    other = "linux-aarch64" if this_platform() != "linux-aarch64" else "linux-x86_64"
+    done = lab.cli(
+        *("run", "matrix.toml", "--ray", cluster.address, "--out", "out"),
+        *("--platform", this_platform(), "--platform", other),
+        env=LOOPBACK | {"UV_DEFAULT_INDEX": index.url.replace("//", f"//{index.login}@")},
+        status=3,
+    )
+    here, elsewhere = lab.results()["cells"]
+    assert (here["verdict"], here["level"]) == ("pass", "run"), done.stderr
+    assert here["probes"][-1]["recorded"] == {"gpu": "GPU-ours"}
+    assert lab.results()["hosts"][here["host"]]["gpus"] == [
+        {"name": "Test GPU", "capability": "9.0"}
+    ]
+    assert (elsewhere["verdict"], elsewhere["platform"]) == ("undecided", other)
+    assert f"has no {other} node" in elsewhere["reason"]
+    assert not (cluster.root / "head" / "cache" / "results").exists()
+
+    logs = [*cluster.root.glob("session_2*/logs/**/*"), *(lab.root / "out").iterdir()]
+    texts = [file.read_text(errors="replace") for file in logs if file.is_file()]
+    assert len(texts) > 10
+    assert not any("hunter2" in text for text in (done.stdout, done.stderr, *texts))
+
+
+def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, signals):
+    for version in ("1", "2", "3"):
+        lab.wheel("lib", version, waiting(signals, version))
+    lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1", "2", "3"]')
+    (signals / "3-hold").touch()
+    run = start()
+    (mark,) = until(lambda: list(signals.glob("3-on-*")), run)
+    until(lambda: "[2/3] pass" in (lab.root / "log").read_text(), run)
+    probe = psutil.Process(int(mark.name.rpartition("-")[2]))
+    run.send_signal(signal.SIGTERM)
+    assert run.wait(300) == 128 + signal.SIGTERM
+    assert not (lab.root / "out").exists()
+    until(lambda: not probe.is_running())
+
+    (signals / "3-hold").unlink()
+    assert start().wait(300) == 0
+    cells = lab.results()["cells"]
+    assert [(x["verdict"], x.get("reused", False)) for x in cells] == [
+        ("pass", True),
+        ("pass", True),
+        ("pass", False),
+    ]
+
+
+def test_results_equal_a_local_run_though_a_node_is_killed(lab, cluster, start, signals):
+    lab.wheel("lib", "1", waiting(signals, "1"))
+    lab.wheel("lib", "2", waiting(signals, "2"))
+    lab.wheel("lib", "3", "from os import gone")
+    lab.wheel("lib", "4", requires=["dep<1"])
+    lab.wheel("dep", "0.1")
+    lab.wheel("dep", "1")
+    axes = 'axes = { lib = ["1", "2", "3", "4"], dep = ["1"] }'
+    lab.matrix(f'imports = ["lib"]\npass-env = ["LAB_NODE"]\n{axes}')
+    local = lab.run(out="local")
+    assert [cell["verdict"] for cell in local] == ["pass", "pass", "fail", "conflict"]
+
+    holds = [signals / "1-hold", signals / "2-hold"]
+    for hold in holds:
+        hold.touch()
+    run = start()
+    (mark,) = until(lambda: list(signals.glob("*-on-worker-*")), run)
+    until(lambda: list(signals.glob("*-on-head-*")), run)
+    lab.wheels.rename(lab.root / "moved")  # the nodes have their own copies
+    cluster.kill("worker")
+    for hold in holds:
+        hold.unlink()
+    assert run.wait(300) == 0, (lab.root / "log").read_text()
+    assert list(signals.glob(f"{mark.name[0]}-on-head-*"))
+    assert "its worker was lost" in (lab.root / "log").read_text()
+    remote = lab.results()
+    assert list(map(findings, remote["cells"])) == list(map(findings, local))
+    assert all(remote[x] == lab.results("local")[x] for x in ("matrix", "hosts"))

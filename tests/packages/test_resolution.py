@@ -1,0 +1,171 @@
+import io
+import sys
+import tarfile
+
+import pytest
+from support.cells import notes, reused, verdicts
+
+from smokegrid.model.errors import UndecidedError
+from smokegrid.packages import interpreters
+
+BACKEND = """
+import glob, os, shutil, tarfile
+
+def build_wheel(out, config_settings=None, metadata_directory=None):
+    return os.path.basename(shutil.copy(glob.glob("*.whl")[0], out))
+
+def build_sdist(out, config_settings=None):
+    with tarfile.open(out + "/mine-1.tar.gz", "w:gz") as archive:
+        archive.add(".", "mine-1")
+    return "mine-1.tar.gz"
+"""
+PYPROJECT = """
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+[project]
+name = "mine"
+version = "1"
+"""
+
+
+def test_a_conflict_gives_the_declared_requirement(lab):
+    lab.wheel("app", "1", requires=["lib>=2"])
+    lab.wheel("app", "2", requires=["mid"])
+    lab.wheel("app", "3", metadata="Requires-Python: >=4")
+    lab.wheel("app", "4", tag="py3-none-win_amd64")
+    lab.wheel("app", "5", requires=["lib>=2; python_version >= '3'", "mid"])
+    lab.wheel("mid", "1", requires=["lib==2"])
+    lab.wheel("lib", "1")
+    lab.wheel("lib", "2")
+    lab.matrix('imports = "app"\naxes = {lib = ["1"], app = ["1", "2", "3", "4", "5"]}')
+    cells = lab.run()
+    assert verdicts(cells) == ["conflict", "conflict", "conflict", "no-wheel", "conflict"]
+    assert cells[0]["reason"] == "app==1 requires lib>=2"
+    assert "mid" in cells[1]["reason"].partition(" requires lib==2")[0]
+    assert "app==2 requires mid" in cells[1]["reason"]
+    assert cells[2]["reason"] == "app==3 requires Python>=4"
+    assert "platform tag" in cells[3]["reason"]
+    assert cells[4]["reason"].startswith("app==5 requires lib>=2")
+
+
+@pytest.mark.parametrize("needs", ["lib>=2", "lib==2.dev0", "lib[gpu]~=2.0", "lib!=1"])
+def test_a_conflict_between_pins_holds_whatever_else_the_index_has(lab, needs):
+    lab.wheel("app", "1", requires=[needs])
+    lab.wheel("lib", "1")
+    lab.matrix('imports = "app"\naxes = {app = ["1"], lib = ["1"]}')
+    (cell,) = lab.run()
+    assert cell["verdict"] == "conflict"
+    assert cell["reason"].startswith("app==1 requires lib")
+
+
+def test_absent_means_not_installed(lab):
+    lab.wheel("app", "1")
+    lab.wheel("app", "2", requires=["lib"])
+    lab.wheel("lib")
+    lab.matrix('imports = "app"\naxes = {app = ["1", "2"], lib = ["absent"]}')
+    one, two = lab.run()
+    assert (one["verdict"], one["pins"]["lib"], one["installed"]) == ("pass", None, {"app": "1"})
+    assert (two["verdict"], two["reason"]) == (
+        "conflict",
+        "app==2 requires lib, which must be absent",
+    )
+
+
+def test_an_override_applies_only_where_needed_and_keeps_extras(lab):
+    lab.wheel("app", requires=["lib==1"])
+    for version in "12":
+        lab.wheel("lib", version, requires=["fast; extra == 'gpu'"], metadata="Provides-Extra: gpu")
+    lab.wheel("fast")
+    lab.matrix("""
+        requires = "app"
+        imports = "fast"
+        overrides = "lib"
+        axes = {"lib[gpu]" = ["1", "2"]}
+    """)
+    one, two = cells = lab.run()
+    assert verdicts(cells) == ["pass", "pass"]
+    assert (notes(one), two["installed"]["lib"]) == ([], "2")
+    assert "requires lib==1" in notes(two, "forced")[0]
+
+
+def test_a_range_comes_from_the_index(lab, index):
+    for version in ("0.9", "1.9", "1.10", "1.11", "1.12rc1", "1.13"):
+        lab.wheel("app", version)
+    index.yanked.add("app-1.11-py3-none-any.whl")
+    index.uploaded["app-1.13-py3-none-any.whl"] = "2025-01-01T00:00:00Z"
+    lab.matrix('imports = "app"\nexclude-newer = 2024-01-01\naxes = {app = ">=1"}', index=index)
+    listed = lab.cli("run", "matrix.toml", "--list", status=0).stdout
+    assert [line.split()[0] for line in listed.splitlines()] == ["app==1.9", "app==1.10"]
+    assert "no release of app" in lab.cli("run", "matrix.toml", "--axis=app>=5", status=2).stderr
+
+
+def project(lab, code):
+    lab.write("mine/pyproject.toml", PYPROJECT)
+    lab.write("mine/backend.py", BACKEND)
+    wheel = lab.wheel("mine", "1", code, requires=["lib"])
+    return wheel.replace(lab.root / "mine" / wheel.name)
+
+
+@pytest.mark.parametrize("what", ["mine", "mine/mine-1-py3-none-any.whl"])
+def test_an_unreleased_build_goes_in_every_cell(lab, what):
+    lab.wheel("lib", "1", "name = 1")
+    lab.wheel("lib", "2")
+    lab.matrix(f'requires = "./{what}"\nimports = "mine"\naxes = {{lib = ["1", "2"]}}')
+    project(lab, "from lib import name")
+    assert verdicts(lab.run()) == ["pass", "fail"]
+    assert reused(lab.run()) == [True, True]
+    assert lab.results()["matrix"]["requires"] == ["mine @ <local>"]
+    project(lab, "import lib")
+    assert verdicts(lab.run()) == ["pass", "pass"]
+
+
+def test_building_from_source_is_opt_in(lab):
+    lab.wheel("lib")
+    project(lab, "")
+    with tarfile.open(lab.wheels / "mine-1.tar.gz", "w:gz") as archive:
+        archive.add(lab.root / "mine", "mine-1")
+        info = tarfile.TarInfo("mine-1/PKG-INFO")
+        text = b"Metadata-Version: 2.1\nName: mine\nVersion: 1\n"
+        info.size = len(text)
+        archive.addfile(info, io.BytesIO(text))
+    lab.matrix('imports = "mine"\naxes = {mine = ["1"]}')
+    assert verdicts(lab.run()) == ["no-wheel"]
+    lab.matrix('imports = "mine"\nbuild = "mine"\naxes = {mine = ["1"]}')
+    assert verdicts(lab.run()) == ["pass"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "place"),
+    [
+        ("PYENV_ROOT", "versions/3.77.1"),
+        ("UV_PYTHON_INSTALL_DIR", "cpython-3.77.1-linux-x86_64-gnu"),
+        ("CONDA_PREFIX", "envs/work"),
+    ],
+)
+def test_interpreters_are_found_past_a_shim_that_fails(lab, monkeypatch, variable, place):
+    answer = f'["{sys.executable}", "3.77.1", "cpython-377", "", false]'
+    lab.write("shims/python3.77", "#!/bin/sh\nexit 127").chmod(0o755)
+    monkeypatch.setenv("PATH", str(lab.root / "shims"))
+    interpreters._search.cache_clear()
+    with pytest.raises(UndecidedError, match=r"Python 3\.77 was not found"):
+        interpreters.find_interpreter("3.77")
+    lab.write(f"root/{place}/bin/python3.77", f"#!/bin/sh\necho '{answer}'").chmod(0o755)
+    monkeypatch.setenv(variable, str(lab.root / "root"))
+    interpreters._search.cache_clear()
+    assert interpreters.find_interpreter("3.77").version == "3.77.1"
+
+
+@pytest.mark.parametrize("python", ["3.9", "3.13"])
+def test_probes_run_on_other_pythons(lab, python):
+    try:
+        interpreters.find_interpreter(python)
+    except UndecidedError as error:
+        pytest.skip(str(error))
+    check = f"import sys; assert sys.version.startswith('{python}.')"
+    lab.wheel("app", files={"app/__init__.py": check, "app/sub.py": "from app import gone"})
+    lab.matrix(f'python = "{python}"\nrequires = "app"\nimports = ["app", "app.sub"]')
+    (cell,) = lab.run()
+    assert [probe["outcome"] for probe in cell["probes"]] == ["pass", "fail"]
+    assert "app/sub.py:1" in cell["reason"]
