@@ -18,6 +18,7 @@ _MARKS = (
     'level(name): "import" (the default), "compile" or "run"; "run" needs a GPU',
     "decides(when): the probe decides only in cells that meet these requirements",
     "advisory: the probe is shown, and never decides",
+    "fact: where it does not decide, the probe only records how things are",
     "needs(package, nvcc, gpu, capability): skip the probe where one is missing",
     "control(name): a probe that must pass, or else this one's outcome is not known",
     "interpreter(name): the probes of a file that give the same name share one interpreter",

@@ -21,6 +21,18 @@ CASES = {  # the code of app and of lib, and what the note must say
     "by name": (caught("__import__('importlib').import_module('lib')"), "1 / 0", "ZeroDivision"),
     "an undeclared need": (caught("import lib"), "import scipy", "'scipy'"),
     "its own broken part": (caught("from . import fast"), "", "undefined symbol"),
+    "a name that is only set to None": (
+        "try:\n    from lib import kernel\nexcept ImportError:\n    kernel = None",
+        *("", "cannot import name 'kernel'"),
+    ),
+    "a broken package with a stand-in": (
+        "try:\n    from lib import Error\nexcept ImportError:\n    class Error(Exception): ...",
+        *("import core.moved", "'core.moved'"),
+    ),
+    "an optional back end": (
+        "try:\n    from lib import Error\nexcept ImportError:\n    class Error(Exception): ...",
+        *("", None),
+    ),
     "an optional package": (caught("import scipy"), "", None),
     "an optional package of lib": ("import lib", caught("import scipy"), None),
     "its own optional part": (caught("from . import plots"), "", None),

@@ -82,7 +82,8 @@ class ProbeResult(Struct, omit_defaults=True):
     seconds: float = 0.0
     host: str = ""  # set by merge: the key of the host that ran it
     why: Cause | None = None  # of a failure or an unknown; ``cause`` and ``blame`` are made from it
-    title: str = ""  # the first line of its docstring
+    title: str = ""  # the first paragraph of its docstring
+    fact: bool = False  # it only records how things are, so either outcome is as good as the other
 
     @classmethod
     def failure(cls, outcome: Outcome, why: Cause, evidence: str) -> Self:

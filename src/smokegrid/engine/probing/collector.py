@@ -249,6 +249,7 @@ class Collector:
             title=one_line(self._clean(_title_of(probe.item))),
             level=probe.marks.level,
             decides=probe.marks.decides,
+            fact=probe.marks.fact,
             method=probe.marks.method or result.method,
             recorded=probe.activity.recorded,
             seconds=round(time.monotonic() - probe.started, 2) if probe.started else 0.0,

@@ -31,6 +31,7 @@ class Marks:
 
     level: Level
     decides: bool
+    fact: bool
     method: str
     control: str
     interpreter: str  # the name of the one that it shares, if any
@@ -41,9 +42,11 @@ class Marks:
 
 def read_marks(item: pytest.Item, circumstances: Circumstances) -> Marks:
     with at(item.nodeid):
+        decides = _decides(item, circumstances.facts)
         marks = Marks(
             level=level_of(item),
-            decides=_decides(item, circumstances.facts),
+            decides=decides,
+            fact=not decides and bool(item.get_closest_marker("fact")),
             method=str(_argument(item, "method", "text") or ""),
             control=str(_argument(item, "control", "name") or ""),
             interpreter=as_text(_argument(item, "interpreter", "name") or ""),
@@ -93,6 +96,8 @@ def capability_range(texts: list[str]) -> SpecifierSet:
 def _decides(item: pytest.Item, facts: Facts) -> bool:
     when = Selector.parse(as_texts(_argument(item, "decides", "when") or []))
     _check_spelling(when, facts)
+    if item.get_closest_marker("fact") and not when.conditions:
+        return False
     return when.holds(facts) and not item.get_closest_marker("advisory")
 
 
