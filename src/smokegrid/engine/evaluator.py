@@ -155,6 +155,7 @@ class Evaluator:
         )
         if plan:
             result.notes = [*notes.resolution_notes(plan.resolution), *observation.notes]
+            result.builds = plan.resolution.builds
             result.borrowed = [name for name in observation.installed if name in plan.borrowed]
         return judge(result, case.fatal_notes)
 

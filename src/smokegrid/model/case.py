@@ -77,10 +77,19 @@ class LockedPackage(Struct, frozen=True):
 
     name: str
     version: str
-    hashes: tuple[str, ...] = ()  # sha256 of each file that may be installed for it
+    # Of each file that may be installed for it, as "sha512:hex". Bare hex digits are a sha256.
+    hashes: tuple[str, ...] = ()
     direct: str = ""  # an address, for what does not come from an index
     built: bool = False  # from source
     wheels: tuple[str, ...] = ()  # their addresses
+    # Where no remote index has it: a short hash of its wheels or source, equal on every machine.
+    content: str = ""
+
+    @property
+    def digests(self) -> list[tuple[str, str]]:
+        """``hashes``, each as its algorithm and its hex digits."""
+        pairs = (text.rpartition(":") for text in self.hashes)
+        return [(algorithm or "sha256", digits) for algorithm, _, digits in pairs]
 
 
 class Resolution(Struct, frozen=True, tag="lock"):
@@ -89,6 +98,11 @@ class Resolution(Struct, frozen=True, tag="lock"):
     packages: tuple[LockedPackage, ...]
     yanked: tuple[str, ...] = ()  # uv's words on each
     forced: str = ""  # the conflict that an override set aside
+
+    @property
+    def builds(self) -> dict[str, str]:
+        """The content of each package whose name and version do not say what code it holds."""
+        return {package.name: package.content for package in self.packages if package.content}
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

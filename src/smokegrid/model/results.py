@@ -121,6 +121,7 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
     notes: list[Note] = []
     installed: dict[str, str] = {}  # every distribution in the cell
     borrowed: list[str] = []  # those taken from an existing interpreter
+    builds: dict[str, str] = {}  # a hash of the code of each that came from a folder or from git
     platform: str | None = None  # linux-x86_64, linux-aarch64, ...
     extra: str | UnsetType | None = UNSET  # audits only; None is "no extra"
     replayed: bool = False  # another platform's pins, run on this host

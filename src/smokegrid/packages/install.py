@@ -90,7 +90,7 @@ def _requirement_line(package: LockedPackage) -> str:
     line = f"{package.name}=={package.version}"
     if package.direct:
         line = f"{package.name} @ {package.direct}"
-    return line + "".join(f" --hash=sha256:{sha}" for sha in package.hashes)
+    return line + "".join(f" --hash={name}:{digits}" for name, digits in package.digests)
 
 
 def _check_versions(installed: InstalledPackages, packages: Sequence[LockedPackage]) -> None:
