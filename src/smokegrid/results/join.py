@@ -137,7 +137,7 @@ def _join_probes(cells: list[CellResult], name_hosts: bool) -> list[ProbeResult]
     for probes in by_name.values():
         worst = min((probe.outcome for probe in probes), key=_OUTCOMES.index)
         distinct: dict[bytes, ProbeResult] = {}
-        for probe in sorted(probes, key=lambda probe: (probe.host, _bytes(probe))):
+        for probe in sorted(probes, key=lambda p: (p.host, not p.why, not p.title, _bytes(p))):
             if probe.outcome == worst:
                 seen = _bytes((probe.cause, probe.recorded, probe.decides, probe.unknown))
                 distinct.setdefault(seen, probe)
@@ -179,7 +179,11 @@ def _describe(run: Run, base: Run) -> Note:
 
 
 def _explanation(cell: CellResult) -> tuple[object, ...]:
-    return (cell.reason, cell.cause, cell.blame, cell.detail, cell.extra is None)
+    """All that a joined cell takes from one of its parts. Parts that have a ``why`` sort first."""
+    rest = replace(
+        cell, level=None, probes=[], notes=[], pins={}, installed={}, borrowed=[], host="", runs=[]
+    )
+    return (not cell.why, replace(rest, reused=False, flaky=False, seconds=0.0))
 
 
 def _bytes(value: object) -> bytes:
