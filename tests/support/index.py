@@ -20,6 +20,7 @@ class LoopbackIndex:
         self.uploaded = {}  # file name -> RFC 3339
         self.hashes = True
         self.ranges = True
+        self.suffix_ranges = True
         self.max_age = 0
         self.requests = []
         self.bytes_sent = 0
@@ -85,6 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
         if not asked:
             return self._send(200, data, headers)
+        if not asked[1] and not self.server.index.suffix_ranges:
+            return self._send(501)
         first = int(asked[1]) if asked[1] else max(0, len(data) - int(asked[2]))
         last = min(int(asked[2]), len(data) - 1) if asked[1] and asked[2] else len(data) - 1
         headers["Content-Range"] = f"bytes {first}-{last}/{len(data)}"

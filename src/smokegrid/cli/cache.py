@@ -2,7 +2,14 @@
 
 import argparse
 
-from smokegrid.engine.cache_size import PARTS, cache_entries, cache_limit, remove_entry, trim_cache
+from smokegrid.engine.cache_size import (
+    FORMER_PARTS,
+    PARTS,
+    cache_entries,
+    cache_limit,
+    remove_entry,
+    trim_cache,
+)
 from smokegrid.model.errors import BadInputError, Status, suggest
 from smokegrid.reports.tables import table
 from smokegrid.system.cache import cache_dir
@@ -21,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    args.parts = [FORMER_PARTS.get(part, part) for part in args.parts]
     for part in args.parts:
         if args.action != "clean":
             raise BadInputError(f"`cache {args.action}` takes no part")

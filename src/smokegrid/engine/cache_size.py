@@ -20,11 +20,12 @@ PARTS = {
     "environments": "",
     "bytecode": "*/*",
     "wheels": "*",
-    "drift": "*",
-    "audit": "*",
+    "wheel-contents": "*",
     "resolutions": "*",
     "results": "*",
 }
+# Folders of earlier releases, and the part that each now counts as.
+FORMER_PARTS = {"drift": "wheel-contents", "audit": "wheel-contents"}
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _IN_USE = 3600  # seconds for which a local build may still be wanted by a run
 
@@ -59,8 +60,10 @@ def check_cache() -> None:
 
 
 def cache_entries() -> Iterator[CacheItem]:
-    for part, pattern in PARTS.items():
-        for path in (cache_dir() / part).glob(pattern) if pattern else environment_folders():
+    for folder in (*PARTS, *FORMER_PARTS):
+        part = FORMER_PARTS.get(folder, folder)
+        pattern = PARTS[part]
+        for path in (cache_dir() / folder).glob(pattern) if pattern else environment_folders():
             with suppress(OSError):
                 yield CacheItem(part, path, _size(str(path)), path.stat().st_mtime)
 

@@ -1,11 +1,14 @@
 """Listing a package's releases on the configured indexes and find-links."""
 
+import hashlib
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
-from urllib.parse import urlsplit
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import requests
 from packaging.utils import (
@@ -36,16 +39,66 @@ TIMEOUT = 60
 
 @dataclass(frozen=True)
 class File:
+    """A wheel or source archive, as an index or a lock names it."""
+
     filename: str
-    url: str  # http(s) or file; never holds credentials
-    sha256: str | None = None
+    url: str  # http(s) or file
+    hashes: tuple[str, ...] = ()  # of this one file, each as algorithm:hex
     uploaded: datetime | None = None
     yanked: bool = False
     requires_python: str | None = None
 
+    @classmethod
+    def at(
+        cls,
+        location: str | Path,
+        hashes: Mapping[str, str] | Iterable[str] = (),
+        filename: str | None = None,
+    ) -> Self:
+        """The file at an address or a path. A hash in the address's fragment is taken too.
+
+        ``hashes`` maps algorithms to values, or lists them as ``algorithm:hex``.
+        """
+        if "://" not in str(location):
+            location = Path(location).absolute().as_uri()
+        url, _, fragment = str(location).partition("#")
+        if isinstance(hashes, Mapping):
+            hashes = [f"{algorithm}:{value}" for algorithm, value in hashes.items()]
+        found = {text.lower() for text in hashes}
+        for key, value in parse_qsl(fragment.lower()):
+            if key in hashlib.algorithms_guaranteed:
+                found.add(f"{key}:{value}")
+        filename = filename or PurePosixPath(unquote(urlsplit(url).path)).name
+        return cls(filename, url, tuple(sorted(found)))
+
     @property
     def path(self) -> Path | None:
+        """Where the file is, if it is on this machine."""
         return local_path(self.url)
+
+    @property
+    def sha256(self) -> str | None:
+        for text in self.hashes:
+            if text.startswith("sha256:"):
+                return text.removeprefix("sha256:")
+        return None
+
+    def matches(self, content: IO[bytes]) -> bool:
+        """Whether ``content`` has each of the file's hashes whose algorithm is known."""
+        for text in self.hashes:
+            algorithm, _, expected = text.partition(":")
+            if algorithm == "blake2b":  # indexes use shorter digests than Python's default
+                hasher: Any = hashlib.blake2b(digest_size=min(len(expected) // 2, 64) or 64)
+            elif algorithm in hashlib.algorithms_guaranteed and "shake" not in algorithm:
+                hasher = hashlib.new(algorithm)
+            else:
+                continue
+            content.seek(0)
+            while block := content.read(2**20):
+                hasher.update(block)
+            if hasher.hexdigest() != expected:
+                return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -145,10 +198,8 @@ def _from_links(name: str, link: str, settings: Settings) -> list[File]:
 
 
 def _file(package: DistributionPackage) -> File:
-    return File(
-        filename=package.filename,
-        url=package.url,
-        sha256=package.digests.get("sha256"),
+    return replace(
+        File.at(package.url, package.digests, package.filename),
         uploaded=package.upload_time,
         yanked=package.is_yanked,
         requires_python=package.requires_python,

@@ -1,0 +1,232 @@
+"""Reading a wheel without installing it, from a disk or a server.
+
+Of a remote wheel, only the list of members and the members that are asked for are fetched, by HTTP
+range, and they are kept in the cache. If the server serves no ranges, the wheel is downloaded.
+"""
+
+import io
+import struct
+import tempfile
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+import remotezip
+import requests
+from msgspec import Struct
+from packaging.metadata import RawMetadata, parse_email
+from urllib3.exceptions import HTTPError
+
+from smokegrid.model.errors import UndecidedError
+from smokegrid.model.text import one_line, without_addresses, without_credentials, without_paths
+from smokegrid.packages.index import TIMEOUT, File, http_session
+from smokegrid.packages.modules import Module, list_modules, pth_folders
+from smokegrid.packages.settings import Settings
+from smokegrid.system.cache import CacheEntry, cache_dir
+from smokegrid.system.files import digest, write_whole
+
+_CONNECTIONS = 8
+_LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of a member's name and of its extra field
+_KEPT_AFTER_DOWNLOAD = (".py", ".pyi", ".pth", ".dist-info/METADATA")
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    NotImplementedError,  # an unknown compression method
+    UnicodeDecodeError,  # of a member's name
+    HTTPError,
+    struct.error,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+class WheelMember(Struct, frozen=True, array_like=True):
+    """Where one file lies in a wheel, and how it is packed."""
+
+    start: int
+    end: int
+    method: int
+    packed_size: int
+    size: int
+    crc: int
+
+
+class Wheel:
+    """The contents of one wheel. Whatever cannot be read raises UndecidedError.
+
+    ``download_limit`` is the most bytes to take from a server that serves no ranges.
+    """
+
+    def __init__(self, file: File, settings: Settings, download_limit: int | None = None) -> None:
+        self.file = file
+        self._settings = settings
+        self._download_limit = download_limit
+        self._download_lock = threading.Lock()
+        self._folder = cache_dir() / "wheel-contents" / digest(file.hashes or file.url)
+        with self._explaining_errors():
+            self.members: dict[str, WheelMember] = self._list_members()
+
+    @cached_property
+    def metadata(self) -> RawMetadata:
+        """The fields of METADATA, such as ``requires_dist``. An absent field has no key."""
+        for name in self.members:
+            if name.count("/") == 1 and name.endswith(".dist-info/METADATA"):
+                return parse_email(self.read(name))[0]
+        raise UndecidedError(f"cannot read {self.file.filename}: it has no METADATA file")
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        """The modules that the wheel provides, by name, with those behind a .pth file."""
+        folders = pth_folders(self.members, lambda name: self.read(name).decode(errors="replace"))
+        return list_modules(self.members, folders)
+
+    def read(self, name: str) -> bytes:
+        """The content of the member ``name``."""
+        member = self.members[name]
+        with self._explaining_errors():
+            if self.file.path:
+                with self.file.path.open("rb") as file:
+                    file.seek(member.start)
+                    return _unpack(name, member, file.read(member.end - member.start))
+            content = self._read_cached(name)
+            if content is None:
+                content = self._fetch_member(name)
+            return content
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Fetch members in parallel, since a request costs far more time than its bytes."""
+        if not self.file.path:
+            with ThreadPoolExecutor(_CONNECTIONS) as pool:
+                list(pool.map(self.read, set(names)))
+
+    def _list_members(self) -> dict[str, WheelMember]:
+        if self.file.path:
+            with zipfile.ZipFile(self.file.path) as archive:
+                return _members_of(archive)
+        entry = CacheEntry(self._folder / "members.json")
+        # A wheel with no hash may have been replaced, so it is listed anew.
+        if self.file.hashes and (cached := entry.read(dict[str, WheelMember])):
+            return cached
+        members = self._list_by_range() or self._download()
+        entry.write(members)
+        return members
+
+    def _list_by_range(self) -> dict[str, WheelMember] | None:
+        """The members, or None if the server serves no ranges."""
+        for suffix_range in (True, False):  # some servers take only ranges from the start
+            # If the fault is not with ranges, the download will name it.
+            with (
+                suppress(remotezip.RemoteZipError, zipfile.BadZipFile),
+                remotezip.RemoteZip(
+                    self.file.url,
+                    session=self._session,
+                    support_suffix_range=suffix_range,
+                    timeout=TIMEOUT,
+                    allow_redirects=True,
+                ) as archive,
+            ):
+                return _members_of(archive)
+        return None
+
+    def _fetch_member(self, name: str) -> bytes:
+        member = self.members[name]
+        headers = {"Range": f"bytes={member.start}-{member.end - 1}"}
+        with self._session.get(
+            self.file.url, headers=headers, stream=True, timeout=TIMEOUT
+        ) as response:
+            if response.status_code == 206:
+                content = _unpack(name, member, response.content)
+                write_whole(self._cache_path(name), content)
+                return content
+        with self._download_lock:
+            if self._read_cached(name) is None:
+                self._download(wanted=name)
+        downloaded = self._read_cached(name)
+        if downloaded is None:
+            raise OSError("it changed on the server while it was being read")
+        return downloaded
+
+    def _download(self, wanted: str | None = None) -> dict[str, WheelMember]:
+        """Fetch the whole wheel, and cache its source files. The rest is mostly compiled code."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryFile(dir=self._folder) as copy,
+            self._session.get(self.file.url, stream=True, timeout=TIMEOUT) as response,
+        ):
+            if not response.ok:
+                raise OSError(f"the server answered {response.status_code} {response.reason}")
+            for block in response.iter_content(2**20):
+                copy.write(block)
+                if self._download_limit is not None and copy.tell() > self._download_limit:
+                    raise OSError("the server serves no ranges, and it is too large to download")
+            if not self.file.matches(copy):
+                raise OSError("the download does not have the hash that the index gives")
+            with zipfile.ZipFile(copy) as archive:
+                members = _members_of(archive)
+                for name in members:
+                    if name == wanted or name.endswith(_KEPT_AFTER_DOWNLOAD):
+                        write_whole(self._cache_path(name), archive.read(name))
+        return members
+
+    def _read_cached(self, name: str) -> bytes | None:
+        try:
+            content = self._cache_path(name).read_bytes()
+        except OSError:
+            return None
+        member = self.members[name]
+        if len(content) != member.size or zlib.crc32(content) != member.crc:
+            return None
+        return content
+
+    def _cache_path(self, name: str) -> Path:
+        return self._folder / digest(name)  # a name from a wheel is never used as a path
+
+    @cached_property
+    def _session(self) -> requests.Session:
+        session = http_session(self._settings, self.file.url)
+        session.headers["Accept-Encoding"] = "identity"
+        return session
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except _READ_ERRORS as error:
+            cause = without_addresses(without_credentials(str(error), self._settings.secrets))
+            message = f"cannot read {self.file.filename}: {one_line(without_paths(cause))}"
+            raise UndecidedError(message) from error
+
+
+def _members_of(archive: zipfile.ZipFile) -> dict[str, WheelMember]:
+    members = {}
+    infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
+    ends = [info.header_offset for info in infos[1:]] + [archive.start_dir]
+    for info, end in zip(infos, ends, strict=False):
+        if not info.filename.endswith("/"):
+            members[info.filename] = WheelMember(
+                start=info.header_offset,
+                end=end,
+                method=info.compress_type,
+                packed_size=info.compress_size,
+                size=info.file_size,
+                crc=info.CRC,
+            )
+    return members
+
+
+def _unpack(name: str, member: WheelMember, record: bytes) -> bytes:
+    """Decompress the bytes from a member's start to its end, and check their checksum."""
+    if len(record) != member.end - member.start:
+        raise zipfile.BadZipFile(f"{name} came with the wrong length")
+    info = zipfile.ZipInfo(name)
+    info.compress_type = member.method
+    info.compress_size = member.packed_size
+    info.file_size = member.size
+    info.CRC = member.crc
+    header_size = _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(record))
+    return zipfile.ZipExtFile(io.BytesIO(record[header_size:]), "r", info).read()
