@@ -13,6 +13,7 @@ from smokegrid.model.results import NOT_KNOWN, CellResult, Results
 from smokegrid.model.selectors import WORD_NAMES, Selector, version_order
 from smokegrid.model.text import count
 from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
+from smokegrid.results.caveats import cell_caveats
 from smokegrid.results.compare import combination, passes
 from smokegrid.results.selection import check_names, select_cells, values_seen
 
@@ -34,8 +35,7 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
         raise BadInputError("these are an audit's results, and its lock already pins every package")
     check_names(results.cells, keep)
-    axes = [name for axis in results.matrix.axes for name in axis]
-    axes = list(dict.fromkeys([*axes, *(name for cell in results.cells for name in cell.pins)]))
+    axes = axis_names(results)
     kept = select_cells(results.cells, keep)
     safe = _safe(results, kept, keep, axes)
     flaws = _flaws_among(safe)
@@ -50,6 +50,13 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     }
     others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
     return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
+
+
+def axis_names(results: Results) -> list[str]:
+    """The pinned packages, in the order of the matrix file."""
+    declared = [name for axis in results.matrix.axes for name in axis]
+    pinned = [name for cell in results.cells for name in cell.pins]
+    return list(dict.fromkeys([*declared, *pinned]))
 
 
 def _needed(results: Results, chosen: list[CellResult]) -> list[str]:
@@ -85,7 +92,7 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
     """Unlike advisory failures cannot be weighed: a cell is worse if it has another's, and more."""
 
     def failed(cell: CellResult) -> frozenset[str]:
-        return frozenset(probe.name for probe in cell.probes if probe.failed)
+        return frozenset(caveat.probe for caveat in cell_caveats(cell))
 
     seen = set(map(failed, cells))
     cleaner = {mine: sum(theirs < mine for theirs in seen) for mine in seen}

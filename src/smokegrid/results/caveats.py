@@ -1,0 +1,51 @@
+"""Caveats: probes that failed in a cell without deciding its verdict."""
+
+from dataclasses import dataclass
+
+from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.results import CellResult, Outcome, ProbeResult
+from smokegrid.model.text import one_line
+from smokegrid.results.causes import probe_cause
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A known bug that does not decide the verdict: an advisory probe that failed."""
+
+    probe: str  # its name
+    title: str  # what a pass would have meant; the name, if the probe has no title
+    level: Level
+    outcome: Outcome
+    cause: str  # the error on one line
+
+    @property
+    def minor(self) -> bool:
+        """Whether it is only a failed import, which a user of that import sees at once."""
+        return self.level == "import" and self.outcome == "fail"
+
+
+def probe_title(probe: ProbeResult) -> str:
+    """What the probe checks in plain words, or else its name."""
+    return one_line(probe.title).removesuffix(".") or probe.name
+
+
+def cell_caveats(cell: CellResult) -> list[Caveat]:
+    """The cell's caveats, highest level first. A probe that records a fact is never one.
+
+    In a broken cell, an advisory probe that only repeats the cell's own error is left out.
+    """
+    if cell.verdict != "pass" and not cell.level:
+        return []
+    failed = [probe for probe in cell.probes if probe.failed and not probe.fact]
+    deciding = {probe_cause(probe) for probe in failed if cell.decided_by(probe)}
+    found = set()
+    for probe in failed:
+        cause = probe_cause(probe)
+        if not cell.decided_by(probe) and cause not in deciding:
+            found.add(Caveat(probe.name, probe_title(probe), probe.level, probe.outcome, cause))
+    return sorted(found, key=gravest_first)
+
+
+def gravest_first(caveat: Caveat) -> tuple[int, bool, str, str, str]:
+    """A sort key: a kernel that computes the wrong thing comes before a name that has moved."""
+    return (-LEVELS.index(caveat.level), caveat.minor, caveat.probe, caveat.outcome, caveat.cause)
