@@ -8,8 +8,8 @@ from smokegrid.reports.badge import badge
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
 from smokegrid.reports.page import page
-from smokegrid.results.store import save_results
-from smokegrid.system.files import write_whole
+from smokegrid.results.store import FILE_NAME, dump_results
+from smokegrid.system.files import write_together
 
 FORMATS: dict[str, tuple[str, Callable[[Results], str]]] = {
     "md": ("table.md", markdown),
@@ -20,7 +20,11 @@ FORMATS: dict[str, tuple[str, Callable[[Results], str]]] = {
 
 
 def publish(results: Results, folder: Path) -> None:
-    """results.json comes first: the other files can be made again from it."""
-    save_results(results, folder)
+    """Write results.json and every report to ``folder``.
+
+    If a write fails, the files in the folder still all come from one run.
+    """
+    contents: dict[Path, str | bytes] = {folder / FILE_NAME: dump_results(results)}
     for name, render in FORMATS.values():
-        write_whole(folder / name, render(results))
+        contents[folder / name] = render(results)
+    write_together(contents)

@@ -7,7 +7,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,19 +34,34 @@ def read_text(path: Path) -> str:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace ``path`` in one step, so that an interruption leaves the old file or the new."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    write_together({path: content})
+
+
+def write_together(contents: Mapping[Path, str | bytes]) -> None:
+    """Replace several files, so that an old one never stands beside a new one.
+
+    All are drafted before any is touched. Then the old files but the first are removed, and the
+    drafts take their places in order.
+    """
+    drafts: dict[Path, Path] = {}
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        for path, content in contents.items():
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = drafts[path] = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():
                 draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        for path in list(drafts)[1:]:
+            path.resolve().unlink(missing_ok=True)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
         raise UndecidedError(f"{path}: cannot write it: {error.strerror}") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
 
 
 def digest(*parts: object) -> str:
