@@ -8,7 +8,7 @@ from smokegrid.model.text import one_line, printable
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
 from smokegrid.results.causes import cause_of, probe_cause, steady
-from smokegrid.results.summary import caveats, level_reached, shards_caveat, title
+from smokegrid.results.summary import caveats, shards_caveat, title
 
 _ELEMENTS = {**dict.fromkeys(BROKEN, "failure"), "undecided": "error"}  # the rest are skipped
 
@@ -28,16 +28,16 @@ def junit(results: Results) -> str:
         _add(suite, "system-out", "\n".join(lines))
     counted = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
     for attribute, path in counted.items():
-        for element in (root, suite):
-            element.set(attribute, str(len(suite.findall(f"testcase{path}"))))
+        number = str(len(suite.findall(f"testcase{path}")))
+        suite.set(attribute, number)
+        if attribute != "skipped":  # junit-10.xsd allows it only on a suite
+            root.set(attribute, number)
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
 def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
     case = _add(suite, "testcase", classname=suite.get("name", ""), name=_name(cell, layout))
-    if level := level_reached(cell):
-        _add(_add(case, "properties"), "property", name="level", value=level)
     if cell.verdict != "pass":
         reason = one_line(cell.reason, 1000) or cause_of(cell)
         verdict = "not tested" if cell.verdict == "untested" else cell.verdict
@@ -48,7 +48,7 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
             type=cell.verdict,
             message=f"{verdict}: {reason}" if reason else verdict,
         )
-    if cell.probes or cell.notes or cell.borrowed:
+    if cell.level or cell.probes or cell.notes or cell.borrowed:
         _add(case, "system-out", "\n".join(_log(cell, layout.results)))
 
 
