@@ -17,6 +17,7 @@ from importlib import import_module
 from smokegrid.model.errors import SmokegridError, Status
 from smokegrid.model.text import printable, without_credentials
 from smokegrid.model.version import __version__
+from smokegrid.reports.ci_log import guarded_output
 
 COMMANDS = {
     "run": "install and probe each cell of a matrix, and write the table",
@@ -55,6 +56,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+@guarded_output()
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:

@@ -4,9 +4,10 @@ import os
 import sys
 
 from smokegrid.model.text import printable
+from smokegrid.reports.ci_log import allow_command
 
-_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
-_PROPERTY = str.maketrans({"%": "%25", "\n": "%0A", ":": "%3A", ",": "%2C"})
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
+_PROPERTY_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A", ":": "%3A", ",": "%2C"})
 _SUMMARY_BYTES = 1_000_000  # GitHub drops the whole of a summary over 1 MiB
 
 
@@ -18,13 +19,18 @@ def annotation(
     file: str | None = None,
     line: int | None = None,
 ) -> str:
-    """One workflow command, to be printed. ``level`` is error, warning or notice."""
-    properties = ",".join(
-        f"{name}={printable(str(value)).translate(_PROPERTY)}"
-        for name, value in (("file", file), ("line", line), ("title", title))
-        if value
-    )
-    return f"::{level} {properties}".rstrip() + "::" + printable(message).translate(_MESSAGE)
+    """Return one workflow command, to be printed as a line of its own and unchanged.
+
+    ``level`` is error, warning or notice.
+    """
+    properties = []
+    for name, value in (("file", file), ("line", line), ("title", title)):
+        if value:
+            properties.append(f"{name}={printable(str(value)).translate(_PROPERTY_ESCAPES)}")
+    head = f"::{level} {','.join(properties)}".rstrip()
+    command = f"{head}::{printable(message).translate(_MESSAGE_ESCAPES)}"
+    allow_command(command)
+    return command
 
 
 def append_step_summary(markdown: str) -> None:
