@@ -27,6 +27,7 @@ def refusal(cell, variable):
 
 
 def test_import_deep_gemm(cell):
+    """deep_gemm imports"""
     try:
         cell.imports("deep_gemm:get_paged_mqa_logits_metadata")
     except Exception as error:
@@ -38,7 +39,10 @@ def test_import_deep_gemm(cell):
 @pytest.mark.advisory
 @pytest.mark.method("read from the binary")
 def test_variable_length_admitted_on_sm12x(cell):
-    """Whether the guard lets the call through. Only sm12x hardware shows whether it then works."""
+    """Variable-length batches on sm12x
+
+    Whether the guard lets the call through. Only sm12x hardware shows whether it then works.
+    """
     binary = cell.path("sgl-deep-gemm", "deep_gemm/_C.so").read_bytes()
     # Whole C strings only: a known guard inside a longer condition may mean anything.
     found = [guard for guard in GUARDS if b"\0" + guard.encode() + b"\0" in binary]
@@ -52,7 +56,10 @@ def test_variable_length_admitted_on_sm12x(cell):
 @pytest.mark.level("run")
 @pytest.mark.needs(nvcc=True, capability=">=9")
 def test_uniform_batch_matches_torch(cell):
-    """The control for the next probe, on every GPU that has a uniform path."""
+    """Right results for a uniform batch
+
+    The control for the next probe, on every GPU that has a uniform path.
+    """
     refused = refusal(cell, variable=False)
     if refused and cell.gpu.capability.startswith("10."):
         pytest.skip("on sm10x this release takes only variable-length batches")
@@ -64,5 +71,6 @@ def test_uniform_batch_matches_torch(cell):
 @pytest.mark.needs(nvcc=True, capability=">=9")
 @pytest.mark.advisory
 def test_variable_length_batch_matches_torch(cell):
+    """Right results for a variable-length batch"""
     if refused := refusal(cell, variable=True):
         raise AssertionError(f"refused on this GPU by the assertion `{refused}`")

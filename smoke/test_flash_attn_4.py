@@ -15,13 +15,19 @@ def compiled_splits(cell, num_splits):
     return compiled["splits"]
 
 
+@pytest.mark.interpreter("control")
 def test_import_flash_attn(cell):
+    """flash_attn.cute imports"""
     cell.imports("flash_attn.cute:flash_attn_func")
 
 
 @pytest.mark.level("compile")
+@pytest.mark.interpreter("control")
 def test_one_split_compiles(cell):
-    """The control: the same call, without the split-KV path."""
+    """The forward kernel compiles
+
+    The control: the same call, without the split-KV path.
+    """
     assert compiled_splits(cell, 1) == 1
 
 
@@ -29,5 +35,6 @@ def test_one_split_compiles(cell):
 @pytest.mark.control("test_one_split_compiles")
 @pytest.mark.parametrize("num_splits", [8, 0], ids=["forced", "automatic"])
 def test_split_kv_compiles(cell, num_splits):
+    """The split-KV kernel compiles"""
     if compiled_splits(cell, num_splits) == 1:
         cell.unknown("the call was not seen to split, so it may not have compiled split-KV")
