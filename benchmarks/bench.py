@@ -1,44 +1,54 @@
-"""smokegrid beside plain nox and tox-uv. Run it on a quiet machine: nox -s bench"""
+"""smokegrid beside plain nox, tox-uv and bare uv. Run it on a quiet machine: nox -s bench"""
 
 import argparse
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import peers
-from breakdown import breakdown
 from measure import Cost, measure
 from tabulate import tabulate
 from uv import find_uv_bin
 
+import smokegrid
 from smokegrid.engine.options import default_jobs
 from smokegrid.matrix.load import load_matrix
 from smokegrid.packages.interpreters import find_interpreter
-from smokegrid.results.store import load_results
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.wheels import build_wheel
 
 GRID = Path(__file__).with_name("grid.toml").resolve()
-PARTS = ("smokegrid", "nox", "tox-uv", "scale")
-ADDED = "0.1.8.post2"  # a release of apache-tvm-ffi that the grid lacks
+PARTS = ("shared", "separate", "tiny")
+PEERS = ("nox", "tox-uv")
+MARKED = "tile_kernels"  # every contestant must find that it imports in the same number of cells
+
+
+@dataclass
+class Row:
+    name: str
+    cost: Cost
+    remark: str = ""
+    ratio: str = ""
 
 
 class Bench:
-    def __init__(self, root: Path, jobs: int) -> None:
-        self.root, self.jobs, self.matrix = root, jobs, load_matrix(str(GRID))
+    def __init__(self, root: Path, jobs: int, peer_names: list[str]) -> None:
+        self.root, self.jobs, self.peer_names = root, jobs, peer_names
+        self.matrix = load_matrix(str(GRID))
         self.python = find_interpreter(self.matrix.pythons[0]).path
-        self.costs: dict[str, Cost] = {}
-        self.remarks: dict[str, str] = {}
-        programs = (sys.executable, self.python)
-        self.env = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
-            "PATH": os.pathsep.join([*map(os.path.dirname, programs), *os.get_exec_path()]),
-            "UV_EXCLUDE_NEWER": self.matrix.sources.exclude_newer or "",
-        }
+        self.rows: list[Row] = []
+        self.env = {name: os.environ[name] for name in os.environ if not name.startswith("PYTHON")}
+        folders = [os.path.dirname(sys.executable), os.path.dirname(self.python)]
+        self.env["PATH"] = os.pathsep.join([*folders, *os.get_exec_path()])
+        self.peer_env = {**self.env, "UV_EXCLUDE_NEWER": self.matrix.sources.exclude_newer or ""}
 
     def download(self) -> None:
         """Install every cell once, so that each contestant finds the wheels in uv's cache."""
@@ -46,108 +56,128 @@ class Bench:
         subprocess.run([uv, "venv", "-q", f"--python={self.python}", venv], check=True)
         for cell in peers.requirements(self.matrix):
             command = [uv, "pip", "install", f"--python={venv}", "--only-binary=:all:", *cell]
-            subprocess.run(command, env=self.env, capture_output=True)
+            subprocess.run(command, env=self.peer_env, capture_output=True)
 
-    def peer(self, name: str) -> None:
-        folder = self.root / name
-        self._record(
-            name, measure(peers.set_up(name, self.matrix, folder, self.jobs), folder, self.env)
-        )
-        self.remarks[name] = f"last import works in {len(list((folder / 'passed').iterdir()))}"
-        subprocess.run(["rm", "-rf", folder], check=True)
+    def shared(self) -> None:
+        """The grid with four imports in one interpreter, and its floor."""
+        ours = self.run_smokegrid("smokegrid, one interpreter", "shared", GRID)
+        again = self.run_smokegrid("smokegrid, nothing changed", "shared", GRID)
+        theirs = []
+        for peer in self.peer_names:
+            folder = self.root / peer
+            theirs.append(self.run_peer(f"{peer}, one interpreter", peer, GRID, folder))
+            if peer == self.peer_names[0]:
+                command = peers.only_imports(self.matrix, folder, self.jobs)
+                cells = len((folder / "commands").read_text().splitlines())
+                floor = self.add("Only the imports", command, folder, self.env, f"{cells} cells")
+            subprocess.run(["rm", "-rf", folder], check=True)
+        ours.ratio = f"{as_fast(ours, theirs)}; {of_the_time(ours, floor)} of only the imports"
+        again.ratio = as_fast(again, theirs)
+        self.peer_names = [self.peer_names[theirs.index(min(theirs, key=seconds))]]
 
-    def smokegrid(self, name: str, folder: Path, *arguments: str | Path) -> None:
+    def separate(self) -> None:
+        """An interpreter for each import. After ``shared``, only against its faster peer."""
+        grid = self.root / "separate.toml"
+        imports = f"imports = {json.dumps(self.matrix.probes.import_specs)}"
+        grid.write_text(re.sub(r"(?m)^imports = .*", imports, GRID.read_text()))
+        ours = self.run_smokegrid("smokegrid, four interpreters", "separate", grid)
+        theirs = []
+        for peer in self.peer_names:
+            folder = self.root / peer
+            theirs.append(self.run_peer(f"{peer}, four interpreters", peer, grid, folder))
+            subprocess.run(["rm", "-rf", folder], check=True)
+        ours.ratio = as_fast(ours, theirs)
+
+    def tiny(self) -> None:
+        """100 cells of two empty packages."""
+        folder, names, versions = self.root / "tiny", ["left", "right"], list(map(str, range(10)))
+        for name, version in product(names, versions):
+            build_wheel(folder / "wheels", name, version)
+        cells = [[f"left=={one}", f"right=={other}"] for one, other in product(versions, versions)]
+        command = peers.bare_loop(cells, names, folder, self.jobs)
+        bare = self.add("Bare loop, 100 tiny cells", command, folder, self.env)
+        subprocess.run(["rm", "-rf", folder / "venvs"], check=True)
+
+        flags = ["--no-index", "--find-links=wheels"]
+        for name in names:
+            flags += [f"--axis={name}={','.join(versions)}", f"--import={name}"]
+        for title in ("smokegrid, 100 tiny cells", "The same, nothing changed"):
+            ours = self.run_smokegrid(title, "tiny", *flags)
+            ours.ratio = f"{of_the_time(ours, bare)} of the bare loop"
+
+    def run_peer(self, title: str, peer: str, grid: Path, folder: Path) -> Row:
+        command = peers.set_up(peer, load_matrix(str(grid)), MARKED, folder, self.jobs)
+        row = self.add(title, command, folder, self.peer_env)
+        row.remark = f"{MARKED} imports in {len(list((folder / 'passed').iterdir()))}"
+        return row
+
+    def run_smokegrid(self, title: str, folder_name: str, *arguments: str | Path) -> Row:
+        folder = self.root / folder_name
         folder.mkdir(exist_ok=True)
-        command = [
-            sys.executable,
-            "-m",
-            "smokegrid",
-            "run",
-            *arguments,
-            "--out=out",
-            f"-j{self.jobs}",
-        ]
+        command = [sys.executable, "-m", "smokegrid", "run", *arguments, f"-j{self.jobs}"]
         env = {**self.env, "SMOKEGRID_CACHE_DIR": str(folder / "cache")}
-        self._record(name, measure(command, folder, env))
-        cells = load_results(folder / "out").cells
-        counts = Counter(cell.verdict for cell in cells)
-        probed = sum(bool(cell.probes) and not cell.reused for cell in cells)
-        verdicts = ", ".join(f"{number} {verdict}" for verdict, number in sorted(counts.items()))
-        last = sum(bool(cell.probes) and cell.probes[-1].outcome == "pass" for cell in cells)
-        self.remarks[name] = f"{verdicts}; {probed} probed; last import works in {last}"
+        row = self.add(title, [*command, "--out=out"], folder, env)
 
-    def grid(self) -> None:
-        folder, axis = self.root / "smokegrid", self.matrix.axes[-1]
-        longer = ",".join([ADDED, *(str(version) for (version,) in axis.rows)])
-        self.smokegrid("smokegrid, first run", folder, GRID)
-        job_seconds = self.costs["smokegrid, first run"].seconds * self.jobs
-        print(breakdown(load_results(folder / "out"), job_seconds), end="\n\n")
-        self.smokegrid("smokegrid, nothing changed", folder, GRID)
-        self.smokegrid(
-            "smokegrid, one release added", folder, GRID, f"--axis={axis.names[0]}={longer}"
-        )
+        cells = smokegrid.load(folder / "out").cells
+        verdicts = Counter(cell.verdict for cell in cells)
+        row.remark = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in sorted(verdicts))
+        row.remark += f"; {sum(cell.reused for cell in cells)} reused"
+        marked = [probe for cell in cells for probe in cell.probes if probe.name == MARKED]
+        if marked:
+            row.remark += f"; {MARKED} imports in {sum(p.outcome == 'pass' for p in marked)}"
+        if not any(cell.reused for cell in cells):
+            probing = sum(probe.seconds for cell in cells for probe in cell.probes)
+            row.remark += f"; {probing:.0f} job-seconds in probes"
+        return row
 
-    def scale(self) -> None:
-        for size in (10, 100):
-            folder = self.root / f"scale-{size}"
-            for name, versions in (("left", size), ("right", 10)):
-                for version in range(versions):
-                    build_wheel(folder / "wheels", name, str(version))
-            axes = ("--axis=left=*", "--axis=right=*", "--import=left", "--import=right")
-            sources = ("--no-index", "--find-links=wheels")
-            self.smokegrid(f"{size * 10} tiny cells", folder, *axes, *sources)
+    def add(self, title: str, command, folder: Path, env: dict[str, str], remark: str = "") -> Row:
+        row = Row(title, measure(command, folder, env), remark)
+        self.rows.append(row)
+        print(f"{title}: {row.cost.seconds:.1f} s", file=sys.stderr, flush=True)
+        return row
 
     def table(self) -> str:
-        fastest = min(
-            (self.costs[x].seconds for x in ("nox", "tox-uv") if x in self.costs), default=0
-        )
-        rows = [
-            [
-                name,
-                f"{cost.seconds:.1f}",
-                f"{fastest / cost.seconds:.2f}x" if fastest and "tiny" not in name else "",
-                *(f"{size / 1e6:,.0f}" for size in (cost.own_memory, cost.all_memory, cost.disk)),
-                self.remarks[name],
-            ]
-            for name, cost in self.costs.items()
-        ]
-        headers = [
-            "Run",
-            "Seconds",
-            "Against the faster peer",
-            "Own MB",
-            "All MB",
-            "Disk MB",
-            "Cells",
-        ]
-        return tabulate(rows, headers, "github", disable_numparse=True)
+        lines = []
+        for row in self.rows:
+            sizes = (row.cost.own_memory, row.cost.all_memory, row.cost.disk)
+            megabytes = [f"{size / 1e6:,.0f}" for size in sizes]
+            lines.append([row.name, f"{row.cost.seconds:.1f}", row.ratio, *megabytes, row.remark])
+        headers = ["Run", "Seconds", "Ratio", "Own MB", "All MB", "Disk MB", "Cells"]
+        return tabulate(lines, headers, "github", disable_numparse=True)
 
-    def _record(self, name: str, cost: Cost) -> None:
-        self.costs[name] = cost
-        print(f"{name}: {cost.seconds:.1f} s", file=sys.stderr, flush=True)
+
+def seconds(row: Row) -> float:
+    return row.cost.seconds
+
+
+def as_fast(ours: Row, theirs: list[Row]) -> str:
+    fastest = min(theirs, key=seconds)
+    return f"{seconds(fastest) / seconds(ours):.2f}x as fast as {fastest.name.partition(',')[0]}"
+
+
+def of_the_time(ours: Row, other: Row) -> str:
+    return f"{seconds(ours) / seconds(other):.2f}x the time"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--jobs", type=int, default=default_jobs())
     parser.add_argument("--downloaded", action="store_true", help="uv's cache has the wheels")
     args = parser.parse_args()
+
     # Beside uv's cache, since hard links do not cross file systems.
-    cache = subprocess.check_output([find_uv_bin(), "cache", "dir"], text=True).strip()
-    Path(cache).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=Path(cache).parent) as root:
-        bench = Bench(Path(root), args.jobs)
-        if not args.downloaded and set(args.only) != {"scale"}:
+    cache = Path(subprocess.check_output([find_uv_bin(), "cache", "dir"], text=True).strip())
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=cache.parent) as root:
+        bench = Bench(Path(root), args.jobs, args.peers)
+        if not args.downloaded and set(args.only) != {"tiny"}:
             bench.download()
         for part in args.only:
-            if part == "smokegrid":
-                bench.grid()
-            elif part == "scale":
-                bench.scale()
-            else:
-                bench.peer(part)
-    print(bench.table())
+            getattr(bench, part)()
+            print(bench.table(), end="\n\n", flush=True)
+            bench.rows.clear()
 
 
 if __name__ == "__main__":

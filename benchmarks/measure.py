@@ -15,7 +15,7 @@ import psutil
 class Cost:
     seconds: float
     own_memory: int  # peak resident size of the command's first process
-    all_memory: int  # peak sum of resident sizes, so pages that forks share count more than once
+    all_memory: int  # peak sum of resident sizes
     disk: int
 
 

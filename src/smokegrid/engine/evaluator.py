@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from smokegrid.engine import notes
-from smokegrid.engine.environments.pool import EnvironmentPool
+from smokegrid.engine.environments.pool import EnvironmentPool, contents_of
 from smokegrid.engine.environments.reusable import Damage, ReusableEnvironment
 from smokegrid.engine.options import EngineOptions
 from smokegrid.engine.probing.process import SupervisorPool
@@ -33,6 +33,7 @@ class Pending:
 
     case: Case
     plan: InstallPlan | None  # None for an environment that exists
+    contents: frozenset[str] = frozenset()
 
 
 class Evaluator:
@@ -62,7 +63,7 @@ class Evaluator:
             return undecided(self._blank(case), error)
         if use_cache and (stored := self._cache.get(case, plan)):
             return structs.replace(self._judge(case, plan, stored), reused=True)
-        return Pending(case, plan)
+        return Pending(case, plan, contents_of(plan))
 
     def probe(self, pending: Pending) -> CellResult:
         """Install and probe a case that ``resolve`` has left."""
@@ -79,6 +80,15 @@ class Evaluator:
         if plan:
             self._cache.put(case, plan, observation, report.inputs, started)
         return self._judge(case, plan, observation)
+
+    def effort(self, pending: Pending, running: Iterable[Pending]) -> tuple[int, int]:
+        """A sort key for which case to probe next.
+
+        First come those nearest to an idle environment. Of them, first the least like the running
+        ones, since two cells that meet a new package at once would both compile it.
+        """
+        shared = sum(len(pending.contents & other.contents) for other in running)
+        return self._environments.distance(pending.contents), shared
 
     def _probe_existing(self, case: Case) -> Observation:
         assert isinstance(case.packages, Existing)

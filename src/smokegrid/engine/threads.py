@@ -31,25 +31,36 @@ class ThreadExecutor:
         cancellation = Cancellation()
         resolving = ThreadPoolExecutor(self._jobs, initializer=cancellation.join)
         probing = ThreadPoolExecutor(self._jobs, initializer=cancellation.join)
-        waiting = enumerate(cases)
-        positions: dict[Future[CellResult | Pending], int] = {}
+        untaken = enumerate(cases)
+        ready: dict[int, Pending] = {}  # by position
+        running: dict[int, Pending] = {}
+        futures: dict[Future[CellResult | Pending], int] = {}
         finished: SimpleQueue[Future[CellResult | Pending]] = SimpleQueue()
 
         def watch(future: Future[CellResult | Pending], position: int) -> None:
-            positions[future] = position
+            futures[future] = position
             future.add_done_callback(finished.put)
+
+        def effort(position: int) -> tuple[int, ...]:
+            return (*self._evaluator.effort(ready[position], running.values()), position)
 
         try:
             while True:
-                for position, case in islice(waiting, LOOK_AHEAD + self._jobs - len(positions)):
+                while ready and len(running) < self._jobs:
+                    position = min(ready, key=effort)
+                    running[position] = ready.pop(position)
+                    watch(probing.submit(self._evaluator.probe, running[position]), position)
+                    self._has_probed = True
+                room = LOOK_AHEAD + self._jobs - len(futures) - len(ready)
+                for position, case in islice(untaken, room):
                     watch(resolving.submit(self._evaluator.resolve, case, use_cache), position)
-                if not positions:
+                if not futures:
                     return
                 future = finished.get()
-                position, outcome = positions.pop(future), future.result()
+                position, outcome = futures.pop(future), future.result()
+                running.pop(position, None)
                 if isinstance(outcome, Pending):
-                    self._has_probed = True
-                    watch(probing.submit(self._evaluator.probe, outcome), position)
+                    ready[position] = outcome
                 else:
                     yield position, outcome
         finally:

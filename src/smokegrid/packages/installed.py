@@ -23,6 +23,11 @@ class Distribution:
     files: dict[str, str]  # path relative to site-packages -> its hash in RECORD
     requires_python: str = ""
 
+    @cached_property
+    def top_folders(self) -> set[str]:
+        """The folders of site-packages in which it has files."""
+        return {path.partition("/")[0] for path in self.files if "/" in path}
+
 
 class InstalledPackages:
     """What the distributions in some site-packages folders say that they installed."""

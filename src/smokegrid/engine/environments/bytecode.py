@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from smokegrid.engine.environments.snapshot import Snapshot, Stamp, has_hash
+from smokegrid.engine.environments.snapshot import MODIFIED, SIZE, Snapshot, Stamp, has_hash, stamp
 from smokegrid.packages.installed import Distribution, InstalledPackages
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.system.cache import cache_dir, verified, with_checksum
@@ -68,7 +68,7 @@ class BytecodeStore:
         file = self._site / compiled
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(data[:4] + _header(source) + data[16:])
-        snapshot.bytecode[compiled] = Stamp.of(file.stat())
+        snapshot.bytecode[compiled] = stamp(file.stat())
 
 
 def source_of(compiled: str) -> str:
@@ -79,4 +79,4 @@ def source_of(compiled: str) -> str:
 
 def _header(source: Stamp) -> bytes:
     """PEP 552's header: no flags, then the source's time and size."""
-    return struct.pack("<III", 0, source.modified // 10**9 & 0xFFFFFFFF, source.size & 0xFFFFFFFF)
+    return struct.pack("<III", 0, source[MODIFIED] // 10**9 & 0xFFFFFFFF, source[SIZE] & 0xFFFFFFFF)

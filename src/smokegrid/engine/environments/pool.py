@@ -1,7 +1,7 @@
 """Sharing the reusable environments among threads, and among runs that use one cache."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from smokegrid.engine.environments.reusable import ReusableEnvironment
-from smokegrid.packages.install import InstallPlan
+from smokegrid.packages.install import InstallPlan, content_key
 from smokegrid.packages.settings import Settings
 from smokegrid.system.cache import cache_dir
 
@@ -29,7 +29,7 @@ class EnvironmentPool:
         with self._choosing:
             fitting = [found for found in self._idle if found.folder.parent == parent]
             if fitting:
-                environment = min(fitting, key=lambda found: found.distance(plan))
+                environment = min(fitting, key=lambda found: found.distance(contents_of(plan)))
                 self._idle.remove(environment)
             else:
                 environment = self._take_another(parent, plan)
@@ -38,6 +38,10 @@ class EnvironmentPool:
             yield environment
         finally:
             self._idle.append(environment)
+
+    def distance(self, wanted: Collection[str]) -> int:
+        """Roughly the work of changing the nearest idle environment to hold these contents."""
+        return min((environment.distance(wanted) for environment in list(self._idle)), default=0)
 
     def close(self) -> None:
         self._idle.clear()
@@ -51,7 +55,7 @@ class EnvironmentPool:
             if environment.state.in_use:  # by another run, or by one that was killed
                 with if_free(environment.folder, plan.settings):
                     pass
-        stored.sort(key=lambda environment: environment.distance(plan))
+        stored.sort(key=lambda environment: environment.distance(contents_of(plan)))
         nearest = [found.folder for found in stored if found.folder.parent == parent]
         numbers = count()
         while True:
@@ -59,6 +63,11 @@ class EnvironmentPool:
             if lock := _try_lock(folder):
                 self._locks.append(lock)
                 return ReusableEnvironment(folder)
+
+
+def contents_of(plan: InstallPlan) -> frozenset[str]:
+    """The content key of each of a plan's packages."""
+    return frozenset(map(content_key, plan.resolution.packages))
 
 
 def environment_folders() -> list[Path]:

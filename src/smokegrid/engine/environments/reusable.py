@@ -15,7 +15,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from smokegrid.engine.environments.bytecode import BytecodeStore, source_of
-from smokegrid.engine.environments.snapshot import Snapshot, Stamp, matches_record, take_snapshot
+from smokegrid.engine.environments.snapshot import Snapshot, matches_record, stamp, take_snapshot
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.install import InstallPlan, content_key, create, site_packages, synchronise
 from smokegrid.packages.installed import Distribution, Environment, InstalledPackages
@@ -80,9 +80,8 @@ class ReusableEnvironment:
     def _site(self) -> Path:
         return Path(self.state.site)
 
-    def distance(self, plan: InstallPlan) -> int:
-        """Roughly the work of changing this environment into ``plan``."""
-        wanted = set(map(content_key, plan.resolution.packages))
+    def distance(self, wanted: Collection[str]) -> int:
+        """Roughly the work of changing it to hold the packages with these content keys."""
         work = len(wanted) - len(self.state.packages)
         for package in self.state.packages.values():
             if package.content not in wanted:
@@ -99,6 +98,7 @@ class ReusableEnvironment:
 
     def wipe(self) -> None:
         self.state = EnvironmentState()
+        self._snapshot, self._installed = Snapshot(), InstalledPackages()
         remove_tree(self.folder)
 
     def prepare(self, plan: InstallPlan, share_bytecode: bool = True) -> Environment:
@@ -151,7 +151,8 @@ class ReusableEnvironment:
         wanted = {package.name: content_key(package) for package in plan.resolution.packages}
         kept = {name for name in before if before[name].content == wanted.get(name)}
         installed = synchronise(self._root, plan, sorted(before.keys() & wanted.keys() - kept))
-        snapshot = take_snapshot(self._root, self._site)
+        untouched = _folders_of_only(kept, self._installed, installed)
+        snapshot = take_snapshot(self._root, self._site, self._snapshot, untouched)
         if before:
             self._check_kept(kept, installed, snapshot)
             self._remove_leftovers(kept, installed, snapshot)
@@ -188,7 +189,9 @@ class ReusableEnvironment:
         moved = self._site != site_packages(self._root, plan.interpreter)
         if moved or not (self._root / "bin" / "python").exists():
             raise _Unfit
-        if digest(take_snapshot(self._root, self._site).bytecode) != self.state.bytecode:
+        self._snapshot = take_snapshot(self._root, self._site)
+        self._installed = InstalledPackages(self._site)
+        if digest(self._snapshot.bytecode) != self.state.bytecode:
             raise _Unfit
 
     def _check_kept(
@@ -271,6 +274,21 @@ class ReusableEnvironment:
         return self._installed.owner(path) or self._installed.nearest_owner(module) or ""
 
 
+def _folders_of_only(
+    kept: Collection[str], before: InstalledPackages, after: InstalledPackages
+) -> set[str]:
+    """The top-level folders in which only ``kept`` distributions have files.
+
+    They need no new look before the probes: the one after them would still find any change.
+    """
+    alone: set[str] = set()
+    touched = {"..", "__pycache__"}
+    for installed in (before, after):
+        for name, distribution in installed.distributions.items():
+            (alone if name in kept else touched).update(distribution.top_folders)
+    return alone - touched
+
+
 def _replace_links_by_copies(site: Path, paths: Iterable[str], snapshot: Snapshot) -> None:
     for path in paths:
         if path not in snapshot.files or path in snapshot.change_times:
@@ -282,7 +300,7 @@ def _replace_links_by_copies(site: Path, paths: Iterable[str], snapshot: Snapsho
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
         os.replace(draft, file)
         status = os.lstat(file)
-        snapshot.files[path], snapshot.change_times[path] = Stamp.of(status), status.st_ctime_ns
+        snapshot.files[path], snapshot.change_times[path] = stamp(status), status.st_ctime_ns
 
 
 def _drop_from_uv_cache(contents: dict[str, str], settings: Settings) -> bool:

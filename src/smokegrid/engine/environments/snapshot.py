@@ -2,25 +2,23 @@
 
 import base64
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TypeVar
 
 from smokegrid.system.files import digest, file_digest
 
+T = TypeVar("T")
 
-class Stamp(NamedTuple):
-    """What tells one state of a file from another, without reading it."""
+Stamp = tuple[int, int, int, int]
+"""What tells one state of a file from another, without reading it. A plain tuple, for speed."""
+INODE, SIZE, MODIFIED, MODE = range(4)
 
-    inode: int
-    size: int
-    modified: int  # nanoseconds
-    mode: int
 
-    @classmethod
-    def of(cls, status: os.stat_result) -> Self:
-        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode)
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode
 
 
 @dataclass
@@ -37,7 +35,17 @@ class Snapshot:
         return digest(list(map(self.files.get, paths)))
 
     def size(self, paths: Iterable[str]) -> int:
-        return sum(self.files[path].size for path in paths if path in self.files)
+        return sum(self.files[path][SIZE] for path in paths if path in self.files)
+
+    def within(self, folders: Collection[str]) -> "Snapshot":
+        """The part that lies in some top-level folders."""
+        prefixes = tuple(f"{folder}/" for folder in folders)
+
+        def part(whole: dict[str, T]) -> dict[str, T]:
+            return {path: value for path, value in whole.items() if path.startswith(prefixes)}
+
+        inner = [folder for folder in self.folders if f"{folder}/".startswith(prefixes)]
+        return Snapshot(part(self.files), part(self.bytecode), part(self.change_times), inner)
 
     def changes_since(self, earlier: "Snapshot") -> list[str]:
         """The files that were added, removed or edited, or else the folders that were added."""
@@ -50,18 +58,21 @@ class Snapshot:
         return sorted(changed or set(self.folders) - set(earlier.folders))
 
 
-def take_snapshot(root: Path, site: Path) -> Snapshot:
-    snapshot, pending = Snapshot(), [str(root)]
+def take_snapshot(
+    root: Path, site: Path, earlier: Snapshot | None = None, untouched: Collection[str] = ()
+) -> Snapshot:
+    """Look at every file, but take the ``untouched`` top-level folders from ``earlier``."""
+    snapshot, pending = earlier.within(untouched) if earlier else Snapshot(), [str(root)]
     inside = f"{site}/"
     while pending:
         folder = pending.pop()
         relative = folder.removeprefix(inside)
         if relative == folder:
             relative = os.path.relpath(folder, site)
-        try:
-            pending += _add_folder(snapshot, folder, relative)
-        except (FileNotFoundError, PermissionError):
-            continue  # shows as files that are gone
+        if relative not in untouched:
+            with suppress(FileNotFoundError, PermissionError):  # shows as files that are gone
+                pending += _add_folder(snapshot, folder, relative)
+    snapshot.folders.sort()
     return snapshot
 
 
@@ -70,10 +81,10 @@ def matches_record(site: Path, files: Mapping[str, str], snapshot: Snapshot) -> 
     unpacked = 0
     for path in files:
         if path.endswith(".dist-info/WHEEL") and path in snapshot.files:
-            unpacked = snapshot.files[path].modified
+            unpacked = snapshot.files[path][MODIFIED]
             break
     for path, recorded in files.items():
-        is_newer = path in snapshot.files and snapshot.files[path].modified > unpacked
+        is_newer = path in snapshot.files and snapshot.files[path][MODIFIED] > unpacked
         can_be_checked = recorded.startswith("sha256=") and not path.startswith("..")
         if is_newer and can_be_checked and not has_hash(site / path, recorded):
             return False
@@ -99,7 +110,7 @@ def _add_folder(snapshot: Snapshot, folder: str, relative: str) -> list[str]:
             inner.append(entry.path)
             continue
         status = entry.stat(follow_symlinks=False)
-        stamps[prefix + entry.name] = Stamp.of(status)
+        stamps[prefix + entry.name] = stamp(status)
         if status.st_nlink == 1 and not is_bytecode:  # a new link elsewhere would change it too
             snapshot.change_times[prefix + entry.name] = status.st_ctime_ns
     return inner
