@@ -11,18 +11,12 @@ from smokegrid.model.errors import BadInputError, Status
 from smokegrid.model.text import count, one_line
 from smokegrid.model.values import parse_package, parse_version
 from smokegrid.packages.settings import Settings
+from smokegrid.reports.drift import as_annotation, as_json, as_text, tally
+from smokegrid.reports.drift_table import as_results, uses_table
 from smokegrid.system.files import check_out_folder, write_whole
-from smokegrid.workflows.drift.findings import (
-    Finding,
-    about_unread,
-    as_annotation,
-    as_json,
-    as_text,
-    tally,
-)
+from smokegrid.workflows.drift.findings import Finding, about_unread
 from smokegrid.workflows.drift.imports import as_toml, import_specs
 from smokegrid.workflows.drift.survey import Survey
-from smokegrid.workflows.drift.table import as_results, uses_table
 
 FORMATS = ("text", "json", "github", "table", "imports")
 

@@ -1,12 +1,8 @@
 """Findings, and the ways to print them."""
 
-from collections import Counter
-
 import msgspec
 
-from smokegrid.model.text import count, one_line
-from smokegrid.reports.github import annotation
-from smokegrid.reports.markup import plain
+from smokegrid.model.text import one_line
 from smokegrid.static.compare.change import Change, Severity
 from smokegrid.static.source.project import Unread
 from smokegrid.static.uses import Use
@@ -47,26 +43,3 @@ def about_use(use: Use, change: Change, since: list[str], moved: str | None) -> 
 def about_unread(unread: Unread) -> Finding:
     message = f"this file was not checked: it {unread.cause}"
     return Finding(unread.file, unread.line, "", "review", message, unread=True)
-
-
-def as_json(findings: list[Finding]) -> str:
-    return msgspec.json.format(msgspec.json.encode(findings), indent=1).decode()
-
-
-def as_text(finding: Finding) -> str:
-    first, *rest = finding.message.split("\n")
-    head = f"{finding.file}:{finding.line}: {finding.severity}: {finding.symbol}".rstrip(": ")
-    # A line that starts with a colon could be taken for a workflow command.
-    head = f"./{head}" if head.lstrip().startswith("::") else head
-    return "\n    ".join(map(plain, [head, first, *rest]))
-
-
-def as_annotation(finding: Finding) -> str:
-    level = "error" if finding.severity == "break" else "warning"
-    title = f"{finding.severity}: {finding.symbol}".rstrip(": ")
-    return annotation(level, finding.message, title=title, file=finding.file, line=finding.line)
-
-
-def tally(findings: list[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return f"{count(counts['break'], 'break')}, {counts['review']:,} to review"

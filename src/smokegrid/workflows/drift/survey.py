@@ -11,7 +11,6 @@ from smokegrid.packages.index import Release
 from smokegrid.packages.settings import Settings
 from smokegrid.static.compare.change import Change
 from smokegrid.static.compare.judge import destination, judge, look_alike
-from smokegrid.static.compare.repeats import without_repeats
 from smokegrid.static.release.api import Api
 from smokegrid.static.release.catalog import Catalog
 from smokegrid.static.release.things import Missing, Module
@@ -19,6 +18,7 @@ from smokegrid.static.source.files import load_sources
 from smokegrid.static.source.project import find_uses
 from smokegrid.static.uses import Use
 from smokegrid.workflows.drift.findings import Finding, about_unread, about_use
+from smokegrid.workflows.drift.repeats import without_repeats
 
 _AT_ONCE = 6
 Item = TypeVar("Item")
