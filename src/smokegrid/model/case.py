@@ -48,6 +48,7 @@ class Sources:
     find_links: tuple[str, ...] = ()  # absolute folders, or addresses
     no_index: bool = False
     exclude_newer: str | None = None  # RFC 3339, in UTC
+    project: Path | None = None  # whose uv.toml or [tool.uv] applies; None is the working folder
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 from datetime import UTC, datetime
 
-from smokegrid.packages.settings import Settings, local_path
+from smokegrid.packages.settings import Index, Settings, local_path
 from smokegrid.system.cache import CacheEntry, cache_dir, harness_digest
 from smokegrid.system.files import digest
 
@@ -16,9 +16,14 @@ def is_frozen(settings: Settings) -> bool:
     is_past = cutoff is not None and datetime.fromisoformat(cutoff) < datetime.now(UTC)
     return (
         (is_past or not settings.indexes)
-        and not any(local_path(index.url) for index in settings.indexes)
+        and all(map(_obeys_cutoff, settings.indexes))
         and all((path := local_path(link)) and path.is_dir() for link in settings.find_links)
     )
+
+
+def _obeys_cutoff(index: Index) -> bool:
+    """uv applies no cutoff to a flat index, and an index may have a cutoff of its own."""
+    return not (local_path(index.url) or index.is_flat or "exclude-newer" in index.options)
 
 
 def frozen_entry(settings: Settings, *question: object) -> CacheEntry | None:
@@ -29,9 +34,6 @@ def frozen_entry(settings: Settings, *question: object) -> CacheEntry | None:
         for link in settings.find_links
         for files in [[x for x in os.scandir(local_path(link) or link) if x.is_file()]]
     ]
-    strategy = settings.environ.get("UV_INDEX_STRATEGY")
-    key = digest(
-        harness_digest(), settings.indexes, strategy, settings.exclude_newer, folders, question
-    )
+    key = digest(harness_digest(), settings.fingerprint, folders, question)
     # Offline, uv chooses among the releases that it happens to have.
     return CacheEntry(cache_dir() / "resolutions" / f"{key}.json", LIFETIME, settings.offline)

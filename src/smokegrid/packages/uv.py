@@ -1,9 +1,11 @@
-"""Calling uv, with the user's sources and none of their other settings."""
+"""Calling uv, with the user's configuration less whatever would change a pin."""
 
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
+import tomli_w
 from uv import find_uv_bin
 
 from smokegrid.model.errors import UndecidedError
@@ -14,7 +16,7 @@ from smokegrid.model.text import (
     without_credentials,
     without_paths,
 )
-from smokegrid.packages.settings import DEFAULT, Index, Settings
+from smokegrid.packages.settings import Settings
 from smokegrid.system.processes import capture
 
 UV = find_uv_bin()  # now, since sysconfig is not safe to start up in two threads at once
@@ -31,13 +33,21 @@ class UvError(UndecidedError):
 def run_uv(
     settings: Settings, *arguments: str | Path, stdin: str = "", env: dict[str, str] | None = None
 ) -> "subprocess.CompletedProcess[str]":
-    """The result's stderr is fit to publish."""
-    done = capture(
-        [UV, "--no-config", "--color=never", "--no-progress", *arguments],
-        env={**settings.environ, **_index_variables(settings), **_FIXED, **(env or {})},
-        cwd=Path("/"),
-        stdin=stdin,
-    )
+    """Run uv to its end. The stderr of the result holds no credential, address or local path."""
+    # An address may hold a password, and a command line is public. The file has no name, so no
+    # other user can read it and nothing is left behind after a crash.
+    with tempfile.TemporaryFile() as config:
+        tomli_w.dump(settings.uv_config(), config)
+        config.seek(0)
+        config_path = f"/dev/fd/{config.fileno()}"
+        done = capture(
+            [UV, f"--config-file={config_path}", "--color=never", "--no-progress", *arguments],
+            env={**settings.environ, **_FIXED, **(env or {})},
+            cwd=Path("/"),
+            stdin=stdin,
+            pass_fds=[config.fileno()],
+        )
+    done.stderr = re.sub(rf"/?{config_path[1:]}\b", "your uv settings", done.stderr)
     words = without_credentials(printable(_IDLE_LOG.sub("", done.stderr)), settings.secrets)
     done.stderr = without_paths(without_addresses(words)).strip()
     if done.returncode < 0:
@@ -65,19 +75,3 @@ _IDLE_LOG = re.compile(
     r"^(?:DEBUG|INFO|WARN) (?!Indexes search failed|No compatible version found for).*\n", re.M
 )
 _FIXED = {"UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
-
-
-def _index_variables(settings: Settings) -> dict[str, str]:
-    """Not flags: an address may hold a password, and a command line is public."""
-
-    def spelt(index: Index) -> str:
-        return str(index).replace(" ", "%20")
-
-    variables = {}
-    if others := settings.indexes[:-1]:
-        variables["UV_INDEX"] = " ".join(map(spelt, others))
-    if settings.indexes and settings.indexes[-1].url != DEFAULT:
-        variables["UV_DEFAULT_INDEX"] = spelt(settings.indexes[-1])
-    if links := settings.find_links:
-        variables["UV_FIND_LINKS"] = ",".join(x if "://" in x else Path(x).as_uri() for x in links)
-    return variables

@@ -73,10 +73,11 @@ def capture(
     cwd: Path | None = None,
     stdin: str = "",
     timeout: float | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> "subprocess.CompletedProcess[str]":
     """Run a command to its end, and return what it printed."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with child(command, env=env, cwd=cwd, **pipes) as process:
+    with child(command, env=env, cwd=cwd, pass_fds=pass_fds, **pipes) as process:
         out, err = process.communicate(stdin.encode(), timeout)
     return subprocess.CompletedProcess(
         command, process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
