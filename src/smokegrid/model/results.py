@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Literal, Self, get_args
 
-from msgspec import UNSET, Struct, UnsetType, structs
+from msgspec import UNSET, Struct, UnsetType, field, structs
 
 from smokegrid.model.case import Level
 from smokegrid.model.cause import Blame, Cause
@@ -25,6 +25,8 @@ NOT_APPLICABLE = "no probed package is locked here"  # the reason of such a cell
 
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped"]
 FAILED: tuple[Outcome, ...] = ("crash", "timeout", "fail")  # worst first
+
+Severity = Literal["break", "review"]  # only a break makes a check say no
 
 CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
 
@@ -194,14 +196,24 @@ class Shards(Struct):
     present: list[int]
 
 
-class Finding(Struct):
-    """Something that an audit saw in a lock."""
+class Finding(Struct, omit_defaults=True):
+    """A problem that was found in a lock or in source code."""
 
     kind: str
     extra: str | None
     package: str
     message: str
-    accepted: str | None = None  # the reason that the project gives for living with it
+    # The reason that the project gives for living with it. A factory has it written even if None.
+    accepted: str | None = field(default_factory=lambda: None)
+    severity: Severity = "break"
+    file: str = ""  # with ``line`` and ``symbol``: the use of the package that it is about
+    line: int = 0
+    symbol: str = ""
+    since: str | None = None  # the first release that is seen to have the change
+    old: str | None = None  # the signature before the change
+    new: str | None = None
+    moved_to: str | None = None
+    unread: bool = False  # a file could not be parsed, so the check is not complete
 
 
 class Results(Struct, kw_only=True, omit_defaults=True):
