@@ -22,7 +22,8 @@ from smokegrid.model.results import CellResult
 from smokegrid.packages.borrow import existing_environment
 from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.installed import Environment
-from smokegrid.packages.resolver import Resolver
+from smokegrid.packages.resolver import Resolver, SettingsLoader
+from smokegrid.packages.settings import Settings
 from smokegrid.system.files import scratch_folder
 from smokegrid.system.host import inspect_machine
 
@@ -39,10 +40,12 @@ class Pending:
 class Evaluator:
     """Evaluates cases in two steps, from any number of threads."""
 
-    def __init__(self, options: EngineOptions) -> None:
+    def __init__(
+        self, options: EngineOptions, load_settings: SettingsLoader = Settings.load
+    ) -> None:
         self.machine = inspect_machine()
         self._options = options
-        self._resolver = Resolver(self.machine.host)
+        self._resolver = Resolver(self.machine.host, load_settings)
         self._cache = ResultCache(self.machine.host, options)
         self._environments = EnvironmentPool()
         self._supervisors = SupervisorPool()

@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from smokegrid.engine.probing.portable import common_folder, portable_files, with_paths
 from smokegrid.matrix.model import Matrix
-from smokegrid.matrix.parcel import unpack
 from smokegrid.model.case import Refusal, Resolution, Sources
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.selectors import Selector
-from smokegrid.system.files import read_text
+from smokegrid.system.files import read_text, remove_tree, write_whole
 
 FORMAT = 1
 MANIFEST = "bundle.json"
@@ -44,13 +44,29 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
+def store_matrix(matrix: Matrix, folder: Path) -> msgspec.Raw:
+    """Copy a matrix's probe files into a bundle, and return the matrix as its manifest holds it."""
+    root = common_folder(matrix.probes)
+    contents = {file.relative_to(root): file.read_bytes() for file in portable_files(matrix.probes)}
+    remove_tree(folder / "probes")
+    for name, content in contents.items():
+        write_whole(folder / "probes" / name, content)
+    probes = with_paths(matrix.probes, lambda path: path.relative_to(root))
+    return msgspec.Raw(msgspec.json.encode(replace(matrix, probes=probes), enc_hook=str))
+
+
+def _stored_matrix(manifest: Manifest, folder: Path) -> Matrix:
+    matrix = msgspec.json.decode(manifest.matrix, type=Matrix, dec_hook=lambda _, text: Path(text))
+    return replace(matrix, probes=with_paths(matrix.probes, (folder / "probes").joinpath))
+
+
 def open_bundle(folder: Path, platform: str | None, only: Selector) -> tuple[Matrix, Selector]:
     """A bundle's matrix, which installs from it alone, and ``only`` narrowed to its cells."""
     manifest, root = read_manifest(folder), folder.resolve()
     if platform not in (None, manifest.platform):
         raise BadInputError(f"{folder}: the bundle is for {manifest.platform}, not {platform}")
     try:
-        matrix = unpack(bytes(manifest.matrix), root / "probes")
+        matrix = _stored_matrix(manifest, root)
     except (msgspec.DecodeError, TypeError) as error:
         raise BadInputError(f"{folder / MANIFEST}: its matrix is damaged: {error}") from None
     if lost := [x for x in matrix.probes.files if not x.exists()]:

@@ -24,6 +24,7 @@ from smokegrid.packages.request import Request, target_flags
 from smokegrid.packages.settings import Settings
 
 T = TypeVar("T")
+SettingsLoader = Callable[[Sources], Settings]  # a Ray node uses the driver's settings
 
 
 class _Stored(Struct):
@@ -33,8 +34,9 @@ class _Stored(Struct):
 class Resolver:
     """Resolves cases for one host. Work that cases have in common is done once, in any thread."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, load_settings: SettingsLoader = Settings.load) -> None:
         self._host = host
+        self._load_settings = load_settings
         self._answers: dict[Hashable, Any] = {}
         self._turns: dict[Hashable, threading.Lock] = {}
         self._refreshed: set[str] = set()
@@ -74,7 +76,7 @@ class Resolver:
         return roots, self._resolve(packages, request, use_cache=True)
 
     def settings(self, sources: Sources) -> Settings:
-        return self._once(sources, Settings.load, sources)
+        return self._once(sources, self._load_settings, sources)
 
     def borrowed_versions(self, packages: Resolve) -> dict[str, str]:
         borrowed = self._borrowed(packages)

@@ -10,12 +10,11 @@ import importlib_metadata
 import msgspec
 from msgspec import structs
 
-from smokegrid.matrix.bundle import FORMAT, MANIFEST, BundledCell, Manifest
+from smokegrid.matrix.bundle import FORMAT, MANIFEST, BundledCell, Manifest, store_matrix
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import cases_of, list_cells
 from smokegrid.matrix.describe import local_name, public_requirement
 from smokegrid.matrix.model import Matrix
-from smokegrid.matrix.parcel import pack, write_files
 from smokegrid.matrix.ranges import expand_ranges
 from smokegrid.model.case import (
     Borrow,
@@ -35,7 +34,7 @@ from smokegrid.model.version import __version__
 from smokegrid.packages.download import download
 from smokegrid.packages.repack import write_wheel
 from smokegrid.packages.resolver import Resolver
-from smokegrid.system.files import remove_tree, write_whole
+from smokegrid.system.files import write_whole
 from smokegrid.system.host import inspect_machine
 
 DOWNLOADS_AT_ONCE = 4
@@ -73,11 +72,9 @@ def make_bundle(
     finally:
         pool.shutdown(cancel_futures=True)
 
-    parcel = pack(_without_addresses(matrix))
-    remove_tree(folder / "probes")
-    write_files(parcel, folder / "probes")
+    matrix_json = store_matrix(_without_addresses(matrix), folder)
     stored = dict(zip(map(str, cells), map(_without_file_addresses, resolved), strict=True))
-    manifest = Manifest(FORMAT, str(node.platform), only.texts, msgspec.Raw(parcel.matrix), stored)
+    manifest = Manifest(FORMAT, str(node.platform), only.texts, matrix_json, stored)
     write_whole(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest), indent=1))
     return manifest
 
