@@ -198,5 +198,5 @@ def harness_command(module: str) -> Sequence[str]:
     specs = filter(None, map(find_spec, ("smokegrid", "pytest", "msgspec", "packaging")))
     path = list(dict.fromkeys(str(Path(spec.origin or "").parent.parent) for spec in specs))
     code = f"import sys; sys.path += {path!r}; import {module}; {module}.main()"
-    bytecode = os.path.join(cache_dir(), "bytecode", "harness", "all")
+    bytecode = sys.pycache_prefix or os.path.join(cache_dir(), "bytecode", "harness", "all")
     return [sys.executable, "-I", "-X", f"pycache_prefix={bytecode}", "-c", code]
