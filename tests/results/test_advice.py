@@ -69,8 +69,14 @@ def test_it_prefers_the_newest_with_no_advisory_failure():
 
 def test_where_no_cell_is_clean_the_newest_wins_unless_it_is_strictly_worse():
     failing = {"1": "a", "2": "bc", "3": "bcd"}
-    cells = [cell("pass", v, probes=[probe(x, "fail") for x in failing[v]]) for v in failing]
+    cells = [cell("pass", v, probes=[probe(n, "fail") for n in failing[v]]) for v in failing]
     assert constraints(*cells) == ["lib==2"]
+
+
+def test_a_wrong_result_weighs_more_than_failed_imports():
+    moved = cell("pass", "1", probes=[probe("a", "fail"), probe("b", "fail")])
+    wrong = cell("pass", "2", probes=[probe("sums", "fail", level="run")])
+    assert constraints(moved, wrong) == ["lib==1"]
 
 
 def test_what_the_matrix_requires_is_pinned_too():

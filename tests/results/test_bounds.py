@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.requirements import Requirement
 from support.verdicts import cell, probe, results
 
-from smokegrid.results.bounds import missing_bounds
+from smokegrid.results.bounds import BoundEdge, missing_bounds
 from smokegrid.results.nearest import nearest_passing
 
 
@@ -68,10 +71,31 @@ def test_a_bystander_in_every_cell_gets_no_bound():
     assert bounds(good, raised, matrix=matrix) == ["app 5 needs lib<2"]
 
 
-def test_a_cell_with_another_fault_can_show_that_this_one_is_gone():
+def test_a_release_that_only_fails_differently_is_no_way_out():
     first = pair("fail", "1", "1", reason="old", probes=[probe("a", "fail"), probe("b", "fail")])
     second = pair("fail", "1", "2", reason="new", probes=[probe("a"), probe("b", "fail")])
-    assert bounds(first, second) == ["app 1 needs lib>=2"]
+    assert bounds(first, second) == []
+    assert bounds(first, second, pair("pass", "1", "3")) == ["app 1 needs lib>=3"]
+
+
+def test_a_bound_excludes_releases_that_fail_for_another_cause():
+    cells = [pair("pass", "2.0.3", "2.3.8"), pair("fail", "2.0.3", "3.0.0", reason="one error")]
+    cells.append(pair("fail", "2.0.3", "3.1.3", reason="another"))
+    [bound] = missing_bounds(results(*cells))
+    assert str(bound) == "app 2.0.3 needs lib<3.0.0"
+    assert bound.edges == (BoundEdge(passed="2.3.8", failed="3.0.0"),)
+
+
+RELEASES = ["1.0", "1.0+cpu", "1.0+gpu", "1.0.post1", "2.0rc1", "2.0", "3.0"]
+OUTCOMES = [("pass", ""), ("pass", ""), ("fail", "a"), ("crash", "b"), ("conflict", "c")]
+
+
+@given(st.dictionaries(st.sampled_from(RELEASES), st.sampled_from(OUTCOMES)))
+def test_a_bound_admits_a_pass_and_no_failure(outcomes):
+    cells = [pair(verdict, "1", lib, reason=why) for lib, (verdict, why) in outcomes.items()]
+    for bound in missing_bounds(results(*cells)):
+        admitted = Requirement(bound.needs).specifier.filter(outcomes, prereleases=True)
+        assert {outcomes[lib][0] for lib in admitted} - {"conflict"} == {"pass"}
 
 
 @pytest.mark.parametrize(
@@ -98,3 +122,11 @@ def test_the_nearest_pass_changes_the_least():
     ).cells
     assert nearest_passing(cells[0], cells) is cells[4]
     assert nearest_passing(cells[0], cells[:2]) is None
+
+
+def test_the_nearest_pass_avoids_a_known_bug():
+    bug = probe("sums", "fail", level="run", decides=False)
+    broken, buggy = pair("fail", "1", "2"), pair("pass", "1", "1", probes=[bug])
+    cells = results(broken, buggy, pair("pass", "2", "1")).cells
+    assert nearest_passing(cells[0], cells) is cells[2]
+    assert nearest_passing(cells[0], cells[:2]) is cells[1]

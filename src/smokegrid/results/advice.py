@@ -7,13 +7,14 @@ tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import NOT_KNOWN, CellResult, Results
 from smokegrid.model.selectors import WORD_NAMES, Selector, version_order
 from smokegrid.model.text import count
 from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
-from smokegrid.results.caveats import cell_caveats
+from smokegrid.results.caveats import cell_caveats, is_forced, severity
 from smokegrid.results.compare import combination, passes
 from smokegrid.results.selection import check_names, select_cells, values_seen
 
@@ -24,6 +25,8 @@ Flaws = Callable[[CellResult], tuple[int, ...]]  # less is better
 
 @dataclass(frozen=True)
 class Advice:
+    """Constraints for pip or uv, and the cells behind them."""
+
     constraints: list[str]
     cells: list[CellResult]  # what they admit: one cell for each Python
     others: list[CellResult]  # other cells that passed and meet --keep
@@ -31,7 +34,10 @@ class Advice:
 
 
 def advise(results: Results, keep: Selector, everything: bool = False) -> Advice:
-    """``everything`` pins each installed distribution, not only those that the matrix names."""
+    """Pin the best passing cell that meets ``keep``: the fewest flaws, then the newest.
+
+    ``everything`` pins each installed distribution, not only those that the matrix names.
+    """
     if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
         raise BadInputError("these are an audit's results, and its lock already pins every package")
     check_names(results.cells, keep)
@@ -44,10 +50,10 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
         raise _refusal(results, kept, keep)
     pythons = sorted({cell.python for cell in results.cells}, key=version_order)
     chosen = _choose(safe, pythons, axes, flaws)
-    lines = {
-        cell.python: _pins(cell, _names(results, cell, axes, keep, everything), results.cells)
-        for cell in chosen
-    }
+    lines = {}
+    for cell in chosen:
+        names = _names(results, cell, axes, keep, everything)
+        lines[cell.python] = _pins(cell, names, results.cells)
     others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
     return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
 
@@ -60,13 +66,14 @@ def axis_names(results: Results) -> list[str]:
 
 
 def _needed(results: Results, chosen: list[CellResult]) -> list[str]:
-    """A constraint cannot make a package be installed, so this has to be said in words."""
+    """Packages whose absence was tried and did not pass. No constraint can ask for them."""
     names = set()
-    for cell in chosen:
-        for other in results.cells:
-            differing = {n for n, version in cell.pins.items() if other.pins.get(n) != version}
-            if not passes(other) and not any(map(other.pins.get, differing)):
-                names |= differing if other.python == cell.python else set()
+    for cell, other in product(chosen, results.cells):
+        if passes(other) or other.python != cell.python:
+            continue
+        differing = {name for name, version in cell.pins.items() if other.pins.get(name) != version}
+        if not any(map(other.pins.get, differing)):
+            names |= differing
     return sorted(names)
 
 
@@ -78,18 +85,23 @@ def _safe(
     results: Results, kept: list[CellResult], keep: Selector, axes: list[str]
 ) -> list[CellResult]:
     """Cells that passed, and whose versions did not do otherwise on another platform."""
-    places = Selector(tuple(c for c in keep.conditions if c.name in WORD_NAMES))
-    red = [cell for cell in results.cells if not passes(cell) and places.holds(cell.facts)]
-    unsafe = {_identity(cell, axes, cell.python) for cell in red}
-    return [
-        cell
-        for cell in filter(passes, kept)
-        if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe
-    ]
+    places = Selector(tuple(test for test in keep.conditions if test.name in WORD_NAMES))
+    unsafe = set()
+    for cell in results.cells:
+        if not passes(cell) and places.holds(cell.facts):
+            unsafe.add(_identity(cell, axes, cell.python))
+    safe = []
+    for cell in filter(passes, kept):
+        if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe:
+            safe.append(cell)
+    return safe
 
 
 def _flaws_among(cells: list[CellResult]) -> Flaws:
-    """Unlike advisory failures cannot be weighed: a cell is worse if it has another's, and more."""
+    """Make a sort key for these cells' flaws.
+
+    Among caveats of one severity, a cell is worse only if it has all of another's, and more.
+    """
 
     def failed(cell: CellResult) -> frozenset[str]:
         return frozenset(caveat.probe for caveat in cell_caveats(cell))
@@ -98,8 +110,8 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
     cleaner = {mine: sum(theirs < mine for theirs in seen) for mine in seen}
 
     def flaws(cell: CellResult) -> tuple[int, ...]:
-        kinds = {note.kind for note in cell.notes}
-        return ("forced" in kinds, cleaner[failed(cell)], "yanked" in kinds)
+        yanked = any(note.kind == "yanked" for note in cell.notes)
+        return (is_forced(cell), severity(cell_caveats(cell)), cleaner[failed(cell)], yanked)
 
     return flaws
 
@@ -141,27 +153,39 @@ def _pins(cell: CellResult, names: list[str], tested: list[CellResult]) -> list[
     lines = []
     for name in names:
         text, package = cell.facts.get(name), parse_package(name)[0]
-        version = parse_version(text) if text else None
-        # ==1.0 also admits 1.0+cpu, which is another cell.
-        seen = {version_order(other.pins.get(name))[1] for other in tested}
-        twins = [x for x in seen if x.local and version_order(x.public) == version_order(version)]
-        operator = "===" if twins else "=="
-        lines.append(f"{package}{operator}{version}" if version else package + NO_VERSION)
+        version = text and parse_version(text)
+        if not version:
+            lines.append(package + NO_VERSION)
+        elif _has_local_build(name, version, tested):  # ==1.0 would also admit 1.0+cpu
+            lines.append(f"{package}==={version}")
+        else:
+            lines.append(f"{package}=={version}")
     return lines
 
 
+def _has_local_build(name: str, version: str, tested: list[CellResult]) -> bool:
+    for cell in tested:
+        other = version_order(cell.pins.get(name))[1]
+        if other.local and version_order(other.public) == version_order(version):
+            return True
+    return False
+
+
 def _with_markers(lines: dict[str, list[str]], pythons: list[str]) -> list[str]:
+    """Join each Python's pins. If they differ, a Python with none admits no version at all."""
     first = next(iter(lines.values()))
     if all(lines.get(python) == first for python in pythons):
         return first
-    marked = [f"{line} ; {_only(python, pythons)}" for python in lines for line in lines[python]]
+    marked = []
+    for python, pins in lines.items():
+        marked += [f"{pin} ; {_only(python, pythons)}" for pin in pins]
     elsewhere = " and ".join(_other_than(python, pythons) for python in lines)
-    names = dict.fromkeys(requirement_name(line) for group in lines.values() for line in group)
-    return [*marked, *(f"{name}{NO_VERSION} ; {elsewhere}" for name in names)]
+    names = dict.fromkeys(map(requirement_name, marked))
+    return marked + [f"{name}{NO_VERSION} ; {elsewhere}" for name in names]
 
 
 def _only(python: str, pythons: list[str]) -> str:
-    """3.12 does not speak for a 3.12.4 that has cells of its own."""
+    """A marker for one Python. 3.12 leaves out a 3.12.4 that has cells of its own."""
     patches = [_marker(other, "!=") for other in pythons if other.startswith(f"{python}.")]
     return " and ".join([_marker(python, "=="), *patches])
 

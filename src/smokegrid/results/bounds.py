@@ -1,176 +1,237 @@
 """Bounds that packages should declare: their metadata allowed a cell, and the cell broke."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations, permutations, product
 
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from smokegrid.model.results import BROKEN, CellResult, Results
-from smokegrid.model.selectors import Condition, version_order
+from smokegrid.model.selectors import version_order
 from smokegrid.model.values import requirement_name
+from smokegrid.results import store
 from smokegrid.results.causes import by_cause
+from smokegrid.results.caveats import is_forced
 from smokegrid.results.ranges import version_ranges
-from smokegrid.results.summary import is_partial
+from smokegrid.results.summary import is_audit, is_partial
 
 _Pair = tuple[str, str]  # a package, and one that it uses
-_DECLARED = re.compile(r"([\w.-]+)(?:\[[^\]]*\])?==\S+ requires ([\w.-]+)")
+
+
+@dataclass(frozen=True, order=True)
+class BoundEdge:
+    """Two tested releases on either side of a bound. Nothing between them was tested."""
+
+    passed: str
+    failed: str
 
 
 @dataclass(frozen=True)
 class MissingBound:
+    """A requirement that some releases of ``package`` should declare.
+
+    It admits a release that passed with them, and none that only failed with them.
+    """
+
     package: str
     versions: str  # "0.1.10 to 0.1.11"
     needs: str  # "apache-tvm-ffi<0.1.12"
+    edges: tuple[BoundEdge, ...] = ()
+    releases: frozenset[str] = frozenset()  # ``versions``, one by one
 
     def __str__(self) -> str:
         return f"{self.package} {self.versions} needs {self.needs}"
 
 
 @dataclass(frozen=True)
-class _Fault:
-    cells: list[CellResult]
-    clear: list[CellResult]  # cells that are seen to be free of it
-    others: list[CellResult]  # cells where another fault may hide it
+class _Bound:
+    """The bound of one release on one dependency."""
+
+    specifier: str
+    edges: tuple[BoundEdge, ...]
+    excluded: frozenset[str]  # the dependency's releases that failed and never passed
+    broken_cells: int  # how many it rules out, whatever their cause
+
+
+@dataclass
+class _Outcomes:
+    """How one release fared with each release of a dependency."""
+
+    passed: set[str] = field(default_factory=set)
+    broken: Counter[str] = field(default_factory=Counter)
 
 
 def missing_bounds(results: Results) -> list[MissingBound]:
-    """For each cause, the bounds on one package that part its cells from those free of it."""
-    probed = [cell for cell in results.cells if _is_evidence(cell)]
-    uses = {*_declared_pairs(results.cells), *_blamed_pairs(probed)}
-    backwards = _backwards(results, uses)
-    versions: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for fault in _faults(probed):
-        blamed = _blamed_pairs(fault.cells)
-        pairs = dict.fromkeys([*blamed, *_guesses(results, fault, uses, backwards)])
-        options = [(pair, needs) for pair in pairs if (needs := _needs(fault, *pair))]
-        if not options:
-            continue
-        (package, _), needs = max(
-            options, key=lambda o: (o[0] in blamed, *_fit(fault, o[0], o[1], backwards))
-        )
-        for version, bound in needs.items():
-            versions[package, bound].add(version)
-    return [
-        MissingBound(package, _spell(package, lacking, results), bound)
-        for (package, bound), lacking in sorted(versions.items())
-    ]
+    """The bounds that explain each cause. Releases that lack the same bound share an entry."""
+    groups = by_cause(results.cells, BROKEN)
+    return BoundFinder(results).explain(group.cells for group in groups)
 
 
-def _spell(package: str, versions: set[str], results: Results) -> str:
-    """A partial run may lack a version in the middle of a range."""
-    if is_partial(results):
-        return ", ".join(sorted(versions, key=version_order))
-    return version_ranges(versions, _versions_of(package, results.cells))
+class BoundFinder:
+    """Finds bounds for one set of results. It reads all cells once for each pair of packages."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._partial, self._audit = is_partial(results), is_audit(results)
+        self._uses = _declared_pairs(results.cells) | set(_blamed_pairs(results.cells))
+        # With nothing else to go by, a matrix lists a package before those that it is built on.
+        listed = [name for axis in results.matrix.axes for name in axis]
+        self._backwards = {pair[::-1] for pair in combinations(listed, 2)} - self._uses
+        self._bounds: dict[_Pair, dict[str, _Bound]] = {}
+        self._tested: dict[str, set[str]] = {}
+
+    def explain(self, faults: Iterable[Sequence[CellResult]]) -> list[MissingBound]:
+        """The bounds that keep these faults away. A fault is the cells that share one cause."""
+        releases: dict[tuple[str, str, tuple[BoundEdge, ...]], set[str]] = defaultdict(set)
+        for fault in faults:
+            cells = [cell for cell in fault if _is_evidence(cell)]
+            if pair := self._best_pair(cells):
+                package, dependency = pair
+                for version, bound in self._bounds_against(cells, pair).items():
+                    releases[package, dependency + bound.specifier, bound.edges].add(version)
+        found = []
+        for (package, needs, edges), versions in sorted(releases.items()):
+            spelt = self._spell(package, versions)
+            found.append(MissingBound(package, spelt, needs, edges, frozenset(versions)))
+        return found
+
+    def _best_pair(self, cells: list[CellResult]) -> _Pair | None:
+        """The pair that the error blames, or else the one whose bounds fit the cells best."""
+        blamed = _blamed_pairs(cells)
+        scores = {}
+        for pair in [*blamed, *self._guesses(cells)]:
+            bounds = self._bounds_against(cells, pair)
+            if not bounds:
+                continue
+            explained = sum(_version(pair[0], cell) in bounds for cell in cells)
+            other_faults = sum(bound.broken_cells for bound in bounds.values()) - explained
+            forwards = pair not in self._backwards
+            upper = all("<" in bound.specifier for bound in bounds.values())
+            scores[pair] = (pair in blamed, explained, -other_faults, forwards, upper)
+        return max(scores, key=scores.__getitem__, default=None)
+
+    def _guesses(self, cells: list[CellResult]) -> list[_Pair]:
+        """Pairs that no error names. A library gets no bound on a package that is built on it."""
+        if self._audit:
+            return []
+        pinned = list(dict.fromkeys(name for cell in cells for name in cell.pins))
+        askers = {cell.blame.asker for cell in cells if cell.blame}
+        pairs: list[_Pair] = []
+        for package, dependency in permutations(pinned, 2):
+            if (package, dependency) not in self._backwards or package in askers:
+                pairs.append((package, dependency))
+        # A package that is the same in every cell fits any fault, so it needs more evidence.
+        required = list(filter(None, map(requirement_name, self._results.matrix.requires)))
+        suspects = [name for name in required if name in askers] or required
+        for pair in product(suspects, pinned):
+            if len(suspects) == len(pinned) == 1 or pair in self._uses:
+                pairs.append(pair)
+        return [pair for pair in pairs if pair in self._uses or pair[::-1] not in self._uses]
+
+    def _bounds_against(self, cells: list[CellResult], pair: _Pair) -> dict[str, _Bound]:
+        """For each release of the package, its bound, if that rules out all of its ``cells``."""
+        if pair not in self._bounds:
+            self._bounds[pair] = _bounds_of(pair, self._results.cells)
+        found = {}
+        for version, outcomes in _outcomes(pair, cells).items():
+            bound = self._bounds[pair].get(version)
+            if bound and bound.excluded.issuperset(outcomes.broken):
+                found[version] = bound
+        return found
+
+    def _spell(self, package: str, versions: set[str]) -> str:
+        """Name the versions. A partial run may lack one in the middle, so it gets no range."""
+        if self._partial or len(versions) < 3:
+            return ", ".join(sorted(versions, key=version_order))
+        if package not in self._tested:
+            seen = (_version(package, cell) for cell in self._results.cells)
+            self._tested[package] = set(filter(None, seen))
+        return version_ranges(versions, self._tested[package])
 
 
 def _is_evidence(cell: CellResult) -> bool:
-    """A forced cell is one that the metadata already rules out."""
-    forced = any(note.kind == "forced" for note in cell.notes)
-    return cell.verdict in ("pass", *BROKEN) and not cell.flaky and not forced
+    """Whether a cell can call for a bound. The metadata already rules out a forced one."""
+    return not cell.flaky and not is_forced(cell)
 
 
-def _guesses(
-    results: Results, fault: _Fault, uses: set[_Pair], backwards: set[_Pair]
-) -> list[_Pair]:
-    """Pairs that no error names. A library gets no bound on a package that is built on it.
-
-    A package that is the same in every cell fits any fault, so it needs more to speak for it.
-    """
-    if results.kind == "audit":
-        return []
-    pinned = list(dict.fromkeys(name for cell in fault.cells for name in cell.pins))
-    required = [name for name in map(requirement_name, results.matrix.requires) if name]
-    askers = {cell.blame.asker for cell in fault.cells if cell.blame}
-    suspects = [name for name in required if name in askers] or required
-    alone = len(suspects) == len(pinned) == 1
-    pairs = [p for p in permutations(pinned, 2) if p not in backwards or p[0] in askers]
-    pairs += [pair for pair in product(suspects, pinned) if alone or pair in uses]
-    return [pair for pair in pairs if pair in uses or pair[::-1] not in uses]
-
-
-def _backwards(results: Results, uses: set[_Pair]) -> set[_Pair]:
-    """With nothing else to go by, a matrix lists a package before those that it is built on."""
-    order = combinations((name for axis in results.matrix.axes for name in axis), 2)
-    return {(later, earlier) for earlier, later in order} - uses
-
-
-def _faults(cells: list[CellResult]) -> Iterator[_Fault]:
-    for group in (cause.cells for cause in by_cause(cells, BROKEN)):
-        telling = set.intersection(*map(_probes_with_its_cause, group))
-        members = set(map(id, group))
-        clear, others = list[CellResult](), list[CellResult]()
-        for cell in (cell for cell in cells if id(cell) not in members):
-            passed = {probe.name for probe in cell.probes if probe.outcome == "pass"}
-            (clear if cell.verdict == "pass" or passed & telling else others).append(cell)
-        yield _Fault(group, clear, others)
-
-
-def _probes_with_its_cause(cell: CellResult) -> set[str]:
-    failed = [probe for probe in cell.probes if probe.failed and probe.decides]
-    return {probe.name for probe in failed if probe.cause in (cell.cause or cell.reason, "")}
-
-
-def _declared_pairs(cells: list[CellResult]) -> set[_Pair]:
+def _declared_pairs(cells: Iterable[CellResult]) -> set[_Pair]:
     """Which package requires which, as far as the conflicts tell."""
-    reasons = {cell.reason for cell in cells if cell.verdict == "conflict"}
-    found = (pair for reason in reasons for pair in _DECLARED.findall(reason))
-    return {(canonicalize_name(package), canonicalize_name(needed)) for package, needed in found}
-
-
-def _blamed_pairs(cells: list[CellResult]) -> list[_Pair]:
-    blames = [cell.blame for cell in cells if cell.blame]
-    return sorted(
-        {(b.asker, b.lacker) for b in blames if b.asker and b.lacker and b.asker != b.lacker}
-    )
-
-
-def _needs(fault: _Fault, package: str, dependency: str) -> dict[str, str]:
-    """For each version of ``package`` that has the fault, a bound that keeps it away."""
-    bad, good = (_spread(package, dependency, cells) for cells in (fault.cells, fault.clear))
-    return {
-        version: dependency + _specifier(good[version], bad[version])
-        for version in sorted(bad, key=version_order)
-        if good[version] and not good[version] & bad[version]
-    }
-
-
-def _spread(package: str, dependency: str, cells: list[CellResult]) -> dict[str, set[str]]:
-    spread = defaultdict(set)
+    pairs: set[_Pair] = set()
     for cell in cells:
-        if (version := _version(package, cell)) and (other := _version(dependency, cell)):
-            spread[version].add(other)
-    return spread
+        if cell.verdict == "conflict" and (cause := store.cause_of(cell)):
+            for declared in cause.declared:
+                pairs.add((canonicalize_name(declared.asker), declared.name))
+    return pairs
 
 
-def _specifier(good: set[str], bad: set[str]) -> str:
-    low, high = min(good, key=version_order), max(good, key=version_order)
-    below = {version for version in bad if version_order(version) < version_order(low)}
-    above = {version for version in bad if version_order(version) > version_order(high)}
-    parts = [f">={low.partition('+')[0]}"] if below else []
-    parts += [f"!={version}" for version in sorted(bad - below - above, key=version_order)]
-    parts += [f"<{min(above, key=version_order).partition('+')[0]}"] if above else []
-    return ",".join(parts)
+def _blamed_pairs(cells: Iterable[CellResult]) -> list[_Pair]:
+    pairs = set()
+    for cell in cells:
+        blame = cell.blame
+        if blame and blame.asker and blame.lacker and blame.asker != blame.lacker:
+            pairs.add((blame.asker, blame.lacker))
+    return sorted(pairs)
 
 
-def _fit(fault: _Fault, pair: _Pair, needs: dict[str, str], backwards: set[_Pair]) -> list[int]:
-    """Best explains the most, claims no other fault, runs forwards, and is an upper bound."""
-    bounds = {version: Condition.parse(text) for version, text in needs.items()}
+def _outcomes(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Outcomes]:
+    """The outcomes of each release of the pair's first package."""
+    outcomes: dict[str, _Outcomes] = defaultdict(_Outcomes)
+    for cell in cells:
+        version, other = _version(pair[0], cell), _version(pair[1], cell)
+        if not version or not other:
+            continue
+        if cell.verdict in BROKEN:
+            outcomes[version].broken[other] += 1
+        elif cell.verdict == "pass" and _is_evidence(cell):
+            outcomes[version].passed.add(other)
+    return outcomes
 
-    def ruled_out(cells: list[CellResult]) -> int:
-        pairs = ((bounds.get(_version(pair[0], cell) or ""), cell) for cell in cells)
-        return sum(not bound.holds(cell.facts) for bound, cell in pairs if bound)
 
-    upper = all("<" in text for text in needs.values())
-    return [ruled_out(fault.cells), -ruled_out(fault.others), pair not in backwards, upper]
+def _bounds_of(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Bound]:
+    """For each release of a package, the bound that excludes all that only failed with it."""
+    bounds = {}
+    for version, outcomes in _outcomes(pair, cells).items():
+        failed = outcomes.broken.keys() - outcomes.passed
+        if not failed or not outcomes.passed:
+            continue
+        specifier, edges = _separate(outcomes.passed, failed)
+        # No specifier tells some releases apart, such as two local builds of one version.
+        admitted = set(SpecifierSet(specifier).filter(outcomes.passed | failed, prereleases=True))
+        if admitted and not admitted & failed:
+            broken_cells = sum(outcomes.broken[release] for release in failed)
+            bounds[version] = _Bound(specifier, edges, frozenset(failed), broken_cells)
+    return bounds
+
+
+def _separate(passed: set[str], failed: set[str]) -> tuple[str, tuple[BoundEdge, ...]]:
+    """A specifier that excludes the failed releases, and its edges."""
+    ordered = sorted(passed | failed, key=version_order)
+    places = [index for index, version in enumerate(ordered) if version in passed]
+    first, last = places[0], places[-1]
+    clauses, edges = [], []
+    if first > 0:
+        clauses.append(f">={_public(ordered[first])}")
+        edges.append(BoundEdge(ordered[first], ordered[first - 1]))
+    for index in range(first, last):
+        if ordered[index] not in failed:
+            continue
+        clauses.append(f"!={ordered[index]}")
+        for neighbour in (ordered[index - 1], ordered[index + 1]):
+            if neighbour in passed:
+                edges.append(BoundEdge(neighbour, ordered[index]))
+    if last + 1 < len(ordered):
+        clauses.append(f"<{_public(ordered[last + 1])}")
+        edges.append(BoundEdge(ordered[last], ordered[last + 1]))
+    return ",".join(clauses), tuple(edges)
+
+
+def _public(version: str) -> str:
+    return version_order(version)[1].public
 
 
 def _version(name: str, cell: CellResult) -> str | None:
+    """The cell's version of a package, if it has one and it is valid."""
     version = cell.pins.get(name) or cell.installed.get(name)
     return version if version_order(version)[0] == 1 else None
-
-
-def _versions_of(name: str, cells: Iterable[CellResult]) -> list[str]:
-    return sorted({v for cell in cells if (v := _version(name, cell))}, key=version_order)

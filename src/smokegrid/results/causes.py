@@ -11,17 +11,19 @@ from msgspec.structs import replace
 from smokegrid.model.cause import Blame
 from smokegrid.model.results import BROKEN, VERDICTS, CellResult, ProbeResult, Verdict
 from smokegrid.model.text import one_line
+from smokegrid.model.wording import cause_line
+from smokegrid.results import store
 
 # A number that is a word by itself: not part of a name, a version or a quotation.
 _NUMBER = re.compile(r"(?<= )(\d+)(?=[,;:)]?(?: |$))")
-# What a reason adds to its cause. It names versions, so it differs from cell to cell.
-_INVOLVED = re.compile(r" \((?:in|asked by) \S+ \S+ at [^()]+\).*")
 
 Key = TypeVar("Key", bound=tuple[str | int, ...])
 
 
 @dataclass(frozen=True)
 class CauseGroup:
+    """The cells that have one verdict for one cause."""
+
     verdict: Verdict
     text: str
     cells: list[CellResult]
@@ -41,64 +43,78 @@ def group_cells(
 def by_cause(
     cells: Iterable[CellResult], verdicts: Iterable[Verdict] = VERDICTS
 ) -> list[CauseGroup]:
+    """Group the cells that have one of ``verdicts`` by their cause, the largest group first."""
     wanted = set(verdicts)
-    groups = group_cells(
-        (cell for cell in cells if cell.verdict in wanted),
-        lambda cell: [(_pattern(cell, cause_of(cell)), cell.verdict)],
-    )
+    chosen = [cell for cell in cells if cell.verdict in wanted]
+    groups = group_cells(chosen, lambda cell: [(_pattern(cell), cell.verdict)])
     return [CauseGroup(members[0].verdict, _common(members), members) for _, members in groups]
 
 
-def _pattern(cell: CellResult, text: str) -> str:
-    """One fault's message often holds an index or a size that moves from release to release."""
-    return _NUMBER.sub("0", text) if cell.verdict in BROKEN else text
+def _pattern(cell: CellResult) -> str:
+    """The cause without its numbers: an index or a size often moves from release to release."""
+    if cell.verdict in BROKEN:
+        return _NUMBER.sub("0", cause_of(cell))
+    return cause_of(cell)
 
 
 def _common(cells: list[CellResult]) -> str:
     """The cells' cause, with ``N`` for a number in which they differ."""
-    texts = (_NUMBER.split(text) for text in set(map(cause_of, cells)))
-    return "".join(part[0] if len(set(part)) == 1 else "N" for part in zip(*texts, strict=True))
+    texts = map(_NUMBER.split, set(map(cause_of, cells)))
+    pieces = []
+    for variants in zip(*texts, strict=True):
+        pieces.append(variants[0] if len(set(variants)) == 1 else "N")
+    return "".join(pieces)
 
 
 def cause_of(cell: CellResult) -> str:
     """The line that is the same in every cell with this cell's fault."""
-    errors = (probe_cause(probe) for probe in cell.probes if probe.failed and probe.decides)
-    reason = _INVOLVED.sub("", one_line(cell.reason, 500))
-    return one_line(cell.cause, 500) or reason or next(errors, "")
+    cause = store.cause_of(cell)
+    if cause and cell.verdict in BROKEN:
+        return one_line(cause_line(cause), 500)
+    if cause and cause.kind == "borrowed-conflict":  # only the reason names the borrowed version
+        return one_line(cell.reason, 500)
+    return one_line(cell.cause or cell.reason, 500)
 
 
 def probe_cause(probe: ProbeResult) -> str:
-    """Without a stored cause, the last line of the error, where a traceback has its message."""
+    """A probe's error on one line: its cause, or else the last line of its traceback."""
     return one_line(probe.cause) or one_line(probe.error.strip().rpartition("\n")[2])
 
 
 def steady(evidence: str) -> str:
-    """Without the memory addresses that make one crash read differently in every run."""
+    """Remove the memory addresses that make one crash read differently in every run."""
     return re.sub(r"\b0x[0-9a-f]{10,}\b", "0x...", evidence)
 
 
-def blame_sentences(cells: Iterable[CellResult]) -> list[str]:
-    """One for each place, where a line that moved between releases is the same place."""
+def distinct_blames(cells: Iterable[CellResult]) -> list[Blame]:
+    """The cells' blames, one for each file. A line that moved reads as ``a.py:7, 9``."""
     lines: dict[Blame, set[int]] = defaultdict(set)
-    for blame in filter(None, (cell.blame for cell in cells)):
-        place = re.fullmatch(r"(.+):(\d+)", blame.where or "")
-        lines[replace(blame, where=place[1]) if place else blame] |= (
-            {int(place[2])} if place else set()
-        )
-    places = (
-        replace(blame, where=f"{blame.where}:{', '.join(map(str, sorted(seen)))}")
-        if seen
-        else blame
-        for blame, seen in lines.items()
-    )
-    return sorted(set(map(blame_sentence, places)) - {""})
+    for cell in cells:
+        if not cell.blame:
+            continue
+        file, _, line = (cell.blame.where or "").rpartition(":")
+        if file and line.isdecimal():
+            lines[replace(cell.blame, where=file)].add(int(line))
+        else:
+            lines.setdefault(cell.blame, set())
+    blames = []
+    for blame, numbers in lines.items():
+        if numbers:
+            blame = replace(blame, where=f"{blame.where}:{', '.join(map(str, sorted(numbers)))}")
+        blames.append(blame)
+    return sorted(blames, key=repr)
+
+
+def blame_sentences(cells: Iterable[CellResult]) -> list[str]:
+    return sorted(set(map(blame_sentence, distinct_blames(cells))) - {""})
 
 
 def blame_sentence(blame: Blame | None) -> str:
+    """Say who lacks a name and who asked for it, or else where the error was raised."""
     if not blame:
         return ""
     place = " at ".join(filter(None, (blame.asker, blame.where)))
     if not blame.lacker:
-        return f"raised in {place}" if place else ""
+        return place and f"raised in {place}"
     lack = f"{blame.lacker} lacks {blame.missing or 'the name'}"
     return f"{lack}, asked for by {place}" if place else lack

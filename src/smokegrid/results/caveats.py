@@ -1,5 +1,6 @@
 """Caveats: probes that failed in a cell without deciding its verdict."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from smokegrid.model.case import LEVELS, Level
@@ -49,3 +50,14 @@ def cell_caveats(cell: CellResult) -> list[Caveat]:
 def gravest_first(caveat: Caveat) -> tuple[int, bool, str, str, str]:
     """A sort key: a kernel that computes the wrong thing comes before a name that has moved."""
     return (-LEVELS.index(caveat.level), caveat.minor, caveat.probe, caveat.outcome, caveat.cause)
+
+
+def severity(caveats: Iterable[Caveat]) -> int:
+    """Rank the gravest caveat by its level. 0 means that there is none, or only minor ones."""
+    levels = [LEVELS.index(caveat.level) + 1 for caveat in caveats if not caveat.minor]
+    return max(levels, default=0)
+
+
+def is_forced(cell: CellResult) -> bool:
+    """Whether the cell was installed by overriding a declared requirement."""
+    return any(note.kind == "forced" for note in cell.notes)

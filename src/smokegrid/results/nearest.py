@@ -4,28 +4,38 @@ from collections.abc import Sequence
 
 from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import version_order
+from smokegrid.results.caveats import cell_caveats, is_forced, severity
 
 
 def nearest_passing(cell: CellResult, cells: Sequence[CellResult]) -> CellResult | None:
-    """Fewest versions changed, then fewest releases stepped over, then cleanest, then newest."""
-    passing = [c for c in cells if c.verdict == "pass" and not c.flaky and c is not cell]
+    """The pass with the fewest versions changed, then the fewest releases stepped over.
+
+    A pass that needs an override, or has a known bug, is chosen only if no better one exists.
+    """
+    passing = [other for other in cells if other.verdict == "pass" and not other.flaky]
+    passing = [other for other in passing if other is not cell]
+    if not passing:
+        return None
     mine = _versions(cell)
-    ranks = {name: _ranks(name, [cell, *cells]) for name in mine} if passing else {}
+    ranks = {name: _ranks(name, [cell, *cells]) for name in mine}
 
     def distance(other: CellResult) -> tuple[object, ...]:
         theirs = _versions(other)
         steps = [rank[theirs.get(name)] - rank[mine[name]] for name, rank in ranks.items()]
+        caveats = cell_caveats(other)
         return (
             other.key[2] != cell.key[2],  # another extra is another product, not a fix
+            is_forced(other),
+            severity(caveats),
             sum(map(bool, steps)) + len(theirs.keys() - mine.keys()),
             other.platform != cell.platform,
             sum(map(abs, steps)),
-            sum(probe.failed for probe in other.probes),
+            len(caveats),
             [-step for step in steps],
             other.key,
         )
 
-    return min(passing, key=distance, default=None)
+    return min(passing, key=distance)
 
 
 def _versions(cell: CellResult) -> dict[str, str | None]:
@@ -33,5 +43,6 @@ def _versions(cell: CellResult) -> dict[str, str | None]:
 
 
 def _ranks(name: str, cells: Sequence[CellResult]) -> dict[str | None, int]:
+    """The position of each version of ``name``, oldest first."""
     seen = {cell.python if name == "python" else cell.pins.get(name) for cell in cells}
     return {version: rank for rank, version in enumerate(sorted(seen, key=version_order))}

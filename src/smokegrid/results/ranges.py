@@ -16,12 +16,14 @@ _ORDERS_TRIED = 6
 def version_ranges(chosen: Iterable[str | None], tested: Iterable[str | None]) -> str:
     """``0.1.9 to 0.1.11, 0.1.15``. A range holds no tested version that is not chosen."""
     picked = set(chosen)
-    versions = sorted(filter(None, {*picked, *tested}), key=lambda v: (version_order(v), v))
+    versions = sorted(sorted(filter(None, {*picked, *tested})), key=version_order)
     parts = [ABSENT] if None in picked else []
     for is_picked, group in groupby(versions, key=picked.__contains__):
         run = list(group)
-        if is_picked:
-            parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+        if is_picked and len(run) > 2:
+            parts.append(f"{run[0]} to {run[-1]}")
+        elif is_picked:
+            parts += run
     return ", ".join(parts)
 
 

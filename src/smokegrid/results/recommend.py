@@ -90,6 +90,16 @@ def recommend(results: Results, line: Line) -> Recommendation | None:
     )
 
 
+def pinned_requirements(results: Results, cell: CellResult) -> list[str]:
+    """The cell's pins as requirements with their extras, in the order of the axes."""
+    extras = _extras(results)
+    requirements = []
+    for name in axis_names(results):
+        if version := cell.pins.get(name):
+            requirements.append(_with_extras(f"{name}=={version}", extras))
+    return requirements
+
+
 def supported_keys(results: Results) -> set[CellKey]:
     """The ``key`` of each cell in the matrix's supported set. Empty if it declares none."""
     return {cell.key for cells in _supported_sets(results) for cell in cells}
@@ -157,8 +167,9 @@ def _line_between(name: str, first: Version, last: Version) -> Line:
 
 def _extras(results: Results) -> dict[str, set[str]]:
     """The extras with which each package was installed."""
-    extras = defaultdict(set, {name: set(names) for name, names in results.matrix.extras.items()})
-    for text in results.matrix.requires:
+    extras: dict[str, set[str]] = defaultdict(set)
+    on_axes = [f"{name}[{','.join(names)}]" for name, names in results.matrix.extras.items()]
+    for text in [*on_axes, *results.matrix.requires]:
         try:
             extras[requirement_name(text)] |= Requirement(text).extras
         except InvalidRequirement:  # "name @ <local>", which gets no pin
@@ -167,7 +178,7 @@ def _extras(results: Results) -> dict[str, set[str]]:
 
 
 def _with_extras(constraint: str, extras: dict[str, set[str]]) -> str:
-    """A constraint may not have extras, but a requirement needs them."""
+    """Add a package's extras, which a requirement needs and a constraint may not have."""
     name = requirement_name(constraint)
     if not extras.get(name):
         return constraint

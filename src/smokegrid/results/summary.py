@@ -30,12 +30,15 @@ def tally(cells: Iterable[CellResult]) -> str:
 
 
 def headline(results: Results) -> str:
-    cells = results.cells
-    line = f"{count(len(cells), 'cell')}: {tally(cells)}" if cells else "No cells"
+    """``3 cells: 2 pass, 1 fail.``, and for an audit the number of findings."""
+    line = "No cells"
+    if results.cells:
+        line = f"{count(len(results.cells), 'cell')}: {tally(results.cells)}"
     if results.findings is not UNSET:
-        accepted = len(results.findings) - len(open_findings(results))
-        line += f"; {count(len(open_findings(results)), 'finding')}"
-        line += f" and {accepted:,} accepted" if accepted else ""
+        still_open = len(open_findings(results))
+        line += f"; {count(still_open, 'finding')}"
+        if accepted := len(results.findings) - still_open:
+            line += f" and {accepted:,} accepted"
     return line + "."
 
 
@@ -44,14 +47,14 @@ def open_findings(results: Results) -> list[Finding]:
 
 
 def level_reached(cell: CellResult) -> Level | None:
-    """A file from another writer may leave the level out; a pass then has its probes' level.
+    """The cell's level or, if another writer left it out of a pass, that of its probes.
 
-    A probe that only read a file has reached no level: it did not even import.
+    A probe that only read a file reaches no level: it did not even import.
     """
     if cell.level or cell.verdict != "pass":
         return cell.level
     passed = {probe.level for probe in cell.probes if probe.outcome == "pass" and not probe.method}
-    failed = {probe.level for probe in cell.probes if probe.failed}
+    failed = {probe.level for probe in cell.probes if probe.failed and not probe.fact}
     return max(passed - failed, key=LEVELS.index, default=None)
 
 
@@ -69,8 +72,11 @@ def is_partial(results: Results) -> bool:
 
 
 def some(items: Sequence[str], limit: int) -> str:
-    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + rest
+    """``a, b and 3 more``."""
+    shown = ", ".join(items[:limit])
+    if len(items) > limit:
+        return f"{shown} and {len(items) - limit:,} more"
+    return shown
 
 
 def caveats(results: Results) -> list[str]:
