@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import pytest
 from support.cells import reused, verdicts
 
@@ -115,3 +118,84 @@ def test_the_cache_can_be_inspected_limited_and_cleaned(lab):
     lab.cli("cache", "clean", status=0)
     assert (reused(lab.run()), mine.exists()) == ([False], True)
     assert "a size" in lab.cli("cache", env={"SMOKEGRID_CACHE_LIMIT": "lots"}, status=2).stderr
+
+
+def build_library(lab, folder):
+    source = lab.write("answer.c", "int answer(void) { return 42; }")
+    (lab.root / folder).mkdir(exist_ok=True)
+    library = lab.root / folder / "libanswer.so"
+    subprocess.run(["cc", "-shared", "-o", library, source], check=True)
+    return library
+
+
+@pytest.mark.parametrize("by_path", [False, True], ids=["on the search path", "by its path"])
+def test_a_system_library_is_an_input(lab, by_path):
+    name = str(lab.root / "lib/libanswer.so") if by_path else "libanswer.so"
+    env = {} if by_path else {"LD_LIBRARY_PATH": str(lab.root / "lib")}
+    lab.wheel("app", files=f"import ctypes; ctypes.CDLL({name!r})")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run(env=env)) == ["fail"]
+    library = build_library(lab, "lib")
+    assert verdicts(lab.run(env=env)) == ["pass"]
+    assert reused(lab.run(env=env)) == [True]
+    library.unlink()
+    assert verdicts(lab.run(env=env)) == ["fail"]
+
+
+def test_a_tool_that_is_installed_later_is_noticed(lab):
+    lab.wheel("app", files="import shutil; assert shutil.which('some-compiler')")
+    lab.matrix('requires = "app"\nimports = "app"')
+    env = {"PATH": f"{lab.root / 'bin'}:{os.environ['PATH']}"}
+    assert verdicts(lab.run(env=env)) == ["fail"]
+    lab.write("bin/some-compiler", "#!/bin/sh").chmod(0o755)
+    assert verdicts(lab.run(env=env)) == ["pass"]
+
+
+def test_a_file_that_a_package_reads_is_an_input(lab):
+    lab.wheel("app", files=f"assert open({str(lab.root / 'app.conf')!r}).read() == 'good'")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["fail"]
+    for text, verdict in (("good", "pass"), ("evil", "fail")):
+        lab.write("app.conf", text)
+        assert verdicts(lab.run()) == [verdict]
+
+
+def test_nothing_that_used_the_network_is_kept(lab, index):
+    lab.wheel("app", files=f"import urllib.request; urllib.request.urlopen('{index.url}/app/')")
+    lab.matrix('requires = "app"\nimports = "app"')
+    lab.run()
+    assert reused(lab.run()) == [False]
+
+
+@pytest.mark.parametrize("code", ["raise MemoryError", "raise OSError(24, 'Too many open files')"])
+def test_a_failure_that_may_be_the_machines_is_not_kept(lab, code):
+    lab.wheel("app", files=code)
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["fail"]
+    assert reused(lab.run()) == [False]
+
+
+def test_nothing_is_kept_if_a_probe_is_edited_during_the_run(lab):
+    lab.wheel("app")
+    editing = """
+        from pathlib import Path
+
+        def test_it(cell):
+            cell.imports("app")
+            Path(__file__).write_text("def test_it(cell): cell.imports('gone')")
+    """
+    lab.write("test_it.py", editing)
+    lab.matrix('requires = "app"\nprobes = "test_it.py"')
+    assert verdicts(lab.run()) == ["pass"]
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_damaged_bytecode_fails_no_package(lab):
+    lab.wheel("app", files="value = 1\n" * 50)
+    lab.matrix('requires = "app"\nimports = "app"')
+    lab.run()
+    compiled = [file for file in (lab.root.parent / "cache").rglob("*.pyc") if "app" in file.parts]
+    assert compiled
+    for file in compiled:
+        file.write_bytes(file.read_bytes()[:40])
+    assert verdicts(lab.run("matrix.toml", "--no-cache")) == ["pass"]

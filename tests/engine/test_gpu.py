@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from support.cells import outcomes, probe
 
 SMI = """#!/bin/sh
@@ -28,6 +29,10 @@ PROBES = '''
 '''
 
 
+def with_gpus(lab, visible):
+    return {"PATH": f"{lab.root / 'bin'}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": visible}
+
+
 def test_run_probes_take_turns_on_the_visible_gpu(lab):
     lab.write("bin/nvidia-smi", SMI).chmod(0o755)
     lab.write("test_gpu.py", PROBES)
@@ -38,7 +43,7 @@ def test_run_probes_take_turns_on_the_visible_gpu(lab):
         env = {{BUSY = "{lab.root / "busy"}"}}
         axes = {{pkg = ["1", "2", "3"]}}
     """)
-    env = {"PATH": f"{lab.root / 'bin'}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "1"}
+    env = with_gpus(lab, "1") | {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     for cell in lab.run("matrix.toml", "--jobs=3", env=env):
         assert outcomes(cell) == {"test_alone": "pass", "test_newer": "skipped"}
         assert probe(cell, "test_alone")["recorded"] == {"gpu": "Model B"}
@@ -48,3 +53,29 @@ def test_run_probes_take_turns_on_the_visible_gpu(lab):
 
     (cell,) = lab.run("matrix.toml", "--only=pkg==1", env={**env, "CUDA_VISIBLE_DEVICES": ""})
     assert (cell["verdict"], cell.get("reused")) == ("untested", None)
+
+
+@pytest.mark.parametrize(
+    ("smi", "visible", "verdict", "words"),
+    [
+        (SMI, "GPU-bbb", "pass", ""),
+        (SMI, "1", "undecided", "CUDA_DEVICE_ORDER"),
+        (SMI.replace("Model A, 8.0", "Model B, 9.0"), "1", "pass", ""),
+        (
+            "#!/bin/sh\necho 'Driver/library version mismatch'; exit 18",
+            "0",
+            "undecided",
+            "status 18",
+        ),
+        ("#!/bin/sh\necho 'No devices were found'; exit 6", "0", "untested", "needs a GPU"),
+    ],
+    ids=["by UUID", "by number, unlike GPUs", "by number, like GPUs", "broken driver", "no GPU"],
+)
+def test_a_gpu_that_cannot_be_told_is_not_known(lab, smi, visible, verdict, words):
+    lab.write("bin/nvidia-smi", smi).chmod(0o755)
+    lab.write("test_gpu.py", PROBES)
+    lab.wheel("pkg")
+    lab.matrix(f'probes = "test_gpu.py"\nrequires = "pkg"\nenv = {{BUSY = "{lab.root / "busy"}"}}')
+    (cell,) = lab.run(env=with_gpus(lab, visible), status=3 if verdict == "undecided" else 0)
+    assert cell["verdict"] == verdict
+    assert words in cell.get("reason", "")

@@ -103,6 +103,95 @@ def test_a_probe_that_proves_nothing_is_no_pass(lab, body, verdict, words):
     assert words in cell["reason"]
 
 
+JUDGED_BY_THEIR_WORK = """
+    import threading
+    from concurrent.futures import ThreadPoolExecutor
+    import pytest
+    from smokegrid.pytest_plugin import CellError
+
+    def test_nothing_in_the_cell(cell):
+        assert cell.has("pkg")
+
+    def test_thread(cell):
+        thread = threading.Thread(target=cell.imports, args=["pkg.gone"])
+        thread.start()
+        thread.join()
+
+    def test_future_that_nobody_reads(cell):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(cell.imports, "pkg.gone")
+
+    def test_subtest(cell, subtests):
+        cell.imports("pkg")
+        with subtests.test():
+            cell.imports("pkg.gone")
+
+    def test_unknown_in_a_subtest(cell, subtests):
+        cell.imports("pkg")
+        with subtests.test():
+            cell.unknown("cannot tell")
+
+    def test_xfail_call(cell):
+        try:
+            cell.imports("pkg.gone")
+        except CellError:
+            pytest.xfail("known")
+
+    def test_assert(cell):
+        cell.run("assert False")
+"""
+
+
+def test_a_probe_is_judged_by_its_work_in_the_cell(lab):
+    stack(lab, JUDGED_BY_THEIR_WORK, ["1"])
+    (cell,) = lab.run()
+    assert outcomes(cell) == {
+        "test_nothing_in_the_cell": "skipped",
+        "test_thread": "fail",
+        "test_future_that_nobody_reads": "fail",
+        "test_subtest": "fail",
+        "test_unknown_in_a_subtest": "skipped",
+        "test_xfail_call": "fail",
+        "test_assert": "fail",
+    }
+    assert probe(cell, "test_unknown_in_a_subtest")["unknown"] is True
+
+
+def test_asserts_hold_under_pythonoptimize(lab):
+    lab.wheel("pkg")
+    lab.write("kernel.py", "def check(): assert False")
+    probes = """
+        def test_called(cell): cell.call("kernel.py:check")
+        def test_own(cell): assert cell.imports("pkg")
+    """
+    lab.write("test_pkg.py", probes)
+    lab.matrix("""
+        requires = "pkg"
+        probes = "test_pkg.py"
+        env = {PYTHONOPTIMIZE = "1"}
+        checks = {check = "assert False"}
+    """)
+    (cell,) = lab.run(env={"PYTHONOPTIMIZE": "1"})
+    assert outcomes(cell) == {"check": "fail", "test_called": "fail", "test_own": "fail"}
+
+
+def test_probe_files_at_any_paths_work_together(lab):
+    lab.wheel("pkg")
+    source = "import helper\ndef test_it(cell): cell.imports(helper.MODULE)"
+    for folder, module in (("one", "pkg"), ("two", "pkg.gone"), ("one/build", "pkg.lost")):
+        lab.write(f"smoke/{folder}/test_same.py", source)
+        lab.write(f"smoke/{folder}/helper.py", f"MODULE = {module!r}")
+    lab.write("smoke/two/kernels.py", "def test_other(cell): cell.imports('pkg')")
+    lab.matrix('requires = "pkg"\nprobes = "smoke"')
+    (cell,) = lab.run()
+    assert outcomes(cell) == {
+        "one/test_same.py::test_it": "pass",
+        "one/build/test_same.py::test_it": "fail",
+        "two/test_same.py::test_it": "fail",
+        "test_other": "pass",
+    }
+
+
 @pytest.mark.parametrize(
     ("probes", "words"),
     [

@@ -1,9 +1,9 @@
-"""Short cuts must give what plain mode gives."""
+"""Each probe has a fresh interpreter, unless its author says that it may share one."""
 
 import json
 
 import pytest
-from support.cells import outcomes
+from support.cells import outcomes, probe
 
 FORK_CHECK = "import os, base\nassert os.getpid() == base.pid, 'forked'"
 CASES = {  # the code of base, of base.sub and of top; then which of their imports pass
@@ -70,6 +70,28 @@ CASES = {  # the code of base, of base.sub and of top; then which of their impor
         "import base",
         "101",
     ),
+    "base clears its state in a forked child": (
+        "import os\nstate = [1]\nos.register_at_fork(after_in_child=state.clear)",
+        "import base; assert not base.state",
+        "import base",
+        "101",
+    ),
+    "base refuses a second start in one process": (
+        "import os\nstarted = set()\n"
+        "def start():\n    assert os.getpid() not in started\n    started.add(os.getpid())\n"
+        "start()",
+        "import base; base.start()",
+        "import base",
+        "101",
+    ),
+    "an exit handler compares process ids in a helper": (
+        "import atexit, os\npid, used = os.getpid(), []\n"
+        "def is_mine(): return os.getpid() == pid\n"
+        "atexit.register(lambda: is_mine() and used and os.abort())",
+        "import base; base.used.append(1)",
+        "import base",
+        "101",
+    ),
     "sub is missing something": ("", "import base.gone", "import base.gone", "100"),
 }
 
@@ -92,21 +114,94 @@ def runs(shared_lab):
 @pytest.mark.parametrize("case", CASES)
 def test_both_modes_agree(runs, case):
     fast, plain = runs[case]
-    assert "".join(str(int(x == "pass")) for x in outcomes(plain).values()) == CASES[case][3]
+    assert "".join(str(int(got == "pass")) for got in outcomes(plain).values()) == CASES[case][3]
     assert outcomes(fast) == outcomes(plain)
     assert (fast["verdict"], fast["reason"]) == (plain["verdict"], plain["reason"])
     assert not plain.get("reused")
 
 
-@pytest.mark.parametrize(("flags", "times"), [((), 1), (("--plain",), 3)])
-def test_a_shared_import_runs_once(lab, flags, times):
-    log, tidy = lab.root / "log", "import atexit, os; atexit.register(lambda: os.getpid())"
-    files = {"base/__init__.py": f"open({str(log)!r}, 'a').write('x'); {tidy}", "base/sub.py": ""}
+@pytest.mark.parametrize(
+    ("imports", "times"), [(["base", "base.sub", "upper"], 3), ([["base", "base.sub", "upper"]], 1)]
+)
+def test_only_an_inner_list_shares_an_interpreter(lab, imports, times):
+    log = lab.root / "log"
+    files = {"base/__init__.py": f"open({str(log)!r}, 'a').write('x')", "base/sub.py": ""}
     lab.wheel("base", files=files)
     lab.wheel("upper", files="import base", requires=["base"])
-    lab.matrix('requires = "upper"\nimports = ["base", "base.sub", "upper"]')
-    assert lab.run("matrix.toml", *flags)[0]["verdict"] == "pass"
+    lab.matrix(f'requires = "upper"\nimports = {json.dumps(imports)}')
+    (cell,) = lab.run()
+    assert outcomes(cell) == {"base": "pass", "base.sub": "pass", "upper": "pass"}
     assert log.read_text() == "x" * times
+
+
+def test_each_step_of_an_inner_list_keeps_its_outcome(lab):
+    seconds = ("1 / 0", "import os; os.abort()", "import time; time.sleep(60)")
+    for version, code in enumerate(seconds):
+        files = {"one.py": "", "two.py": code, "three.py": "", "four.py": ""}
+        lab.wheel("pkg", str(version), files)
+    lab.matrix("""
+        imports = [["one", "two", "three"], "four"]
+        timeout = 5
+        axes = {pkg = ["0", "1", "2"]}
+    """)
+    for cell, outcome in zip(lab.run(), ("fail", "crash", "timeout"), strict=True):
+        assert outcomes(cell) == {"one": "pass", "two": outcome, "three": "skipped", "four": "pass"}
+        assert cell["verdict"] == outcome
+
+
+def test_a_shared_interpreter_that_aborts_at_exit_is_a_crash(lab):
+    files = {"one.py": "import atexit, os; atexit.register(os.abort)", "two.py": ""}
+    lab.wheel("pkg", files=files)
+    lab.matrix('requires = "pkg"\nimports = [["one", "two"]]')
+    assert lab.run()[0]["verdict"] == "crash"
+
+
+SHARING_PROBES = """
+    import pytest
+
+    pytestmark = pytest.mark.interpreter("stack")
+
+    def test_first(cell):
+        '''The package imports
+
+        More on it.
+        '''
+        cell.run("import pkg; pkg.seen = 1")
+
+    @pytest.mark.advisory
+    def test_advisory(cell):
+        cell.run("import pkg; pkg.spoiled = 1; pkg.advisory()")
+
+    @pytest.mark.fact
+    def test_fact(cell):
+        cell.imports("pkg.moved")
+
+    def test_deciding(cell):
+        cell.run("import pkg; assert pkg.seen; pkg.deciding()")
+
+    def test_last(cell):
+        cell.run("import pkg; assert not hasattr(pkg, 'spoiled')")
+
+    @pytest.mark.interpreter("another")
+    def test_apart(cell):
+        cell.run("import pkg; assert not hasattr(pkg, 'seen')")
+"""
+
+
+def test_probes_that_name_one_interpreter_share_it(lab):
+    lab.wheel("pkg", "1", "from os import abort as advisory, getpid as deciding")
+    lab.wheel("pkg", "2", "from os import getpid as advisory, abort as deciding")
+    lab.write("test_pkg.py", SHARING_PROBES)
+    lab.matrix('probes = "test_pkg.py"\naxes = {pkg = ["1", "2"]}')
+    one, two = lab.run()
+
+    assert one["verdict"] == "pass"
+    assert list(outcomes(one).values()) == ["pass", "crash", "fail", "pass", "pass", "pass"]
+    assert probe(one, "test_first")["title"] == "The package imports"
+    assert (probe(one, "test_fact")["fact"], probe(one, "test_fact")["decides"]) == (True, False)
+
+    assert two["verdict"] == "crash"
+    assert list(outcomes(two).values()) == ["pass", "pass", "fail", "crash", "skipped", "pass"]
 
 
 def test_every_import_order_is_tried(lab):
