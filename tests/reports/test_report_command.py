@@ -5,8 +5,8 @@ import pytest
 from support.reporting import awkward_results, stack
 
 from smokegrid.cli.main import main
-from smokegrid.reports.block import END, START
 from smokegrid.reports.markdown import markdown
+from smokegrid.reports.publish import END, START
 from smokegrid.results.store import save_results
 
 

@@ -24,6 +24,14 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_full(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="add every pass, conflict, probe and host to the Markdown table",
+    )
+
+
 def add_sources(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where packages come from")
     group.add_argument("--index-url", metavar="URL", help="the index, in place of your default")

@@ -7,9 +7,9 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+from smokegrid.cli.options import add_full
 from smokegrid.model.errors import BadInputError, RefusedError, Status
-from smokegrid.reports.block import END, START, with_block
-from smokegrid.reports.publish import FORMATS
+from smokegrid.reports.publish import END, FORMATS, START, render, with_block
 from smokegrid.results.store import load_results
 from smokegrid.system.files import write_whole
 
@@ -18,7 +18,10 @@ _DIFF_LINES = 40
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, metavar="RESULTS", help="results.json, or its folder")
-    parser.add_argument("--format", choices=FORMATS, default="md", help="default: md")
+    parser.add_argument(
+        "--format", choices=FORMATS, default="md", help="the report to print (default: md)"
+    )
+    add_full(parser)
     parser.add_argument(
         "--into",
         type=Path,
@@ -37,9 +40,8 @@ def main(args: argparse.Namespace) -> Status:
         raise BadInputError(
             f"--into writes Markdown; for --format {args.format}, redirect the output to a file"
         )
-    _, render = FORMATS[args.format]
     results = load_results(args.results)
-    report = render(results)
+    report = render(results, args.format, full=args.full)
     if args.into:
         _update(args, report, results.matrix.name)
     else:  # UTF-8 whatever the locale: the page and the XML say that they are
@@ -49,6 +51,7 @@ def main(args: argparse.Namespace) -> Status:
 
 
 def _update(args: argparse.Namespace, report: str, name: str) -> None:
+    """Rewrite the marked block, or with --check only compare it."""
     try:
         old = args.into.read_bytes()
     except OSError as error:
@@ -58,6 +61,8 @@ def _update(args: argparse.Namespace, report: str, name: str) -> None:
         print(f"{args.into} is up to date", file=sys.stderr)
     elif args.check:
         command = shlex.join(["smokegrid", "report", str(args.results), "--into", str(args.into)])
+        if args.full:
+            command += " --full"
         raise RefusedError(f"{args.into} is stale; update it with: {command}\n{_diff(old, new)}")
     else:
         write_whole(args.into, new)

@@ -39,7 +39,10 @@ def badge(results: Results) -> str:
 
 
 def status(results: Results) -> tuple[str, str]:
-    """Green needs a whole run in which all that installs passes. Only a whole run can be red."""
+    """The badge's message and colour.
+
+    Green needs a whole run in which all that installs passes. Only a whole run can be red.
+    """
     verdicts = [cell.verdict for cell in results.cells]
     passed = verdicts.count("pass")
     broken, unknown, ruled_out = (
@@ -47,14 +50,21 @@ def status(results: Results) -> tuple[str, str]:
     )
     findings = len(open_findings(results))
     warned = sum(state(cell) != cell.verdict for cell in results.cells)
+    partial = is_partial(results)
+
     counts = {"pass": passed, "broken": broken, "not known": unknown}
+    if not passed and not broken:
+        counts["cannot install"] = ruled_out
+    if not broken:
+        counts["with warnings"] = warned
     parts = [f"{number:,} {word}" for word, number in counts.items() if number]
-    parts += [f"{ruled_out:,} cannot install"] if ruled_out and not (passed or broken) else []
-    parts += [f"{warned:,} with warnings"] if warned and not broken else []
-    parts += [count(findings, "finding")] if findings else []
-    parts += ["incomplete"] if is_partial(results) else []
+    if findings:
+        parts.append(count(findings, "finding"))
+    if partial:
+        parts.append("incomplete")
     message = ", ".join(parts) or "no cells"
-    if unknown or is_partial(results) or not verdicts:
+
+    if unknown or partial or not verdicts:
         return message, AMBER if broken or findings else GREY
     if not passed:
         return message, RED
@@ -62,6 +72,13 @@ def status(results: Results) -> tuple[str, str]:
 
 
 def _width(text: str) -> int:
-    """Near enough to Verdana's at 11 pixels, with a margin."""
-    narrow, wide = " ,.:;!|'ijlftr-", "mwMW@"
-    return 14 + sum(4 if c in narrow else 11 if c in wide or not c.isascii() else 7 for c in text)
+    """The text's width with a margin, near enough to Verdana's at 11 pixels."""
+    width = 14
+    for character in text:
+        if character in " ,.:;!|'ijlftr-":
+            width += 4
+        elif character in "mwMW@" or not character.isascii():
+            width += 11
+        else:
+            width += 7
+    return width

@@ -20,19 +20,30 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Snippet:
+    """Lines to copy, under a paragraph that introduces them."""
+
+    introduction: Entry
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Section:
+    """A heading and what stands under it. It is false if nothing does."""
+
     title: str
     table: Table | None = None
     entries: list[Entry] = field(default_factory=list)
     footnote: str = ""
-    folded: bool = False  # closed until the reader asks for it
+    folded: bool = False  # on the page, closed until the reader asks for it
+    snippets: list[Snippet] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.table or self.entries or self.footnote)
+        return bool(self.table or self.entries or self.snippets or self.footnote)
 
 
-def left_out(total: int, shown: int, things: str) -> str:
-    """The footnote of a list that was cut short."""
+def left_out(total: int, shown: int, noun: str) -> str:
+    """The footnote of a list that was cut short. ``noun`` is plural."""
     if total <= shown:
         return ""
-    return f"Not shown here: {total - shown:,} more {things}. The HTML grid has every cell."
+    return f"Not shown here: {total - shown:,} more {noun}. The HTML page has every cell."

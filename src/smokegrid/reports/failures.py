@@ -1,77 +1,378 @@
-"""The sections on cells that did not pass, each grouped by cause."""
+"""The sections on what is wrong: known breaks and their fixes, caveats, and findings."""
 
-import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 from string import ascii_uppercase
 
-from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE
+from smokegrid.model.cause import Cause
+from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult, ProbeResult
+from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, one_line
 from smokegrid.reports.document import Entry, Section, left_out
-from smokegrid.reports.layout import Layout
-from smokegrid.reports.marks import flags
-from smokegrid.reports.markup import Code
-from smokegrid.reports.regions import Regions
-from smokegrid.results.causes import CauseGroup, blame_sentences, by_cause, cause_of
+from smokegrid.reports.layout import NO_EXTRA, Layout, Regions
+from smokegrid.reports.marks import flags, host_name, notes
+from smokegrid.reports.markup import Code, Phrase, sentences
+from smokegrid.results import store
+from smokegrid.results.bounds import BoundFinder, MissingBound
+from smokegrid.results.causes import (
+    CauseGroup,
+    by_cause,
+    distinct_blames,
+    group_cells,
+    probe_cause,
+)
+from smokegrid.results.caveats import Caveat, cell_caveats, gravest_first, probe_title, severity
+from smokegrid.results.compare import passes
+from smokegrid.results.nearest import nearest_passing
+from smokegrid.results.recommend import pinned_requirements
+from smokegrid.results.summary import some
 
-_KEYS = ascii_uppercase[:15]
-_MOST_CAUSES = 15
+# Each entry is checked against all cells, so even a full report has a limit: it stays linear.
+_MOST_ENTRIES, _MOST_FULL_ENTRIES = 15, 100
+_MOST_VARIANTS = 3  # of the errors, places and bounds under one entry
+_FEW_CONFLICTS = 3
+_LETTERS = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
+_VERBS = {"fail": "fails", "crash": "crashes", "timeout": "times out"}
+_SUMMARIES = {
+    "missing-module": "a module is missing",
+    "missing-name": "a name is missing from its module",
+    "missing-symbol": "a native library needs a symbol that is not there",
+    "missing-library": "a native library cannot be loaded",
+    "crash": "Python crashes",
+    "timeout": "it runs out of time",
+}
 
 
-def failure_keys(layout: Layout) -> dict[int, str]:
+def _limit(full: bool) -> int:
+    return _MOST_FULL_ENTRIES if full else _MOST_ENTRIES
+
+
+# Known breaks
+
+
+def failure_keys(layout: Layout, *, full: bool = False) -> dict[int, str]:
     """By a cell's ``id``, the letter under which its cause is listed."""
-    causes = zip(_KEYS, by_cause(layout.cells, BROKEN), strict=False)
-    return {id(cell): key for key, cause in causes for cell in cause.cells}
+    groups = by_cause(layout.cells, BROKEN)[: _limit(full)]
+    keys = {}
+    for letter, group in zip(_LETTERS, groups, strict=False):
+        keys.update(dict.fromkeys(map(id, group.cells), letter))
+    return keys
 
 
-def failures_section(layout: Layout) -> Section:
-    causes = by_cause(layout.cells, BROKEN)
+def failures_section(layout: Layout, *, full: bool = False) -> Section:
+    """Each cause once: where it shows, what happens, and which pins passed instead."""
+    groups = by_cause(layout.cells, BROKEN)
     regions = Regions(layout, (cell for cell in layout.cells if cell.verdict not in UNINSTALLABLE))
-    entries = [
-        _entry(cause, f"{key}. ", regions.describe(cause.cells) + _who(cause, layout))
-        for key, cause in zip(_KEYS, causes, strict=False)
-    ]
-    rest = left_out(len(causes), len(_KEYS), "causes")
-    return Section("What fails, by cause", entries=entries, footnote=rest)
+    finder = BoundFinder(layout.results)
+    entries, listed = [], set()
+    for letter, group in zip(_LETTERS, groups[: _limit(full)], strict=False):
+        bounds = [] if layout.audit else finder.explain([group.cells])
+        details = [*_errors(group, layout), _hosts(group, layout), _fix(group, bounds, layout)]
+        for bound in bounds[:_MOST_VARIANTS]:
+            if bound not in listed:
+                details.append(Phrase("Missing upstream bound: ", _bound(bound)))
+            listed.add(bound)
+        where = "; ".join(regions.describe(group.cells)) or "This cell"
+        text = Phrase(_what_happens(group.cells), f" ({_size(group)}).")
+        entries.append(Entry(f"{letter}. {where}", text, list(filter(None, details))))
+    rest = left_out(len(groups), len(entries), "causes")
+    return Section("Known breaks", entries=entries, footnote=rest)
 
 
-def unknown_section(layout: Layout) -> Section:
-    return _plain_section("Not known", by_cause(layout.cells, NOT_KNOWN), layout, folded=False)
+def _size(group: CauseGroup) -> str:
+    """``2 cells, forced``, with the flags that all of the cells have."""
+    shared = set.intersection(*(set(flags(cell)) for cell in group.cells))
+    return ", ".join([count(len(group.cells), "cell"), *sorted(shared)])
 
 
-def uninstallable_section(layout: Layout) -> Section:
-    """Conflicts are most of a large grid and no news, unless they are all that there is to say."""
-    causes = by_cause(layout.cells, UNINSTALLABLE)
-    folded = len(causes) > 3 and any(cell.verdict == "pass" for cell in layout.cells)
-    return _plain_section("What cannot be installed", causes, layout, folded=folded)
+def _what_happens(cells: list[CellResult]) -> str:
+    """The cause in plain words, and the first titled check that shows it."""
+    cell = cells[-1]
+    failed = _deciding_failures(cell)
+    if failed and all(probe.method for probe in failed):
+        return "reading the package shows a break; it was not run"
+    summary = _summary(store.cause_of(cell))
+    if failed and failed[0].title:
+        return Phrase(f'the check "{probe_title(failed[0])}" fails: ', summary)
+    return summary
 
 
-def _plain_section(
-    title: str, causes: list[CauseGroup], layout: Layout, *, folded: bool
+def _summary(cause: Cause | None) -> str:
+    if cause and cause.kind == "fatal-note":
+        return f"it has a {cause.subject} note, which this matrix makes fatal"
+    blame = cause.blame if cause else None
+    if blame and blame.missing:
+        owner = blame.lacker or "the environment"
+        name = Code(blame.missing.replace(":", "."))
+        return Phrase(f"{blame.asker or 'the probe'} needs ", name, f", which {owner} lacks")
+    if cause and cause.kind in _SUMMARIES:
+        return _SUMMARIES[cause.kind]
+    if blame and blame.asker:
+        return f"{blame.asker} raises an error"
+    return "an error is raised"
+
+
+def _deciding_failures(cell: CellResult) -> list[ProbeResult]:
+    return [probe for probe in cell.probes if probe.failed and probe.decides]
+
+
+def _errors(group: CauseGroup, layout: Layout) -> list[str]:
+    """The error as a log would show it, with the places that it comes from."""
+    if layout.results.kind == "drift":  # each probe is a use of its own
+        causes = map(probe_cause, _deciding_failures(group.cells[0]))
+        return list(map(Code, dict.fromkeys(causes))) or [Code(group.text)]
+    cause = store.cause_of(group.cells[0])
+    if layout.audit or (cause and cause.kind == "fatal-note"):  # their reasons say more
+        reasons = {one_line(cell.reason, 1000) or group.text for cell in group.cells}
+        return [Phrase("Error: ", Code(reason)) for reason in sorted(reasons)[:_MOST_VARIANTS]]
+    places = dict.fromkeys(blame.where for blame in distinct_blames(group.cells) if blame.where)
+    parts = ["Error: ", Code(group.text or "none was recorded")]
+    for index, place in enumerate(list(places)[:_MOST_VARIANTS]):
+        parts += [" and " if index else ", at ", Code(place)]
+    return [Phrase(*parts)]
+
+
+def _hosts(group: CauseGroup, layout: Layout) -> str:
+    """Say so if some host passed these cells."""
+    broken, passed = set(), set()
+    for cell in group.cells:
+        for run in cell.runs:
+            name = host_name(run.host, layout.results)
+            if run.verdict in BROKEN:
+                broken.add(name)
+            elif run.verdict == "pass":
+                passed.add(f"{name} ({run.level} level)" if run.level else name)
+    if not passed:
+        return ""
+    return f"Seen on {'; '.join(sorted(broken))}. Not seen on {'; '.join(sorted(passed))}."
+
+
+def _fix(group: CauseGroup, bounds: list[MissingBound], layout: Layout) -> str:
+    """The passing pins nearest to the newest broken cell. A bound alone may hit another break."""
+    if layout.audit:
+        return ""
+    broken = group.cells[-1]
+    fixed = nearest_passing(broken, _staying(bounds, layout) or layout.works)
+    if not fixed:
+        return "No fix is known: no cell passed."
+    pins = pinned_requirements(layout.results, fixed)
+    if fixed.only_read:
+        return Phrase("Nearest with no break found: ", Code(" ".join(pins)), " (read, not run).")
+    conditions = []
+    if absent := [name for name in broken.pins if broken.pins[name] and not fixed.pins.get(name)]:
+        conditions.append(f"without {', '.join(sorted(absent))}")
+    if fixed.python != broken.python:
+        conditions.append(f"on Python {fixed.python}")
+    if fixed.platform != broken.platform:
+        conditions.append(f"on {fixed.platform}")
+    qualifiers = flags(fixed)
+    if severity(cell_caveats(fixed)):
+        qualifiers.append("with caveats")
+    outcome = "which passed" + f" ({', '.join(qualifiers)})" * bool(qualifiers)
+    requirements = Code(" ".join(pins)) or "run it"
+    return Phrase(sentences("Fix:", requirements, *conditions), f", {outcome}.")
+
+
+def _staying(bounds: list[MissingBound], layout: Layout) -> list[CellResult]:
+    """The best passes that keep a release which lacks a bound, and so change its dependency."""
+    if not bounds:
+        return []
+    least = min((severity(cell_caveats(cell)) for cell in layout.works), default=0)
+    releases = frozenset[str]().union(*(bound.releases for bound in bounds))
+    staying = []
+    for cell in filter(passes, layout.works):
+        kept = cell.facts.get(bounds[0].package) in releases
+        if kept and not flags(cell) and severity(cell_caveats(cell)) == least:
+            staying.append(cell)
+    return staying
+
+
+def _bound(bound: MissingBound) -> Phrase:
+    """The bound, and what lies untested at its edges."""
+    edges = []
+    for edge in bound.edges:
+        sides = [f"{edge.passed} (passed)", f"{edge.failed} (failed)"]
+        if version_order(edge.failed) < version_order(edge.passed):
+            sides.reverse()
+        edges.append(" and ".join(sides))
+    between = " or between ".join(edges[:_MOST_VARIANTS])
+    if len(edges) > _MOST_VARIANTS:
+        between += " or next to the other excluded releases"
+    return Phrase(
+        f"{bound.package} {bound.versions} needs ",
+        Code(bound.needs),
+        f". Any release between {between} is untested.",
+    )
+
+
+def bounds_section(layout: Layout) -> Section:
+    """The bounds of all causes together, as a list to take upstream."""
+    if layout.audit:
+        return Section("")
+    faults = (group.cells for group in by_cause(layout.cells, BROKEN))
+    bounds = BoundFinder(layout.results).explain(faults)
+    return Section(
+        "Bounds missing from upstream metadata",
+        entries=[Entry("", _bound(bound)) for bound in bounds[:_MOST_FULL_ENTRIES]],
+        footnote=left_out(len(bounds), _MOST_FULL_ENTRIES, "bounds"),
+    )
+
+
+# Cells that have no verdict, or cannot be installed
+
+
+def unknown_section(layout: Layout, *, full: bool = False) -> Section:
+    return _causes_section("Not known", by_cause(layout.cells, NOT_KNOWN), layout, full)
+
+
+def uninstallable_section(layout: Layout, *, full: bool = False) -> Section:
+    """Conflicts are most of a large grid and no news, so a short report lists only a few."""
+    groups = by_cause(layout.cells, UNINSTALLABLE)
+    routine = len(groups) > _FEW_CONFLICTS and bool(layout.works)
+    if routine and not full:
+        return Section("")
+    return _causes_section("What cannot be installed", groups, layout, full, folded=routine)
+
+
+def _causes_section(
+    title: str, groups: list[CauseGroup], layout: Layout, full: bool, *, folded: bool = False
 ) -> Section:
     regions = Regions(layout, layout.cells)
-    entries = [_entry(cause, "", regions.describe(cause.cells)) for cause in causes[:_MOST_CAUSES]]
-    rest = left_out(len(causes), _MOST_CAUSES, "causes")
+    entries = []
+    for group in groups[: _limit(full)]:
+        lead = f"{group.verdict} in {_size(group)}"
+        entries.append(Entry(lead, Code(group.text), regions.describe(group.cells)))
+    rest = left_out(len(groups), len(entries), "causes")
     return Section(title, entries=entries, footnote=rest, folded=folded)
 
 
-def _entry(cause: CauseGroup, key: str, details: list[str]) -> Entry:
-    shared = set.intersection(*(set(flags(cell)) for cell in cause.cells))
-    lead = ", ".join(
-        [f"{key}{cause.verdict} in {count(len(cause.cells), 'cell')}", *sorted(shared)]
-    )
-    return Entry(lead, Code(cause.text), details)
+# Caveats
 
 
-def _who(cause: CauseGroup, layout: Layout) -> list[str]:
-    """What the cells say beyond their common cause: an audit's reason has the marker at fault."""
-    blames = blame_sentences(cause.cells)
-    if blames and not layout.audit:
-        return blames[:2]
-    reasons = {one_line(cell.reason, 1000).removeprefix(cause_of(cell)) for cell in cause.cells}
-    rests = sorted({reason.lstrip(" ;,.:") for reason in reasons} - {""})[:3]
-    return list(dict.fromkeys(line for rest in rests for line in _lines(rest))) or blames[:2]
+@dataclass(frozen=True)
+class _CaveatGroup:
+    """The cells in which one advisory probe fails, or which have one note."""
+
+    cells: list[CellResult]
+    caveat: Caveat | None = None
+    note: str = ""  # its kind
+    message: str = ""
 
 
-def _lines(rest: str) -> list[str]:
-    """``(who is involved); what to do about it``, as two lines."""
-    found = re.fullmatch(r"\(([^()]+)\)(?:; (.+))?", rest)
-    return list(filter(None, found.groups())) if found else [rest]
+def _caveat_groups(layout: Layout) -> list[_CaveatGroup]:
+    """The caveats in the order of their numbers: first those of a pass, and the gravest first."""
+    by_probe: dict[tuple[str, str], dict[int, CellResult]] = defaultdict(dict)
+    examples = {}
+    for cell in layout.cells:
+        for caveat in cell_caveats(cell):
+            by_probe[caveat.probe, caveat.outcome][id(cell)] = cell
+            examples[caveat.probe, caveat.outcome] = caveat
+    groups = []
+    for key in sorted(examples, key=lambda key: gravest_first(examples[key])):
+        groups.append(_CaveatGroup(list(by_probe[key].values()), examples[key]))
+    for (kind, message), cells in group_cells(layout.cells, _note_keys):
+        groups.append(_CaveatGroup(cells, note=kind, message=message))
+    return sorted(groups, key=lambda group: not any(cell.verdict == "pass" for cell in group.cells))
+
+
+def _note_keys(cell: CellResult) -> Iterator[tuple[str, str]]:
+    for note in notes(cell):
+        yield note.kind, one_line(note.message)
+
+
+def caveat_keys(layout: Layout, *, full: bool = False) -> dict[int, str]:
+    """By a passing cell's ``id``, words that point to its caveats: ``with caveats 1, 2``."""
+    numbers: dict[int, list[str]] = defaultdict(list)
+    for number, group in enumerate(_caveat_groups(layout)[: _limit(full)], 1):
+        for cell in group.cells:
+            if cell.verdict == "pass":
+                numbers[id(cell)].append(str(number))
+    keys = {}
+    for identity, found in numbers.items():
+        noun = "caveat" if len(found) == 1 else "caveats"
+        keys[identity] = f"with {noun} {', '.join(found)}"
+    return keys
+
+
+def caveats_section(layout: Layout, *, full: bool = False, limit: int = 0) -> Section:
+    """Known bugs and notes that decide no verdict. ``limit`` keeps the list shorter still."""
+    groups = _caveat_groups(layout)
+    noted = [cell for group in groups for cell in group.cells]
+    regions = Regions(layout, [*layout.works, *noted])
+    entries = []
+    for number, group in enumerate(groups[: limit or _limit(full)], 1):
+        where = "; ".join(regions.describe(group.cells)) or "This cell"
+        lead = f"Caveat {number}. {where}"
+        if group.caveat:
+            entries.append(_probe_entry(lead, group.caveat, group.cells, layout, full))
+        else:
+            entries.append(Entry(lead, Phrase(Code(group.message), f" ({group.note} note)")))
+    rest = left_out(len(groups), len(entries), "caveats")
+    return Section("Caveats", entries=entries, footnote=rest)
+
+
+def _probe_entry(
+    lead: str, caveat: Caveat, cells: list[CellResult], layout: Layout, full: bool
+) -> Entry:
+    """An advisory probe's failures: how it failed, where that was seen, and where it passes."""
+    failures = []
+    for cell in reversed(cells):  # the newest first
+        for probe in cell.probes:
+            if (probe.name, probe.outcome) == (caveat.probe, caveat.outcome):
+                failures.append(probe)
+    errors = list(dict.fromkeys(filter(None, map(probe_cause, failures))))
+    text = f'{_VERBS[caveat.outcome]} the check "{caveat.title}"'
+    if method := failures[0].method:
+        text += f" ({method})"
+    hosts = sorted({host_name(probe.host, layout.results) for probe in failures if probe.host})
+    if hosts and caveat.level == "run":
+        text += f" on {'; '.join(hosts)}"
+
+    passing = _where_it_passes(caveat.probe, layout)
+    remedy = passing and f"The check passes with {passing}."
+    if not errors:
+        return Entry(lead, sentences(f"{text}.", remedy))
+    if caveat.minor and not full:
+        return Entry(lead, Phrase(f"{text}: ", Code(errors[0])))
+    details: list[str] = [Phrase("Error: ", Code(error)) for error in errors[:_MOST_VARIANTS]]
+    return Entry(lead, sentences(f"{text}.", remedy), details)
+
+
+def _where_it_passes(name: str, layout: Layout) -> str:
+    """Describe the passing cells in which a probe passed, among those in which it ran."""
+    ran, passed = [], []
+    for cell in layout.works:
+        outcomes = {probe.outcome for probe in cell.probes if probe.name == name} - {"skipped"}
+        if outcomes:
+            ran.append(cell)
+        if outcomes == {"pass"}:
+            passed.append(cell)
+    if not passed:
+        return ""
+    return "; ".join(Regions(layout, ran).describe(passed))
+
+
+# An audit's findings
+
+
+def findings_sections(layout: Layout) -> list[Section]:
+    """Open and accepted findings. One that several extras share is listed once; none is cut."""
+    extras: dict[tuple[str, str, str, str | None], set[str]] = defaultdict(set)
+    for finding in layout.results.findings or []:
+        key = (finding.package, finding.kind, finding.message, finding.accepted)
+        extras[key].add(finding.extra or "")
+    still_open, accepted = Section("Findings"), Section("Accepted findings")
+    for key in sorted(extras, key=lambda key: (key[:3], key[3] or "")):
+        package, kind, message, why = key
+        lead = f"{package} ({kind})" if package else kind
+        details = []
+        if any(extras[key]):
+            names = [name or NO_EXTRA for name in sorted(extras[key])]
+            details.append(f"extra: {some(names, 20)}")
+        if why is None:
+            still_open.entries.append(Entry(lead, message, details))
+        else:
+            accepted.entries.append(Entry(lead, message, [*details, f"accepted: {why}"]))
+    return [still_open, accepted]

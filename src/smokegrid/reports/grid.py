@@ -1,110 +1,149 @@
-"""Every cell in one small table: rows that look alike are one row, and so are such columns."""
+"""Every cell in one table, in version order. Neighbours that look alike share a row or column."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 from smokegrid.reports.document import Section, Table, left_out
-from smokegrid.reports.failures import failure_keys
+from smokegrid.reports.failures import caveat_keys, failure_keys
 from smokegrid.reports.layout import Layout, Point
-from smokegrid.reports.marks import MEANINGS, flags, mark, state
-from smokegrid.results.summary import level_reached
+from smokegrid.reports.marks import MEANINGS, clean_level, flags, mark, state
+from smokegrid.results.recommend import supported_keys
 
 NOT_RUN = "-"
 CONFLICT = "·"  # in a large table, where the word would drown the cells that install
+SUPPORTED = "★"
+
 _FEW_CELLS = 24
-_FEW_ROWS, _MOST_ROWS, _MOST_AUDIT_ROWS = 8, 40, 300
+_FEW_ROWS, _MOST_ROWS, _MOST_FULL_ROWS = 8, 40, 300
 _FEW_COLUMNS, _MOST_COLUMNS = 3, 12
+_SELF_EXPLAINING = {"pass", "fail", "crash", "timeout", "advisory"}
 
 
-def grid_section(layout: Layout, *, signs: bool) -> Section:
+@dataclass
+class _Row:
+    sides: list[list[int]]  # for each axis on the left, the positions that the row stands for
+    marks: list[str]
+
+
+def grid_section(layout: Layout, *, signs: bool, full: bool = False) -> Section:
     if not layout.cells:
         return Section("Grid")
-    marks = _marks(layout, signs)
-    if len(marks) > _FEW_CELLS and not layout.audit:
-        marks = {point: CONFLICT if text == "conflict" else text for point, text in marks.items()}
-    table = _crossed(layout, marks) if len(layout.axes) > 1 else _listed(layout, marks)
+    table = _table(layout, _marks(layout, signs, full))
     if table is None:
         return Section("Grid", footnote="The grid is too wide for a table; the HTML page has it.")
-    table.rows.sort(key=lambda row: _is_ruled_out(row[len(layout.axes) - 1 :]))
-    limit = _MOST_AUDIT_ROWS if layout.audit else _MOST_ROWS
-    shown = Table(table.headers, table.rows[:limit])
-    notes = (_legend(layout, shown), left_out(len(table.rows), limit, "rows"))
-    return Section("Grid", shown, footnote=" ".join(filter(None, notes)))
+    limit = _MOST_FULL_ROWS if full or layout.audit else _MOST_ROWS
+    rows = table.rows
+    if len(rows) > limit:  # rows of nothing but conflicts go first
+        first_mark = max(len(layout.axes) - 1, 1)
+        rows = [row for row in rows if set(row[first_mark:]) != {CONFLICT}] or rows
+    shown = Table(table.headers, rows[:limit])
+    notes = [*_legend(layout, shown), left_out(len(table.rows), len(shown.rows), "rows")]
+    return Section("Grid", shown, footnote=" ".join(notes).strip())
 
 
-def _is_ruled_out(marks: list[str]) -> bool:
-    """Such a row comes last, and is the first to go if the table is too long."""
-    return set(marks) == {CONFLICT}
-
-
-def _marks(layout: Layout, signs: bool) -> dict[Point, str]:
-    """A file that has one combination twice shows both verdicts."""
-    keys = failure_keys(layout)
-    found: dict[Point, list[str]] = defaultdict(list)
+def _marks(layout: Layout, signs: bool, full: bool) -> dict[Point, str]:
+    """The text for each place. A file that has one combination twice shows both verdicts."""
+    keys = caveat_keys(layout, full=full) | failure_keys(layout, full=full)
+    supported = supported_keys(layout.results)
+    dotted = len(layout.cells) > _FEW_CELLS and not layout.audit
+    found: dict[Point, set[str]] = defaultdict(set)
     for cell in layout.cells:
-        found[layout.point(cell)].append(mark(cell, keys.get(id(cell), ""), signs=signs))
-    return {point: " / ".join(sorted(set(texts))) for point, texts in found.items()}
+        text = mark(cell, keys.get(id(cell), ""), signs=signs)
+        if dotted and text == "conflict":
+            text = CONFLICT
+        if cell.key in supported:
+            text += f" {SUPPORTED}"
+        found[layout.point(cell)].add(text)
+    return {point: " / ".join(sorted(texts)) for point, texts in found.items()}
 
 
-def _listed(layout: Layout, marks: dict[Point, str]) -> Table:
+def _table(layout: Layout, marks: dict[Point, str]) -> Table | None:
+    """The last axis that fits runs across. None if no axis fits."""
     if not layout.axes:
-        names, values = zip(*((d.name, d.values[0]) for d in layout.fixed), strict=True)
+        names = [dimension.name for dimension in layout.fixed]
+        values = [dimension.values[0] for dimension in layout.fixed]
         return Table([*names, "Result"], [[*values, marks[()]]])
-    axis = layout.axes[0]
-    runs = _runs([marks[(i,)] for i in range(len(axis.values))], len(axis.values) > _FEW_ROWS)
-    return Table([axis.name, "Result"], [[axis.describe(run), marks[(run[0],)]] for run in runs])
+    if len(layout.axes) == 1:
+        axis = layout.axes[0]
+        texts = [marks[(position,)] for position in range(len(axis.values))]
+        runs = _runs(texts, join=len(texts) > _FEW_ROWS)
+        return Table([axis.name, "Result"], [[axis.describe(run), texts[run[0]]] for run in runs])
+    for across in reversed(range(len(layout.axes))):
+        if table := _crossed(layout, marks, across):
+            return table
+    return None
 
 
-def _crossed(layout: Layout, marks: dict[Point, str]) -> Table | None:
-    """The last axis that fits runs across."""
-    tables = (_across(layout, marks, i) for i in reversed(range(len(layout.axes))))
-    return next(filter(None, tables), None)
-
-
-def _across(layout: Layout, marks: dict[Point, str], across: int) -> Table | None:
-    top, sides = layout.axes[across], layout.axes[:across] + layout.axes[across + 1 :]
+def _crossed(layout: Layout, marks: dict[Point, str], across: int) -> Table | None:
+    """A table with one axis across. Of the others, that with the fewest values comes first."""
+    top = layout.axes[across]
+    down = [index for index in range(len(layout.axes)) if index != across]
+    if not layout.audit:
+        down.sort(key=lambda index: len(layout.axes[index].values))
     lines: dict[Point, list[str]] = defaultdict(lambda: [NOT_RUN] * len(top.values))
     for point, text in marks.items():
-        lines[point[:across] + point[across + 1 :]][point[across]] = text
-    columns = _runs(
-        list(zip(*lines.values(), strict=True)),
-        len(top.values) > _FEW_COLUMNS and not layout.audit,
-    )
+        lines[tuple(point[index] for index in down)][point[across]] = text
+    join_columns = len(top.values) > _FEW_COLUMNS and not layout.audit
+    columns = _runs(list(zip(*lines.values(), strict=True)), join=join_columns)
     if len(columns) > _MOST_COLUMNS:
         return None
-    join = len(lines) > _FEW_ROWS
-    alike: dict[object, list[Point]] = defaultdict(list)
-    for point, line in lines.items():  # an audit keeps a row for each extra
-        alike[(tuple(line), point[0] if layout.audit else 0) if join else point].append(point)
-    boxes = [box for points in alike.values() for box in layout.boxes(points)]
-    rows = [
-        [axis.describe(side) for axis, side in zip(sides, box, strict=True)]
-        + [lines[tuple(map(min, box))][column[0]] for column in columns]
-        for box in sorted(boxes, key=lambda box: tuple(map(min, box)))
-    ]
+
+    sides = [layout.axes[index] for index in down]
+    rows = []
+    for row in _rows(lines, join=len(lines) > _FEW_ROWS and not layout.audit):
+        labels = [axis.describe(side) for axis, side in zip(sides, row.sides, strict=True)]
+        rows.append(labels + [row.marks[column[0]] for column in columns])
     heads = [top.describe(column) for column in columns]
-    heads[0] = heads[0] if top.name == "platform" else f"{top.name} {heads[0]}"
+    if top.name != "platform":
+        heads[0] = f"{top.name} {heads[0]}"
     return Table([axis.name for axis in sides] + heads, rows)
 
 
-def _runs(looks: Sequence[object], join: bool) -> list[list[int]]:
-    """Positions, with neighbours that look alike put together if ``join``."""
-    return [list(run) for _, run in groupby(range(len(looks)), looks.__getitem__ if join else None)]
+def _rows(lines: dict[Point, list[str]], *, join: bool) -> list[_Row]:
+    """The lines in order. With ``join``, neighbouring values with equal rows share them."""
+    if () in lines:
+        return [_Row([], lines[()])]
+    blocks: dict[int, dict[Point, list[str]]] = defaultdict(dict)
+    for point in sorted(lines):
+        blocks[point[0]][point[1:]] = lines[point]
+    positions = list(blocks)
+    inner = [_rows(block, join=join) for block in blocks.values()]
+    rows = []
+    for run in _runs(inner, join=join):
+        side = [positions[index] for index in run]
+        rows += [_Row([side, *row.sides], row.marks) for row in inner[run[0]]]
+    return rows
 
 
-def _legend(layout: Layout, table: Table) -> str:
-    used = {word for cell in layout.cells for word in (state(cell), *flags(cell))}
-    used -= {"pass", "fail", "crash", "timeout", "advisory"}
-    dotted = any(CONFLICT in row for row in table.rows)
-    names = {"conflict": "A dot is a conflict"} if dotted else {}
-    parts = [
-        f"{names.get(word, word.capitalize())}: {text}."
-        for word, text in MEANINGS.items()
-        if word in used
-    ]
-    if any(map(level_reached, layout.cells)):
-        parts.insert(0, "In brackets: the level reached, of import, compile and run.")
-    if any(NOT_RUN in row for row in table.rows):
-        parts.append("A dash: not in this run, so not tested.")
-    return " ".join(parts)
+def _runs(items: Sequence[object], *, join: bool) -> list[list[int]]:
+    """The items' positions. With ``join``, those of equal neighbours are put together."""
+    if not join:
+        return [[position] for position in range(len(items))]
+    return [list(run) for _, run in groupby(range(len(items)), items.__getitem__)]
+
+
+def _legend(layout: Layout, table: Table) -> list[str]:
+    """A sentence for each mark that is used and does not explain itself."""
+    words = {word for row in table.rows for text in row for word in text.split()}
+    used: set[str] = set()
+    for cell in layout.cells:
+        used.update([state(cell), *flags(cell)])
+    legend = []
+    if SUPPORTED in words:
+        legend.append(f"{SUPPORTED} marks the supported set.")
+    if any(map(clean_level, layout.cells)):
+        legend.append("In brackets: the level reached, of import, compile and run.")
+    if not any("warning" in word for word in words):
+        used.discard("warning")  # those cells point to their caveats
+    for word, meaning in MEANINGS.items():
+        if word == "conflict" and CONFLICT in words:
+            legend.append(f"A dot is a conflict: {meaning}.")
+        elif word in used - _SELF_EXPLAINING:
+            legend.append(f"{word.capitalize()}: {meaning}.")
+    if NOT_RUN in words:
+        legend.append("A dash: not in this run, so not tested.")
+    if "to" in words.union(*map(str.split, table.headers)):
+        legend.append("A range stands for the tested versions in it.")
+    return legend

@@ -53,19 +53,23 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
 
 
 def _errors(cell: CellResult) -> list[str]:
-    """One broken import fails many probes in the same way, so each cause's evidence comes once."""
+    """The evidence of each cause, once: one broken import fails many probes in the same way."""
     alike: dict[str, list[ProbeResult]] = {}
     for probe in cell.probes:
         if probe.failed and probe.decides:
             alike.setdefault(probe.cause or probe.error, []).append(probe)
-    return [f"{', '.join(p.name for p in ps)}: {steady(ps[0].error)}" for ps in alike.values()]
+    errors = []
+    for probes in alike.values():
+        names = ", ".join(probe.name for probe in probes)
+        errors.append(f"{names}: {steady(probes[0].error)}")
+    return errors
 
 
 def _name(cell: CellResult, layout: Layout) -> str:
-    """As ``--only`` takes it, and the same in a partial run, as CI tracks a test by its name."""
-    facts: dict[str, str | None] = (
-        {"extra": cell.extra or "none"} if layout.audit else dict(sorted(cell.pins.items()))
-    )
+    """The cell as ``--only`` takes it. CI tracks a test by name, so a partial run keeps it."""
+    facts = dict(sorted(cell.pins.items()))
+    if layout.audit:
+        facts = {"extra": cell.extra or "none"}
     facts["python"] = cell.python
     if any(axis.name == "platform" for axis in layout.axes):
         facts["platform"] = cell.platform
@@ -74,16 +78,23 @@ def _name(cell: CellResult, layout: Layout) -> str:
 
 
 def _log(cell: CellResult, results: Results) -> list[str]:
-    lines = ["; ".join([mark(cell), *(remarks(cell, results) if cell.verdict == "pass" else [])])]
-    lines += [f"note: {note.kind}: {note.message}" for note in cell.notes]
-    for probe in cell.probes:
-        outcome = "not tested" if probe.outcome == "skipped" else probe.outcome
-        traits = filter(None, (probe.level, "" if probe.decides else "advisory", probe.method))
-        said = [probe_cause(probe), *(f"{k}: {v}" for k, v in sorted(probe.recorded.items()))]
-        lines.append(
-            "; ".join(filter(None, [f"{probe.name} ({', '.join(traits)}): {outcome}", *said]))
-        )
-    return lines
+    """The cell's mark and notes, and a line for each probe."""
+    first = [mark(cell)]
+    if cell.verdict == "pass":
+        first += remarks(cell, results)
+    notes = [f"note: {note.kind}: {note.message}" for note in cell.notes]
+    return ["; ".join(first), *notes, *map(_probe_line, cell.probes)]
+
+
+def _probe_line(probe: ProbeResult) -> str:
+    outcome = "not tested" if probe.outcome == "skipped" else probe.outcome
+    role = ""
+    if not probe.decides:
+        role = "fact" if probe.fact else "advisory"
+    traits = ", ".join(filter(None, (probe.level, role, probe.method)))
+    recorded = [f"{key}: {value}" for key, value in sorted(probe.recorded.items())]
+    parts = [f"{probe.name} ({traits}): {outcome}", probe_cause(probe), *recorded]
+    return "; ".join(filter(None, parts))
 
 
 def _add_finding(suite: Element, finding: Finding, suite_name: str) -> None:
@@ -96,7 +107,9 @@ def _add_finding(suite: Element, finding: Finding, suite_name: str) -> None:
 
 
 def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Element:
-    """XML cannot hold most control characters, even as references, so they are spelt out."""
-    element = SubElement(parent, tag, {k: one_line(v, 1100) for k, v in attributes.items()})
+    """Add a child. XML cannot hold most control characters, so they are spelt out."""
+    element = SubElement(parent, tag)
+    for name, value in attributes.items():
+        element.set(name, one_line(value, 1100))
     element.text = printable(text) or None
     return element

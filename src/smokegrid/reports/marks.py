@@ -1,10 +1,12 @@
-"""The few words that stand for one cell."""
+"""The few words that stand for one cell, and for a host that it ran on."""
 
 from collections.abc import Iterable
 
-from smokegrid.model.case import LEVELS
-from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, ProbeResult, Results
+from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, Results
+from smokegrid.model.selectors import ABSENT
 from smokegrid.model.values import requirement_name
+from smokegrid.results.caveats import cell_caveats, is_forced, probe_title
 from smokegrid.results.join import NOTE_KIND as MERGED
 from smokegrid.results.summary import level_reached, some
 
@@ -19,16 +21,17 @@ SIGNS = {
     "undecided": "❔",
     "untested": "❔",
 }
+READ_SIGN = "📖"  # for a pass that was only read
 MEANINGS = {
     "pass": "every deciding probe that could run passed",
     "advisory": "passes, and only an advisory import failed",
-    "warning": "passes, but has a note, or a probe that went wrong or could not tell",
+    "warning": "passes, but has a caveat, or a probe that could not tell",
     "fail": "a deciding probe raised an error",
     "crash": "a deciding probe died",
     "timeout": "a deciding probe ran out of time",
     "conflict": "the packages' own metadata rules it out",
     "no-wheel": "no wheel for this platform or Python",
-    "undecided": "the harness could not find out, so it is not known",
+    "undecided": "smokegrid could not find out, so it is not known",
     "untested": "listed but not probed, so it is not known",
     "forced": "installed by overriding a declared requirement",
     "replayed": "that platform's versions, run on another platform; its binaries were not tested",
@@ -37,89 +40,131 @@ MEANINGS = {
 
 
 def notes(cell: CellResult) -> list[Note]:
-    """Without the note of a merge, where ``runs`` says the same and is shown in its place."""
+    """The cell's notes, except that of a merge: ``runs`` says the same, and is shown instead."""
     return [note for note in cell.notes if not (note.kind == MERGED and cell.runs)]
 
 
-def differences(run: HostRun, cell: CellResult, results: Results) -> list[str]:
-    """``torch 2.11.0 in place of 2.13.0``, the most telling first."""
-    names = chief_first(run.differs, results) if run.verdict not in NOT_KNOWN else []
-    return [
-        f"{name} {run.differs[name] or 'absent'}{' (borrowed)' if name in run.borrowed else ''}"
-        f" in place of {cell.installed.get(name, 'none')}"
-        for name in names
-    ]
-
-
 def state(cell: CellResult) -> str:
-    """The verdict, or for a pass that has something to be seen, ``warning`` or ``advisory``.
+    """The verdict or, for a pass that has something to be seen, ``warning`` or ``advisory``.
 
     A name that only an advisory probe misses must not look as grave as a miscompiled kernel.
     """
     if cell.verdict != "pass":
         return cell.verdict
-    doubts = {(p.level, p.outcome, p.decides) for p in cell.probes if p.failed or p.unknown}
-    noted = cell.flaky or any(note.kind != "forced" for note in notes(cell))
-    if noted or doubts - {("import", "fail", False)}:
+    caveats = cell_caveats(cell)
+    noted = any(note.kind != "forced" for note in notes(cell))
+    if cell.flaky or noted or unknown_probes(cell) or not all(item.minor for item in caveats):
         return "warning"
-    return "advisory" if doubts else "pass"
+    return "advisory" if caveats else "pass"
+
+
+def unknown_probes(cell: CellResult) -> list[str]:
+    """The titles of the probes that could not tell."""
+    return sorted({probe_title(probe) for probe in cell.probes if probe.unknown and not probe.fact})
 
 
 def flags(cell: CellResult) -> list[str]:
-    forced = any(note.kind == "forced" for note in cell.notes)
-    marked = {"forced": forced, "replayed": cell.replayed, "flaky": cell.flaky}
+    """The words that qualify a cell's verdict."""
+    marked = {"forced": is_forced(cell), "replayed": cell.replayed, "flaky": cell.flaky}
     return [word for word, is_set in marked.items() if is_set]
 
 
+def clean_level(cell: CellResult) -> Level | None:
+    """The level reached, unless a known bug shows at or below it."""
+    level = level_reached(cell)
+    for caveat in cell_caveats(cell):
+        if level and not caveat.minor and LEVELS.index(caveat.level) <= LEVELS.index(level):
+            return None
+    return level
+
+
 def mark(cell: CellResult, key: str = "", *, signs: bool = False) -> str:
-    """``pass (compile)``, ``pass (import, warning, forced)``, ``fail A (after import)``."""
-    level, kind = level_reached(cell), state(cell)
-    words = [level if cell.verdict == "pass" else f"after {level}"] if level else []
-    words += ([kind] if kind == "warning" else []) + flags(cell)
-    sign = SIGNS.get(kind, "") if signs else ""
-    brackets = f"({', '.join(words)})" if words else ""
-    return " ".join(filter(None, (sign, cell.verdict, key, brackets)))
+    """``pass (compile)``, ``pass with caveat 1`` or ``fail A (after import, forced)``.
+
+    ``key`` points to where the cell's cause or caveats are listed.
+    """
+    kind = state(cell)
+    sign = SIGNS.get(kind, "")
+    words: list[str] = []
+    if cell.verdict == "pass":
+        words += filter(None, [clean_level(cell)])
+        if kind == "warning" and not key:
+            words.append("warning")
+        if cell.only_read:
+            words.append("read, not run")
+        if cell.only_read and kind != "warning":
+            sign = READ_SIGN
+    elif cell.level:
+        words.append(f"after {cell.level}")
+    words += flags(cell)
+    parts = [sign * signs, cell.verdict, key]
+    if words:
+        parts.append(f"({', '.join(words)})")
+    return " ".join(filter(None, parts))
 
 
-def remarks(cell: CellResult, results: Results, *, brief: bool = False) -> list[str]:
-    """What qualifies a pass. A brief remark names no failed probe."""
-    failed = sorted((probe for probe in cell.probes if probe.failed), key=gravest_first)
-    unknown = sorted({probe.name for probe in cell.probes if probe.unknown})
+def remarks(cell: CellResult, results: Results) -> list[str]:
+    """What qualifies a pass."""
     found = flags(cell)
-    if failed:
-        found.append(f"advisory failure at {failed[0].level}" if brief else _failures(failed))
+    if failed := list(dict.fromkeys(f'"{caveat.title}"' for caveat in cell_caveats(cell))):
+        found.append(f"caveat: fails {some(failed, 2)}")
     found += sorted(f"{note.kind} note" for note in notes(cell) if note.kind != "forced")
-    found += [f"not known: {some(unknown, 3)}"] if unknown else []
+    if unknown := unknown_probes(cell):
+        found.append(f"not known: {some(unknown, 3)}")
     if cell.borrowed:
         borrowed = chief_first(cell.borrowed, results)[0]
         found.append(f"borrowed {borrowed} {cell.installed.get(borrowed, '')}".strip())
-    found += sorted(_host_remark(run, results) for run in cell.runs)
-    return list(dict.fromkeys(filter(None, found)))
+    for run in cell.runs:
+        if difference := _chief_difference(run, results):
+            found.append(f"one host {difference}")
+    return list(dict.fromkeys(found))
 
 
-def _host_remark(run: HostRun, results: Results) -> str:
-    """The chief package in which another host's run was not the cell's own."""
+def host_runs(cell: CellResult) -> list[HostRun]:
+    """Each host's share of a cell, whether or not it was merged."""
+    return cell.runs or [HostRun(cell.host, cell.verdict, level_reached(cell), {}, cell.borrowed)]
+
+
+def host_name(key: str, results: Results) -> str:
+    """A host's GPU, or that it has none, if that tells it from the other hosts; else its key."""
+    names = {}
+    for other, host in results.hosts.items():
+        if host.gpus:
+            names[other] = host.gpus[0].name
+        elif not host.gpu_problem:
+            names[other] = "a host with no GPU"
+    if list(names.values()).count(names.get(key, "")) == 1:
+        return names[key]
+    return key or "an unnamed host"
+
+
+def _chief_difference(run: HostRun, results: Results) -> str:
+    """The chief package that a host did not share with the cell: ``had torch 2.11.0``."""
     names = chief_first({*run.differs, *run.borrowed}, results)
     if not names or run.verdict in NOT_KNOWN:
         return ""
-    if (name := names[0]) not in run.differs:
-        return f"one host borrowed {name}"
-    how = " (borrowed)" if name in run.borrowed else ""
-    return f"one host had {name} {run.differs[name] or 'absent'}{how}"
+    name = names[0]
+    if name not in run.differs:
+        return f"borrowed {name}"
+    verb = "borrowed" if name in run.borrowed else "had"
+    return f"{verb} {name} {run.differs[name] or ABSENT}"
 
 
-def _failures(probes: list[ProbeResult]) -> str:
-    names = (p.name if p.level == "import" else f"{p.name} ({p.level})" for p in probes)
-    return f"advisory failure: {some(list(dict.fromkeys(names)), 2)}"
-
-
-def gravest_first(probe: ProbeResult) -> tuple[int, str]:
-    """A kernel that computes the wrong thing matters more than a name that has moved."""
-    return (-LEVELS.index(probe.level), probe.name)
+def differences(run: HostRun, cell: CellResult, results: Results) -> list[str]:
+    """Phrases such as ``torch 2.11.0 in place of 2.13.0``, the most telling first."""
+    if run.verdict in NOT_KNOWN:
+        return []
+    phrases = []
+    for name in chief_first(run.differs, results):
+        theirs = f"{name} {run.differs[name] or ABSENT}"
+        if name in run.borrowed:
+            theirs += " (borrowed)"
+        phrases.append(f"{theirs} in place of {cell.installed.get(name, 'none')}")
+    return phrases
 
 
 def chief_first(names: Iterable[str], results: Results) -> list[str]:
-    """Packages that the matrix asks for, such as torch, before those that came with them."""
-    asked = {requirement_name(text) for text in results.matrix.requires}
+    """Sort the packages that the matrix asks for before those that came with them."""
+    asked = set(map(requirement_name, results.matrix.requires))
     asked.update(*results.matrix.axes)
     return sorted(names, key=lambda name: (name not in asked, len(name), name))

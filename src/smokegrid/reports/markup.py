@@ -1,17 +1,21 @@
-"""Putting text into Markdown so that it stays text, in a table, a list or a marked block."""
+"""Putting text into Markdown or a terminal so that it stays text."""
 
 import re
+from typing import Self
 
 from smokegrid.model.text import one_line
 
 _LIMIT = 2000
 # What is left alone is what Markdown leaves alone: tile_kernels, tilelang<0.1.12, torch>=2.
 _SPECIAL = re.compile(
-    r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#+=-]"
+    r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#+=%:-]|(?<=\))=$"
     r"|<(?!=?\d)|<(?=\S*@)|(?<![\w,])>|>(?!=?\d)"
 )
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# MkDocs shows the backslash before any of these, so they are written as character references.
+_REFERENCES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"} | {
+    character: f"&#{ord(character)};" for character in "~$=%:"
+}
 _UNFIT_FOR_BACKTICKS = re.compile(r"\||<(?!=?\d)")
 
 
@@ -19,15 +23,57 @@ class Code(str):
     """Text that is best shown in a fixed-width font."""
 
 
+class Phrase(str):
+    """Text of which some parts are ``Code``. As a string, it is its parts joined."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, *parts: str) -> Self:
+        phrase = super().__new__(cls, "".join(parts))
+        phrase.parts = ()
+        for part in parts:
+            phrase.parts += part.parts if isinstance(part, Phrase) else (part,)
+        return phrase
+
+
+def sentences(*texts: str) -> Phrase:
+    """Join the texts that are not empty with spaces."""
+    parts: list[str] = []
+    for text in filter(None, texts):
+        parts += [" ", text]
+    return Phrase(*parts[1:])
+
+
 def escape(text: str) -> str:
-    """``text`` as one line of Markdown that renders as itself."""
+    """``text`` as one line of Markdown that GitHub, MkDocs and MyST all render as itself."""
+    if isinstance(text, Phrase):
+        return _escape_phrase(text)
     line = one_line(text, _LIMIT)
-    is_code = isinstance(text, Code) and line
-    if is_code and not _UNFIT_FOR_BACKTICKS.search(line):
-        fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-        return f"`{line}`" if fence == "`" else f"{fence} {line} {fence}"
-    escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), line)
-    return f"<code>{escaped}</code>" if is_code else _LIST_NUMBER.sub(r"\g<0>\\", escaped)
+    if not isinstance(text, Code) or not line:
+        return _LIST_NUMBER.sub(r"\g<0>\\", _escape_characters(line))
+    if _UNFIT_FOR_BACKTICKS.search(line):
+        return f"<code>{_escape_characters(line)}</code>"
+    if "`" not in line:
+        return f"`{line}`"
+    fence = "`" * (1 + max(map(len, re.findall("`+", line))))
+    return f"{fence} {line} {fence}"
+
+
+def _escape_phrase(phrase: Phrase) -> str:
+    """Escape each stretch of plain text as a whole, and keep the spaces around code."""
+    pieces, stretch = [], ""
+    for part in (*phrase.parts, Code()):
+        if not isinstance(part, Code):
+            stretch += part
+            continue
+        before, after = " " * stretch.startswith(" "), " " * stretch.endswith(" ")
+        pieces += [before, escape(stretch), after * bool(stretch.strip()), escape(part)]
+        stretch = ""
+    return "".join(pieces).strip()
+
+
+def _escape_characters(line: str) -> str:
+    return _SPECIAL.sub(lambda found: _REFERENCES.get(found[0], "\\" + found[0]), line)
 
 
 def plain(text: str) -> str:

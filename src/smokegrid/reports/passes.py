@@ -1,99 +1,183 @@
-"""The sections on what works, and on what should be seen although it decides no verdict."""
+"""The sections on what works: the pins to install, and every combination that passed."""
 
-from collections.abc import Iterator
-
-from smokegrid.model.results import NOT_KNOWN, CellResult, ProbeResult
+from smokegrid.model.case import LEVELS
+from smokegrid.model.results import NOT_KNOWN, CellResult, Results
+from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, one_line
-from smokegrid.reports.document import Entry, Section, Table, left_out
-from smokegrid.reports.layout import Box, Layout
-from smokegrid.reports.marks import gravest_first, notes, remarks
-from smokegrid.reports.markup import Code
-from smokegrid.reports.regions import Regions
-from smokegrid.results.causes import group_cells, probe_cause
-from smokegrid.results.summary import level_reached
+from smokegrid.reports.document import Entry, Section, Snippet, Table, left_out
+from smokegrid.reports.layout import Box, Layout, Regions
+from smokegrid.reports.marks import (
+    chief_first,
+    clean_level,
+    flags,
+    host_name,
+    host_runs,
+    notes,
+    remarks,
+)
+from smokegrid.reports.markup import Code, Phrase, sentences
+from smokegrid.results.causes import group_cells
+from smokegrid.results.caveats import cell_caveats, severity
+from smokegrid.results.nearest import nearest_passing
+from smokegrid.results.recommend import Recommendation, pinned_requirements, recommendations
+from smokegrid.results.selection import select_cells
+from smokegrid.results.summary import level_reached, some
 
-_TITLE = "What works"
-_NO_LEVEL = "not recorded"
-_MOST_ROWS = 25
-_MOST_WARNINGS = 15
+_MOST_ROWS, _MOST_FULL_ROWS = 25, 300
 
 
-def works_section(layout: Layout, *, brief: bool = False) -> Section:
-    """Every combination of a row's versions is a cell that passed."""
-    rows = _rows(layout, brief)
-    if not rows:
-        unknown = not layout.cells or any(cell.verdict in NOT_KNOWN for cell in layout.cells)
-        return Section(
-            _TITLE, footnote="Nothing is known to work." if unknown else "No cell passed."
-        )
-    pinned = [d for d in layout.fixed if d.name not in ("python", "platform")]
-    pinned = pinned if pinned or layout.axes else layout.fixed
-    headers = [*(d.name for d in layout.axes + pinned), "Level reached", "Remarks"]
-    shown = [
-        [axis.describe(side) for axis, side in zip(layout.axes, box, strict=True)]
-        + [*(d.values[0] for d in pinned), level, remark]
-        for box, level, remark in rows[:_MOST_ROWS]
+def pins_section(layout: Layout) -> Section:
+    """The answer: the pins that ``advise`` gives for each line of the stack, or why none."""
+    title = "What to install"
+    if layout.audit:  # its lock has the pins
+        return Section(title)
+    if not layout.works:
+        return Section(title, footnote=_nothing_works(layout))
+    if layout.results.kind == "drift":
+        where = "; ".join(Regions(layout, layout.cells).describe(layout.works)) or "this release"
+        answer = f"Reading the source found no break with {where}. Run your tests before you pin."
+        return Section("What reading found", footnote=answer)
+    snippets = []
+    for item in recommendations(layout.results):
+        lead = f"For {item.line.name}" if item.line.name else "Recommended"
+        snippets.append(Snippet(Entry(lead, _evidence(item, layout)), item.requirements))
+    return Section(title, snippets=snippets)
+
+
+def _nothing_works(layout: Layout) -> str:
+    if not layout.cells or any(cell.verdict in NOT_KNOWN for cell in layout.cells):
+        return "Nothing is known to work."
+    return "No cell passed."
+
+
+def _evidence(item: Recommendation, layout: Layout) -> str:
+    """How far the pins were tested, and all that a reader must know before using them."""
+    found = [_how_far(item, layout.results)]
+    if titles := list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)):
+        opening = "But they have a known bug:" if severity(item.caveats) else "Caveat:"
+        found.append(f"{opening} they fail {some(titles, 3)}.")
+    kinds = {note.kind for cell in item.cells for note in notes(cell)}
+    if "forced" in kinds:
+        found.append("They install only with an override of a declared requirement.")
+    if kinds:
+        found.append("See the caveats below.")
+    if item.absent:
+        found.append(f"Do not install {', '.join(item.absent)}.")
+    if item.supported is False:
+        found.append("They are outside the supported set.")
+    if any(cell.replayed for cell in item.cells):
+        found.append("They were replayed on another platform.")
+    return sentences(*found, _tested_further(item, layout))
+
+
+def _how_far(item: Recommendation, results: Results) -> str:
+    """The level that the pins reached and on what, and the number of checks that did not run."""
+    if any(cell.only_read for cell in item.cells):
+        return "these pins were only read; nothing was imported or run."
+    text = f"these pins passed to the {item.level} level" if item.level else "these pins passed"
+    if len({cell.python for cell in results.cells}) > 1:
+        text += f" on Python {', '.join(cell.python for cell in item.cells)}"
+    text += _on_host(item.cells[-1], results)
+    skipped = {}
+    for cell in item.cells:
+        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+        for probe in cell.probes:
+            if probe.name not in ran and not probe.fact:
+                skipped[probe.name] = one_line(probe.error, 80) or "skipped"
+    if skipped:
+        reasons = some(sorted(set(skipped.values())), 2)
+        text += f"; {count(len(skipped), 'check')} did not run ({reasons})"
+    return text + "."
+
+
+def _on_host(cell: CellResult, results: Results) -> str:
+    """Name the host that took the cell furthest, if it is one of several or is not ordinary."""
+    passed = [run for run in host_runs(cell) if run.verdict == "pass"] or host_runs(cell)
+    run = max(passed, key=lambda run: (_height(run.level), not run.borrowed))
+    host = results.hosts.get(run.host)
+    text = ""
+    if cell.runs or len(results.hosts) > 1 or (host and host.gpus):
+        text = f" on {host_name(run.host, results)}"
+    if names := chief_first({*run.differs, *run.borrowed}, results):
+        version = run.differs.get(names[0], cell.installed.get(names[0]))
+        text += f", with that host's own {names[0]} {version or '(absent)'}"
+    return text
+
+
+def _height(level: str | None) -> int:
+    return LEVELS.index(level) if level else -1
+
+
+def _tested_further(item: Recommendation, layout: Layout) -> str:
+    """Point to the nearest pins of the line that reached a higher level and are no worse."""
+    chosen = item.cells[-1]
+    better = []
+    for cell in select_cells(layout.works, Selector.parse(item.line.keep)):
+        level = clean_level(cell)
+        higher = level and _height(level) > _height(level_reached(chosen))
+        no_worse = not flags(cell) and set(cell_caveats(cell)) <= set(item.caveats)
+        same_packages = cell.python == chosen.python and _absent(cell) == _absent(chosen)
+        if higher and no_worse and same_packages:
+            better.append(cell)
+    other = nearest_passing(chosen, better)
+    if not other:
+        return ""
+    pins = pinned_requirements(layout.results, chosen)
+    changed = [pin for pin in pinned_requirements(layout.results, other) if pin not in pins]
+    if not changed:
+        return ""
+    reached = f"the {clean_level(other)} level{_on_host(other, layout.results)}"
+    return Phrase("With ", Code(" ".join(changed)), f" instead, they passed to {reached}.")
+
+
+def _absent(cell: CellResult) -> set[str]:
+    return {name for name, version in cell.pins.items() if version is None}
+
+
+def works_sections(layout: Layout, *, full: bool = False) -> list[Section]:
+    """Tables of the passes: those with no known bug, and apart from them those with one."""
+    clean, buggy = [], []
+    for cell in layout.works:
+        if severity(cell_caveats(cell)):
+            buggy.append(cell)
+        else:
+            clean.append(cell)
+    title = "What reading found no break in" if layout.results.kind == "drift" else "What works"
+    limit = _MOST_FULL_ROWS if full else _MOST_ROWS
+    return [
+        _passes_table(title, clean, layout, limit),
+        _passes_table("What passes with a known bug", buggy, layout, limit),
     ]
-    kept = [i for i in range(len(headers)) if any(row[i] not in ("", _NO_LEVEL) for row in shown)]
-    ranges = any(" to " in text for row in shown for text in row[: len(layout.axes)])
-    caution = "A range stands for the tested versions in it." if ranges else ""
-    return Section(
-        _TITLE,
-        Table([headers[i] for i in kept], [[row[i] for i in kept] for row in shown]),
-        footnote=f"{caution} {left_out(len(rows), _MOST_ROWS, 'rows')}".strip(),
-    )
 
 
-def _rows(layout: Layout, brief: bool) -> list[tuple[Box, str, str]]:
-    """Newest first, as that is what people want to install."""
-    doubted = {layout.point(cell) for cell in layout.cells if cell.verdict != "pass"}
-    groups = group_cells(
-        (cell for cell in layout.cells if layout.point(cell) not in doubted),
-        lambda cell: [
-            (
-                level_reached(cell) or _NO_LEVEL,
-                "; ".join(remarks(cell, layout.results, brief=brief)),
-            )
-        ],
-    )
-    rows = [
-        (box, level, remark)
-        for (level, remark), cells in groups
-        for box in layout.boxes(map(layout.point, cells))
-    ]
+def _passes_table(title: str, cells: list[CellResult], layout: Layout, limit: int) -> Section:
+    """A table in which every combination of a row's versions is one of ``cells``."""
+    if not cells:
+        return Section(title)
+    pinned = [item for item in layout.fixed if item.name not in ("python", "platform")]
+    if not pinned and not layout.axes:
+        pinned = layout.fixed
+    headers = [dimension.name for dimension in layout.axes + pinned] + ["Level reached", "Remarks"]
+    rows = _rows(cells, layout)
+    shown, has_range = [], False
+    for box, level, remark in rows[:limit]:
+        sides = [axis.describe(side) for axis, side in zip(layout.axes, box, strict=True)]
+        has_range |= any(" to " in side for side in sides)
+        shown.append([*sides, *(dimension.values[0] for dimension in pinned), level, remark])
+    used = [index for index in range(len(headers)) if any(row[index] for row in shown)]
+    headers, *shown = ([row[index] for index in used] for row in [headers, *shown])
+    caution = "A range stands for the tested versions in it." * has_range
+    footnote = sentences(caution, left_out(len(rows), limit, "rows"))
+    return Section(title, Table(headers, shown), footnote=footnote)
+
+
+def _rows(cells: list[CellResult], layout: Layout) -> list[tuple[Box, str, str]]:
+    """Each row's versions, level and remarks. The newest comes first."""
+
+    def looks(cell: CellResult) -> list[tuple[str, str]]:
+        return [(clean_level(cell) or "", "; ".join(remarks(cell, layout.results)))]
+
+    rows = []
+    for (level, remark), alike in group_cells(cells, looks):
+        rows += [(box, level, remark) for box in layout.boxes(map(layout.point, alike))]
     return sorted(rows, key=lambda row: (tuple(map(max, row[0])), row[1:]), reverse=True)
-
-
-def warnings_section(layout: Layout, limit: int = _MOST_WARNINGS) -> Section:
-    """First what qualifies a pass; within that, the highest level, and probes before notes."""
-    groups, regions = group_cells(layout.cells, _warnings), Regions(layout, _noted(layout))
-    groups.sort(key=lambda group: (all(cell.verdict != "pass" for cell in group[1]), group[0][0]))
-    entries = [
-        Entry(f"{what} in {count(len(cells), 'cell')}", Code(message), regions.describe(cells))
-        for (_, what, message), cells in groups[:limit]
-    ]
-    rest = left_out(len(groups), limit, "of these")
-    return Section("Advisory failures and notes", entries=entries, footnote=rest)
-
-
-def _noted(layout: Layout) -> list[CellResult]:
-    """The cells that a warning is told apart from: those that pass, or have one themselves."""
-    return [cell for cell in layout.cells if cell.verdict == "pass" or any(_warnings(cell))]
-
-
-def _warnings(cell: CellResult) -> Iterator[tuple[int, str, str]]:
-    """In a broken cell, advisory probes mostly repeat the cell's own error, and are left out."""
-    for note in notes(cell):
-        yield 1, f"{note.kind} note", one_line(note.message)
-    for probe in cell.probes:
-        cause = probe_cause(probe)
-        if probe.failed and (cell.verdict == "pass" or _adds_to(cell, probe)):
-            how = f" ({probe.method})" if probe.method else ""
-            verb = {"crash": "crashes", "timeout": "times out"}.get(probe.outcome, "fails")
-            yield gravest_first(probe)[0], f"{probe.name}{how} {verb}", cause
-
-
-def _adds_to(cell: CellResult, probe: ProbeResult) -> bool:
-    """An advisory failure at a level that the broken cell's imports did not rule out."""
-    deciding = {probe_cause(other) for other in cell.probes if other.failed and other.decides}
-    return bool(cell.level) and not probe.decides and probe_cause(probe) not in deciding

@@ -1,138 +1,93 @@
-"""The sections on what was tested, where and how, and on what was not."""
+"""The sections on what was tested, where and with which probes, and on what was not."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from smokegrid.model.case import LEVELS
-from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Results
+from smokegrid.model.results import BROKEN, NOT_KNOWN, CellResult, HostRun, ProbeResult, Results
+from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, one_line
 from smokegrid.model.values import requirement_name
-from smokegrid.reports.document import Entry, Section
-from smokegrid.reports.layout import Dimension, Layout
-from smokegrid.reports.marks import chief_first, differences
-from smokegrid.reports.regions import Regions
+from smokegrid.reports.document import Entry, Section, Table, left_out
+from smokegrid.reports.layout import Dimension, Layout, Regions
+from smokegrid.reports.marks import chief_first, differences, host_runs
+from smokegrid.reports.markup import Code, sentences
 from smokegrid.results.causes import group_cells
+from smokegrid.results.caveats import probe_title
 from smokegrid.results.summary import level_reached, some
 
 _MOST_VALUES = 30
 _MOST_GROUPS = 10
-
-
-def tested_section(layout: Layout) -> Section:
-    matrix = layout.results.matrix
-    dimensions = layout.axes + layout.fixed
-    if layout.results.kind == "drift":  # no Python ran the package
-        dimensions = [d for d in dimensions if d.name != "python"]
-    entries = [Entry(_name(d, layout.results), _values(d)) for d in dimensions]
-    facts = {
-        "In every cell": some(_required(layout.results), _MOST_VALUES),
-        "Overridden where a cell would conflict": ", ".join(matrix.overrides),
-        "May be built from source": ", ".join(matrix.build),
-        "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
-    }
-    entries += [Entry(lead, text) for lead, text in facts.items() if text]
-    hosts = {*layout.results.hosts, *(cell.host for cell in layout.cells)} - {""}
-    entries += [Entry("Host", host) for host in sorted(hosts)]
-    tested = any(cell.verdict not in NOT_KNOWN for cell in layout.cells)
-    return Section(
-        "What was tested" if tested else "What was listed", entries=entries + surroundings(layout)
-    )
+_MOST_ROWS = 60
+_FEW_CELLS = 12
+_BORROWED = "A borrowed package is the host's own copy, used in place of a fresh install."
 
 
 def setting(layout: Layout) -> str:
-    """What all cells share, and so what every claim rests on."""
+    """A sentence on what all cells share, and so what every claim rests on."""
     if layout.results.kind == "drift":  # nothing was installed
         return ""
     fixed = {dimension.name: dimension.values[0] for dimension in layout.fixed}
-    parts = [f"Python {fixed['python']}"] if "python" in fixed else []
-    parts += [fixed["platform"]] if "platform" in fixed else []
-    parts += [some(_required(layout.results), 4)] if layout.results.matrix.requires else []
+    parts = []
+    if "python" in fixed:
+        parts.append(f"Python {fixed['python']}")
+    if "platform" in fixed:
+        parts.append(fixed["platform"])
+    if layout.results.matrix.requires:
+        parts.append(some(_required(layout.results), 4))
     return f"With {', '.join(parts)}." if parts else ""
 
 
 def _required(results: Results) -> list[str]:
-    """A host that brought its own copy of a package did not go by the requirement."""
-    borrowed = {name for cell in results.cells for name in cell.borrowed}
-    borrowed |= {name for cell in results.cells for run in cell.runs for name in run.borrowed}
-    return [
-        f"{text} (except where borrowed)" if requirement_name(text) in borrowed else text
-        for text in results.matrix.requires
-    ]
+    """The matrix's requirements. A host that borrowed a package did not go by its requirement."""
+    borrowed = set()
+    for cell in results.cells:
+        borrowed.update(cell.borrowed, *(run.borrowed for run in cell.runs))
+    texts = []
+    for text in results.matrix.requires:
+        if requirement_name(text) in borrowed:
+            text += " (except where borrowed)"
+        texts.append(text)
+    return texts
 
 
-def surroundings(layout: Layout) -> list[Entry]:
-    """Cells that did not run with just their own packages, or on just one host."""
-    groups = group_cells(layout.cells, lambda cell: _surroundings(cell, layout.results))
-    regions = Regions(layout, layout.cells if groups else [])
-    entries = [
-        Entry(f"{count(len(cells), 'cell')} {what}", text, [*filter(None, [how]), *where])
-        for (what, text, how), cells in sorted(groups[:_MOST_GROUPS], key=lambda group: group[0])
-        for where in [regions.describe(cells)]
-    ]
-    return entries + _more(len(groups), "differences between hosts")
+# What was tested
 
 
-def _surroundings(cell: CellResult, results: Results) -> Iterator[tuple[str, str, str]]:
-    if cell.borrowed:
-        names = chief_first(cell.borrowed, results)
-        taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
-        yield "borrowed from an existing interpreter", some(taken, 3), ""
-    for run in cell.runs:
-        changes = differences(run, cell, results)
-        if changes or run.borrowed or run.verdict != cell.verdict or run.host != cell.host:
-            level = f" ({run.level})" if run.level and run.verdict == "pass" else ""
-            how = f"{run.verdict}{level} there{_with(changes, run, results)}"
-            own = some(chief_first(run.borrowed, results), 3)
-            how += f"; it borrowed {own}" if own else ""
-            yield "merged with a run on", run.host or "another host", how
+def tested_section(layout: Layout) -> Section:
+    """Every version, setting and host."""
+    results, matrix = layout.results, layout.results.matrix
+    entries = []
+    for dimension in layout.axes + layout.fixed:
+        if results.kind != "drift" or dimension.name != "python":  # no Python ran the package
+            entries.append(Entry(_with_extras(dimension, results), _values(dimension)))
+    settings = {
+        "In every cell": some(_required(results), _MOST_VALUES),
+        "Overridden where a cell would conflict": ", ".join(matrix.overrides),
+        "May be built from source": ", ".join(matrix.build),
+        "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
+    }
+    entries += [Entry(lead, text) for lead, text in settings.items() if text]
+    hosts = {*results.hosts, *(cell.host for cell in layout.cells)} - {""}
+    entries += [Entry("Host", host) for host in sorted(hosts)]
+    entries += _host_differences(layout)
+    title = "What was tested"
+    if results.kind == "drift":
+        title = "What was read"
+    elif all(cell.verdict in NOT_KNOWN for cell in layout.cells):
+        title = "What was listed"
+    return Section(title, entries=entries)
 
 
-def _with(changes: list[str], run: HostRun, results: Results) -> str:
-    """If the chief borrowed package has the cell's version, what came with it is not named."""
-    if not changes:
-        return ""
-    if chief_first({*run.differs, *run.borrowed}, results)[0] not in run.differs:
-        return ", with differences among the dependencies"
-    return f", with {changes[0]}" + (", and other differences" if len(changes) > 1 else "")
-
-
-def untested_section(layout: Layout) -> Section:
-    groups = group_cells(layout.cells, _skipped)
-    entries = [
-        Entry(f"Skipped in {count(len(cells), 'passing cell')}", why, [names])
-        for (names, why), cells in groups[:_MOST_GROUPS]
-    ]
-    entries += _more(len(groups), "groups of skipped probes")
-    if replayed := sorted({cell.platform or "" for cell in layout.cells if cell.replayed}):
-        why = "only their versions were tested, replayed on another platform"
-        entries.append(Entry(f"The binaries of {', '.join(replayed)}".strip(), why))
-    return Section("What was not tested", entries=entries, footnote=_beyond(layout))
-
-
-def _skipped(cell: CellResult) -> Iterator[tuple[str, str]]:
-    """In a merged cell, a probe that one host skipped may have run on another."""
-    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
-    names: dict[str, set[str]] = {}
-    for probe in cell.probes:
-        if probe.name not in ran and cell.verdict == "pass":
-            why = ("not known: " if probe.unknown else "") + (one_line(probe.error) or "skipped")
-            names.setdefault(why, set()).add(probe.name)
-    return ((some(sorted(group), 6), why) for why, group in names.items())
-
-
-def _beyond(layout: Layout) -> str:
-    if layout.results.kind == "drift":
-        return "Nothing was installed, imported or run. Other versions were not read."
-    tried = {level_reached(cell) for cell in layout.cells}
-    tried |= {p.level for cell in layout.cells for p in cell.probes if p.outcome != "skipped"}
-    levels = " or ".join(level for level in LEVELS[1:] if level not in tried)
-    missing = f"Nothing was tested at the {levels} level. " if levels and tried - {None} else ""
-    return f"{missing}Other versions, Pythons and platforms were not tested."
-
-
-def _name(dimension: Dimension, results: Results) -> str:
-    extras = results.matrix.extras
-    names = dimension.name.split(" + ")
-    return " + ".join(f"{n}[{','.join(extras[n])}]" if extras.get(n) else n for n in names)
+def _with_extras(dimension: Dimension, results: Results) -> str:
+    names = []
+    for name in dimension.name.split(" + "):
+        if extras := results.matrix.extras.get(name):
+            name += f"[{','.join(extras)}]"
+        names.append(name)
+    return " + ".join(names)
 
 
 def _values(dimension: Dimension) -> str:
@@ -142,5 +97,227 @@ def _values(dimension: Dimension) -> str:
     return f"{len(values):,} values, from {values[0]} to {values[-1]}"
 
 
-def _more(total: int, things: str) -> list[Entry]:
-    return [Entry(f"and {total - _MOST_GROUPS:,} more {things}")] if total > _MOST_GROUPS else []
+def _host_differences(layout: Layout) -> list[Entry]:
+    """The cells that did not run with just their own packages, or on just one host."""
+    groups = group_cells(layout.cells, lambda cell: _differences_of(cell, layout.results))
+    regions = Regions(layout, layout.cells)
+    entries = []
+    for (what, text, how), cells in sorted(groups[:_MOST_GROUPS], key=lambda group: group[0]):
+        details = list(filter(None, [how, *regions.describe(cells)]))
+        entries.append(Entry(f"{count(len(cells), 'cell')} {what}", text, details))
+    return entries + _more(len(groups), "differences between hosts")
+
+
+def _differences_of(cell: CellResult, results: Results) -> Iterator[tuple[str, str, str]]:
+    if cell.borrowed:
+        names = chief_first(cell.borrowed, results)
+        taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
+        yield "borrowed from an existing interpreter", some(taken, 3), ""
+    for run in cell.runs:
+        changes = differences(run, cell, results)
+        if not (changes or run.borrowed or run.verdict != cell.verdict or run.host != cell.host):
+            continue
+        how = f"{_outcome(run)} there"
+        # If the chief package has the cell's version, what came with it is not named.
+        if changes and chief_first({*run.differs, *run.borrowed}, results)[0] in run.differs:
+            how += f", with {changes[0]}" + ", and other differences" * (len(changes) > 1)
+        elif changes:
+            how += ", with differences among the dependencies"
+        if run.borrowed:
+            how += f"; it borrowed {some(chief_first(run.borrowed, results), 3)}"
+        yield "merged with a run on", run.host or "another host", how
+
+
+def _outcome(run: HostRun) -> str:
+    if run.level and run.verdict == "pass":
+        return f"pass ({run.level})"
+    return run.verdict
+
+
+def hosts_section(layout: Layout) -> Section:
+    """One line for each host, if there are several or one had packages of its own."""
+    shares: dict[str, list[tuple[CellResult, HostRun]]] = defaultdict(list)
+    borrowed = False
+    for cell in layout.cells:
+        for run in host_runs(cell):
+            if run.host or run.borrowed or cell.runs:
+                shares[run.host].append((cell, run))
+                borrowed |= bool(run.borrowed)
+    if len(shares) < 2 and not borrowed and not any(cell.runs for cell in layout.cells):
+        return Section("")
+    hosts = sorted(shares, key=lambda host: (-len(shares[host]), host))
+    entries = []
+    for host in hosts[:_MOST_GROUPS]:
+        entries.append(Entry(host or "An unnamed host", _share(shares[host], layout.results)))
+    entries += _more(len(hosts), "hosts")
+    return Section("Hosts", entries=entries, footnote=_BORROWED * borrowed)
+
+
+def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
+    """How many cells a host ran and how far, and the chief package that it did not share."""
+    text = count(len({cell.key for cell, _ in runs}), "cell")
+    if levels := [run.level for _, run in runs if run.level]:
+        text += f", up to the {max(levels, key=LEVELS.index)} level"
+    own: dict[str, set[str]] = defaultdict(set)
+    for cell, run in runs:
+        names = chief_first({*run.differs, *run.borrowed}, results)
+        if not names or run.verdict in NOT_KNOWN:
+            continue
+        name = names[0]
+        usual = cell.installed.get(name)
+        version = run.differs.get(name, usual) or "absent"
+        if name in run.differs:
+            version += f" (in place of {usual or 'none'})"
+        own[f"{'borrowed' if name in run.borrowed else 'had'} {name}"].add(version)
+    for what in sorted(own)[:3]:
+        versions = sorted(own[what], key=lambda text: (version_order(text.split()[0]), text))
+        text += f"; {what} {' or '.join(versions[:_MOST_GROUPS])}"
+    return text
+
+
+# What was not tested
+
+
+def untested_section(layout: Layout) -> Section:
+    """Probes that did not run or could not tell, replayed platforms, and all outside the grid."""
+    groups = group_cells(layout.cells, _skipped)
+    regions = Regions(layout, (cell for cell in layout.cells if cell.probes))
+    entries = []
+    for (unknown, why, titles), cells in groups[:_MOST_GROUPS]:
+        if unknown:
+            where = "; ".join(regions.describe(cells)) or count(len(cells), "cell")
+            entries.append(Entry(f"Result not known for {where}", titles, [why]))
+        else:
+            entries.append(Entry(f"Skipped in {count(len(cells), 'passing cell')} ({why})", titles))
+    entries += _more(len(groups), "groups of skipped probes")
+    if replayed := sorted({cell.platform or "" for cell in layout.cells if cell.replayed}):
+        why = "only their versions were tested, replayed on another platform"
+        entries.append(Entry(f"The binaries of {', '.join(replayed)}".strip(), why))
+    entries += _only_read(layout)
+    return Section("What was not tested", entries=entries, footnote=_beyond(layout))
+
+
+def _skipped(cell: CellResult) -> Iterator[tuple[bool, str, str]]:
+    """Whether they could not tell, why, and their titles, for the probes that no host ran."""
+    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+    titles: dict[tuple[bool, str], set[str]] = defaultdict(set)
+    for probe in cell.probes:
+        if probe.name in ran or probe.fact:
+            continue
+        # A break explains the probes that did not run after it, but not one that only reads.
+        if cell.verdict == "pass" or (probe.unknown and probe.method and cell.verdict in BROKEN):
+            why = one_line(probe.error) or "no reason given"
+            titles[probe.unknown, why].add(f'"{probe_title(probe)}"')
+    for (unknown, why), group in titles.items():
+        yield unknown, why, some(sorted(group), 6)
+
+
+def _only_read(layout: Layout) -> list[Entry]:
+    """The checks that found out without running anything. In drift's results, all of them do."""
+    if layout.results.kind == "drift":
+        return []
+    titles: dict[str, set[str]] = defaultdict(set)
+    for cell in layout.cells:
+        for probe in cell.probes:
+            if probe.method and probe.outcome != "skipped":
+                titles[probe.method].add(f'"{probe_title(probe)}"')
+    entries = []
+    for method in sorted(titles)[:_MOST_GROUPS]:
+        entries.append(Entry(f"Not run, only {method}", some(sorted(titles[method]), 6)))
+    return entries
+
+
+def _beyond(layout: Layout) -> str:
+    if layout.results.kind == "drift":
+        return "Nothing was installed, imported or run. Other versions were not read."
+    tried = set()
+    for cell in layout.cells:
+        tried.add(level_reached(cell))
+        tried.update(probe.level for probe in cell.probes if probe.outcome != "skipped")
+    found = []
+    levels = " or ".join(level for level in LEVELS[1:] if level not in tried)
+    if levels and tried - {None}:
+        found.append(f"Nothing was tested at the {levels} level.")
+    found.append("Other versions, Pythons and platforms were not tested.")
+    if cutoff := layout.results.matrix.exclude_newer:
+        found.append(f"Files uploaded after {cutoff} were left out.")
+    return sentences(*found)
+
+
+def _more(total: int, noun: str) -> list[Entry]:
+    if total <= _MOST_GROUPS:
+        return []
+    return [Entry(f"and {total - _MOST_GROUPS:,} more {noun}")]
+
+
+# The probes
+
+
+def probes_section(layout: Layout) -> Section:
+    """How each probe fared."""
+    runs: dict[tuple[int, str], list[ProbeResult]] = defaultdict(list)
+    for cell in layout.cells:
+        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+        for probe in cell.probes:
+            if probe.outcome != "skipped" or probe.name not in ran:
+                shown = replace(probe, decides=cell.decided_by(probe))
+                runs[LEVELS.index(probe.level), probe.name].append(shown)
+    if not runs:
+        return Section("")
+    headers = ["Probe", "Checks", "Level", "Role", "Passed", "Failed", "Not tested"]
+    rows = [_probe_row(runs[key]) for key in sorted(runs)[:_MOST_ROWS]]
+    roles = {row[3] for row in rows}
+    if not any(row[1] for row in rows):
+        for row in [headers, *rows]:
+            del row[1]
+    footnote = sentences(
+        "An advisory probe decides no verdict: its failure is a caveat." * ("advisory" in roles),
+        "A fact is only recorded, and either outcome is fine." * any("fact" in r for r in roles),
+        left_out(len(runs), _MOST_ROWS, "probes"),
+    )
+    return Section("Probes", Table(headers, rows), footnote=footnote, folded=True)
+
+
+def _probe_row(probes: list[ProbeResult]) -> list[str]:
+    deciding = {probe.decides for probe in probes}
+    otherwise = "fact" if any(probe.fact for probe in probes) else "advisory"
+    role = f"decides in some cells, else {otherwise}"
+    if len(deciding) == 1:
+        role = "decides" if True in deciding else otherwise
+    methods = sorted({probe.method for probe in probes} - {""})
+    outcomes = Counter(probe.outcome for probe in probes)
+    failed = sum(probe.failed for probe in probes)
+    return [
+        Code(probes[0].name),
+        max(probe.title for probe in probes),
+        ", ".join([probes[0].level, *methods]),
+        role,
+        *(f"{number:,}" for number in (outcomes["pass"], failed, outcomes["skipped"])),
+    ]
+
+
+def recorded_section(layout: Layout) -> Section:
+    """The values that probes recorded, and the cells that have each."""
+    groups = group_cells(layout.cells, _recorded)
+    if not groups:
+        return Section("")
+    recording: dict[str, list[CellResult]] = defaultdict(list)
+    for (name, _), cells in groups:
+        recording[name] += cells
+    rows = []
+    for (name, values), cells in sorted(groups[:_MOST_ROWS], key=lambda group: group[0]):
+        where = Regions(layout, recording[name]).describe(cells)
+        rows.append([Code(name), values, f"{len(cells):,}", "; ".join(where)])
+    return Section(
+        "What probes recorded",
+        Table(["Probe", "Recorded", "Cells", "Where"], rows),
+        footnote=left_out(len(groups), _MOST_ROWS, "values"),
+        folded=len(rows) > 4 or max(map(len, recording.values())) > _FEW_CELLS,
+    )
+
+
+def _recorded(cell: CellResult) -> Iterator[tuple[str, str]]:
+    for probe in cell.probes:
+        pairs = [f"{key}: {one_line(value)}" for key, value in sorted(probe.recorded.items())]
+        if pairs:
+            yield probe.name, ", ".join(pairs)
