@@ -151,8 +151,16 @@ def test_a_tool_that_is_installed_later_is_noticed(lab):
     assert verdicts(lab.run(env=env)) == ["pass"]
 
 
-def test_a_file_that_a_package_reads_is_an_input(lab):
-    lab.wheel("app", files=f"assert open({str(lab.root / 'app.conf')!r}).read() == 'good'")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "assert open('FILE').read() == 'good'",
+        "import subprocess; assert not subprocess.call(['grep', 'good', 'FILE'])",
+        "import os; assert not os.system('grep good FILE')",
+    ],
+)
+def test_a_file_that_a_package_reads_is_an_input(lab, code):
+    lab.wheel("app", files=code.replace("FILE", str(lab.root / "app.conf")))
     lab.matrix('requires = "app"\nimports = "app"')
     assert verdicts(lab.run()) == ["fail"]
     for text, verdict in (("good", "pass"), ("evil", "fail")):

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 _EVENTS = {
     "open": "r",
     "subprocess.Popen": "x",
+    "os.system": "x",
     "os.exec": "x",
     "os.posix_spawn": "x",
+    "sqlite3.connect": "r",
     "os.listdir": "l",
     "os.scandir": "l",
     "socket.connect": "n",
@@ -102,15 +104,23 @@ def _on_event(event: str, arguments: "tuple[Any, ...]") -> None:
     if kind == "n":
         note("n", "/")
     elif kind == "x":
-        _note_program(arguments[0])
+        _note_command(arguments[0], arguments[1] if arguments[1:] else ())
     else:
         note(kind, "." if arguments[0] is None else arguments[0])
 
 
-def _note_program(program: "Any") -> None:
-    """A bare name needs no note: the folders on PATH are part of every result's key."""
+def _note_command(program: "Any", words: "Any") -> None:
+    """Note a program and the paths that it is given, since its own reading cannot be seen.
+
+    A bare name needs no note: the folders on PATH are part of every result's key.
+    """
     if "/" in str(program):
         note("r", program)
+    for word in (program, *(words if isinstance(words, (list, tuple)) else [words])):
+        text = os.fsdecode(word) if isinstance(word, bytes) else str(word)
+        for part in {text, *text.split()}:  # it may be a line for a shell
+            if part.startswith("/"):
+                note("r", part)
 
 
 def _exists(path: str) -> bool:
