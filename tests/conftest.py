@@ -17,6 +17,7 @@ def open_lab(folder, monkeypatch):
     monkeypatch.setenv("SMOKEGRID_CACHE_DIR", str(folder / "cache"))
     monkeypatch.setenv("UV_CACHE_DIR", str(folder / "uv-cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    monkeypatch.setenv("UV_CREDENTIALS_DIR", str(folder / "credentials"))
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     (folder / "work").mkdir()
     return Lab(folder / "work")

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 
 class LoopbackIndex:
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
         self.folder = folder
         self.login = None  # "user:password"
         self.statuses = {}  # text in a request's path -> the status to answer with
@@ -22,11 +22,19 @@ class LoopbackIndex:
         self.ranges = True
         self.suffix_ranges = True
         self.max_age = 0
+        self.html = False  # serve pages as HTML, whose links have shortened texts
+        self.answers = []  # (status, headers) for the next requests, whatever they ask
+        self.redirects = {}  # start of a path -> the address to put in its place
+        self.broken_transfers = 0  # how many of the next answers break off halfway
         self.requests = []
+        self.logins_seen = set()
         self.bytes_sent = 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.index = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/simple/"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.root}/simple/"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -46,7 +54,7 @@ class LoopbackIndex:
                 "upload-time": self.uploaded.get(file.name, "2020-01-01T00:00:00Z"),
             }
             for file in sorted(self.folder.iterdir())
-            if canonicalize_name(file.name.split("-")[0]) == name
+            if name in (None, canonicalize_name(file.name.split("-")[0]))
         ]
 
 
@@ -57,14 +65,26 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         index = self.server.index
         index.requests.append(self.path)
+        if given := self.headers.get("Authorization"):
+            index.logins_seen.add(base64.b64decode(given.split()[1]).decode())
+        if index.answers:
+            status, headers = index.answers.pop(0)
+            return self._send(status, headers=headers)
         token = base64.b64encode((index.login or "").encode()).decode()
         if index.login and self.headers.get("Authorization") != f"Basic {token}":
             return self._send(401)
         for text, status in index.statuses.items():
             if text in self.path:
                 return self._send(status)
+        for start, address in index.redirects.items():
+            if self.path.startswith(start):
+                return self._send(302, headers={"Location": address + self.path[len(start) :]})
+        if self.path == "/flat/":
+            return self._send_html(index.listing(None))
         name = self.path.rstrip("/").rpartition("/")[2].replace("%2B", "+")
         if "/simple/" in self.path and (files := index.listing(name)):
+            if index.html:
+                return self._send_html(files)
             page = {"meta": {"api-version": "1.1"}, "name": name, "files": files, "versions": []}
             headers = {
                 "Content-Type": "application/vnd.pypi.simple.v1+json",
@@ -76,7 +96,17 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send_file(data[: len(data) // 2] if name in index.truncated else data)
         return self._send(404)
 
-    do_HEAD = do_GET
+    do_HEAD = do_CONNECT = do_GET
+
+    def _send_html(self, files):
+        links = []
+        for file in files:
+            fragment = "".join(f"#{name}={digits}" for name, digits in file["hashes"].items())
+            attributes = f'data-upload-time="{file["upload-time"]}"'
+            attributes += " data-yanked" * file["yanked"]
+            text = f"{file['filename'][:8]}..&gt;"
+            links.append(f'<a href="{file["url"]}{fragment}" {attributes}>{text}</a>')
+        return self._send(200, "\n".join(links).encode(), {"Content-Type": "text/html"})
 
     def _send_file(self, data):
         headers = {"ETag": f'"{hashlib.sha256(data).hexdigest()}"'}
@@ -99,5 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(key, str(value))
         self.end_headers()
         if self.command == "GET":
+            if body and self.server.index.broken_transfers:
+                self.server.index.broken_transfers -= 1
+                body = body[: len(body) // 2]
             self.server.index.bytes_sent += len(body)
             self.wfile.write(body)

@@ -1,55 +1,59 @@
 """Fetching a lock's wheels into a folder."""
 
-import hashlib
 import secrets
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from typing import IO
 
 from smokegrid.model.case import LockedPackage
 from smokegrid.model.errors import BadInputError, UndecidedError
-from smokegrid.model.text import one_line, without_addresses, without_credentials
-from smokegrid.packages.index import TIMEOUT, http_session
-from smokegrid.packages.settings import Settings, local_path
-from smokegrid.system.files import file_digest
+from smokegrid.packages.client import explain, http_client
+from smokegrid.packages.index import File, has_hash
+from smokegrid.packages.settings import Settings
 
 
 def download(package: LockedPackage, folder: Path, settings: Settings) -> None:
-    """A file that is already there with the right hash is kept."""
+    """Put a package's wheels in ``folder``. One that is there with the right hash is kept."""
     if package.built:
         raise BadInputError(
             f"{package.name} has to be built from source, and a bundle holds only wheels; "
             "build its wheel, and give the folder with --find-links"
         )
-    folder.mkdir(parents=True, exist_ok=True)
     for address in package.wheels:
-        target = folder / Path(unquote(urlsplit(address).path)).name
-        if target.exists() and file_digest(target) in package.hashes:
-            continue
-        draft, sha = folder / f".{secrets.token_hex(4)}.tmp", hashlib.sha256()
+        wheel = File.at(address)
+        target = folder / wheel.filename
         try:
-            with draft.open("wb") as file:
-                for block in _blocks(address, settings):
-                    sha.update(block)
-                    file.write(block)
-            if package.hashes and sha.hexdigest() not in package.hashes:
-                raise UndecidedError(f"{target.name} does not have the hash that the index gives")
-            draft.replace(target)
+            if not _is_present(target, package):
+                _fetch(wheel, target, package, settings)
         except OSError as error:
-            cause = one_line(without_addresses(without_credentials(str(error), settings.secrets)))
-            raise UndecidedError(f"cannot fetch {target.name}: {cause}") from error
-        finally:
-            draft.unlink(missing_ok=True)
+            message = f"cannot fetch {wheel.filename}: {explain(error, settings)}"
+            raise UndecidedError(message) from error
 
 
-def _blocks(address: str, settings: Settings) -> Iterator[bytes]:
-    if path := local_path(address):
-        with path.open("rb") as file:
-            yield from iter(lambda: file.read(2**20), b"")
-        return
-    with (
-        http_session(settings, address) as session,
-        session.get(address, stream=True, timeout=TIMEOUT) as response,
-    ):
-        response.raise_for_status()
-        yield from response.iter_content(2**20)
+def _is_present(target: Path, package: LockedPackage) -> bool:
+    if not target.exists():
+        return False
+    with target.open("rb") as content:
+        return _has_listed_hash(content, package)
+
+
+def _fetch(wheel: File, target: Path, package: LockedPackage, settings: Settings) -> None:
+    """Write a draft, which takes the target's place once it is whole and checked."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("w+b") as content:
+            if wheel.path:
+                with wheel.path.open("rb") as original:
+                    shutil.copyfileobj(original, content)
+            else:
+                http_client(settings).download(wheel.url, content)
+            if package.hashes and not _has_listed_hash(content, package):
+                raise UndecidedError(f"{target.name} does not have the hash that the index gives")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _has_listed_hash(content: IO[bytes], package: LockedPackage) -> bool:
+    return any(has_hash(content, algorithm, digits) for algorithm, digits in package.digests)

@@ -1,16 +1,21 @@
 """Listing a package's releases on the configured indexes and find-links."""
 
 import hashlib
+import re
+import sys
+import tempfile
 import warnings
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
-import requests
+import msgspec
 from packaging.utils import (
     InvalidSdistFilename,
     InvalidWheelFilename,
@@ -19,22 +24,27 @@ from packaging.utils import (
     parse_wheel_filename,
 )
 from packaging.version import Version
-from pypi_simple import (
-    DistributionPackage,
-    NoSuchProjectError,
-    ProjectPage,
-    PyPISimple,
-    UnsupportedContentTypeError,
-    UnsupportedRepoVersionError,
-)
 
-from smokegrid.model.errors import UndecidedError
-from smokegrid.model.text import one_line, without_addresses, without_credentials
+from smokegrid.model.errors import BadInputError, UndecidedError
+from smokegrid.packages.client import HttpClient, StatusError, explain, http_client
 from smokegrid.packages.settings import Index, Settings, local_path
+from smokegrid.packages.uv import run_uv
 
 __all__ = ["File", "Release", "http_session", "list_releases", "local_path"]
 
 TIMEOUT = 60
+
+_HASH_ALGORITHMS = hashlib.algorithms_guaranteed - {"shake_128", "shake_256"}
+_JSON = "application/vnd.pypi.simple.v1+json"
+_PAGE_HEADERS = {
+    "Accept": f"{_JSON}, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.01",
+    "Accept-Encoding": "gzip",
+    "Cache-Control": "max-age=0",  # a proxy's copy may lack the newest release
+}
+_DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)\s*([wdhms])")
+_DURATION_UNITS = {"w": "weeks", "d": "days", "h": "hours", "m": "minutes", "s": "seconds"}
+
+_looked_past: set[tuple[Index, Settings]] = set()
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,7 @@ class File:
             hashes = [f"{algorithm}:{value}" for algorithm, value in hashes.items()]
         found = {text.lower() for text in hashes}
         for key, value in parse_qsl(fragment.lower()):
-            if key in hashlib.algorithms_guaranteed:
+            if key in _HASH_ALGORITHMS:
                 found.add(f"{key}:{value}")
         filename = filename or PurePosixPath(unquote(urlsplit(url).path)).name
         return cls(filename, url, tuple(sorted(found)))
@@ -87,22 +97,15 @@ class File:
         """Whether ``content`` has each of the file's hashes whose algorithm is known."""
         for text in self.hashes:
             algorithm, _, expected = text.partition(":")
-            if algorithm == "blake2b":  # indexes use shorter digests than Python's default
-                hasher: Any = hashlib.blake2b(digest_size=min(len(expected) // 2, 64) or 64)
-            elif algorithm in hashlib.algorithms_guaranteed and "shake" not in algorithm:
-                hasher = hashlib.new(algorithm)
-            else:
-                continue
-            content.seek(0)
-            while block := content.read(2**20):
-                hasher.update(block)
-            if hasher.hexdigest() != expected:
+            if algorithm in _HASH_ALGORITHMS and not has_hash(content, algorithm, expected):
                 return False
         return True
 
 
 @dataclass(frozen=True)
 class Release:
+    """One version of a package, with its files."""
+
     version: Version
     files: tuple[File, ...]
 
@@ -119,91 +122,212 @@ class Release:
         return min((file.uploaded for file in self.files if file.uploaded), default=None)
 
 
-def http_session(settings: Settings, url: str) -> requests.Session:
-    """A session with the user's certificates, proxy, and the login for ``url``'s host."""
-    if settings.offline:
-        raise UndecidedError("UV_OFFLINE is set, so the index cannot be asked")
-    session, environ, parts = requests.Session(), settings.environ, urlsplit(url)
-    session.verify = environ.get("SSL_CERT_FILE") or environ.get("SSL_CERT_DIR") or True
-    if {parts.hostname, parts.netloc} & set(environ.get("UV_INSECURE_HOST", "").split()):
-        session.verify = False
-    session.cert = environ.get("SSL_CLIENT_CERT")
-    for scheme in ("http", "https"):
-        proxy = environ.get(f"{scheme.upper()}_PROXY")
-        if proxy and not requests.utils.should_bypass_proxies(url, environ.get("NO_PROXY")):
-            session.proxies[scheme] = proxy
-    for index in (*settings.indexes, *map(Index, settings.find_links)):
-        other = urlsplit(index.address)
-        if (other.scheme, other.hostname, other.port) == (parts.scheme, parts.hostname, parts.port):
-            session.auth = session.auth or settings.login(index)
-    return session
+class _JsonFile(msgspec.Struct, rename="kebab"):
+    filename: str
+    url: str
+    hashes: dict[str, str] = {}
+    requires_python: str | None = None
+    upload_time: str | None = None
+    yanked: bool | str | None = None
+
+
+class _JsonPage(msgspec.Struct):
+    files: list[_JsonFile]
+
+
+def has_hash(content: IO[bytes], algorithm: str, expected: str) -> bool:
+    """Whether all of ``content`` has the hash. One of an unknown algorithm never matches."""
+    if algorithm == "blake2b":  # indexes use shorter digests than Python's default
+        hasher: Any = hashlib.blake2b(digest_size=min(len(expected) // 2, 64) or 64)
+    elif algorithm in _HASH_ALGORITHMS:
+        hasher = hashlib.new(algorithm)
+    else:
+        return False
+    content.seek(0)
+    while block := content.read(2**20):
+        hasher.update(block)
+    return bool(hasher.hexdigest() == expected.lower())
+
+
+def http_session(settings: Settings, url: str) -> HttpClient:
+    return http_client(settings)
 
 
 def list_releases(name: str, settings: Settings) -> list[Release]:
     """Every release, yanked ones too, from old to new. Raises UndecidedError if there is none.
 
-    As in uv, the first index that has the package is the only one that counts.
+    As in uv, the first index that has the package is the only one that counts, unless the index
+    strategy says otherwise. Find-links always count.
     """
     name = canonicalize_name(name)
-    every_index = settings.environ.get("UV_INDEX_STRATEGY", "").startswith("unsafe")
     files: list[File] = []
     try:
         for index in settings.indexes:
-            files += _from_index(name, index, settings)
-            if files and not every_index:
+            listed = _from_index(name, index, settings)
+            if listed is None:
+                continue
+            files += _before_cutoff(listed, index, settings)
+            if not _searches_every_index(settings):
                 break
         for link in settings.find_links:
-            files += _from_links(name, link, settings)
-    except (OSError, ValueError, UnsupportedContentTypeError, UnsupportedRepoVersionError) as error:
-        cause = without_addresses(without_credentials(str(error), settings.secrets))
-        raise UndecidedError(f"cannot list the releases of {name}: {one_line(cause)}") from error
+            files += _read_listing(link, settings)
+    except (OSError, ValueError) as error:
+        message = f"cannot list the releases of {name}: {explain(error, settings)}"
+        raise UndecidedError(message) from error
 
-    cutoff = datetime.fromisoformat(settings.exclude_newer) if settings.exclude_newer else None
     by_version: dict[Version, list[File]] = defaultdict(list)
     for file in files:
-        version = _version_of(file.filename, name)
-        if version and not (cutoff and file.uploaded and file.uploaded > cutoff):
+        if version := _version_of(file.filename, name):
             by_version[version].append(file)
     if not by_version:
         raise UndecidedError(f"no release of {name} was found on the index or in find-links")
     return [Release(version, tuple(by_version[version])) for version in sorted(by_version)]
 
 
-def _from_index(name: str, index: Index, settings: Settings) -> list[File]:
+def _from_index(name: str, index: Index, settings: Settings) -> list[File] | None:
+    """The files that an index lists for a package, or None if it does not have the package."""
+    if index.is_flat:
+        files = _read_listing(index.url, settings)
+        return [file for file in files if _version_of(file.filename, name)] or None
     if folder := local_path(index.url):
         page = folder / name / "index.html"
-        return _from_links(name, str(page), settings) if page.exists() else []
-    url = without_credentials(index.address)
-    with PyPISimple(url, session=http_session(settings, url)) as client, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about minor versions of the index's API
-        try:
-            return list(map(_file, client.get_project_page(name, timeout=TIMEOUT).packages))
-        except NoSuchProjectError:
-            return []
+        return _read_listing(page.as_uri(), settings) if page.exists() else None
+
+    parts = urlsplit(index.address)
+    url = parts._replace(path=f"{parts.path.rstrip('/')}/{name}/").geturl()
+    try:
+        return _read_listing(url, settings)
+    except StatusError as error:
+        if _means_absent(error.status, name, index, settings):
+            return None
+        raise
 
 
-def _from_links(name: str, link: str, settings: Settings) -> list[File]:
-    path = local_path(link)
-    if path and path.is_dir():
-        return [File(file.name, file.as_uri()) for file in sorted(path.iterdir())]
-    if path:
-        page = ProjectPage.from_html(name, path.read_bytes(), path.as_uri())
-    else:
-        url = without_credentials(link)
-        with http_session(settings, url) as session:
-            response = session.get(url, timeout=TIMEOUT)
-        response.raise_for_status()
-        page = ProjectPage.from_html(name, response.content, response.url)
-    return list(map(_file, page.packages))
+def _searches_every_index(settings: Settings) -> bool:
+    return str(settings.option("index-strategy")).startswith("unsafe")
 
 
-def _file(package: DistributionPackage) -> File:
-    return replace(
-        File.at(package.url, package.digests, package.filename),
-        uploaded=package.upload_time,
-        yanked=package.is_yanked,
-        requires_python=package.requires_python,
-    )
+def _means_absent(status: int, name: str, index: Index, settings: Settings) -> bool:
+    """Whether uv takes an error status to mean that the index lacks the package."""
+    if status == 404 or status in index.options.get("ignore-error-codes", ()):
+        return True
+    if _searches_every_index(settings):
+        return status in (401, 403, 407, 511)
+    return status == 403 and uv_looks_past(index, name, settings)
+
+
+def uv_looks_past(index: Index, name: str, settings: Settings) -> bool:
+    """Whether uv goes on to the next index when it asks ``index`` for a package.
+
+    uv knows of public indexes that answer 403 for whatever they lack. To find out whether this is
+    one, it is given a stub of the package as the next index.
+    """
+    if (index, settings) in _looked_past:
+        return True
+    stem = f"{name.replace('-', '_')}-0+stub"
+    with tempfile.TemporaryDirectory(prefix="smokegrid-stub-") as folder:
+        with zipfile.ZipFile(Path(folder, f"{stem}-py3-none-any.whl"), "w") as stub:
+            metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 0+stub\n"
+            stub.writestr(f"{stem}.dist-info/METADATA", metadata)
+        following = Index(Path(folder).as_uri(), options={"format": "flat"})
+        done = run_uv(
+            replace(settings, indexes=(index, following), find_links=()),
+            *("pip", "compile", "-", "--no-deps", f"--python={sys.executable}"),
+            stdin=f"{name}==0+stub",
+        )
+    if not done.returncode:
+        _looked_past.add((index, settings))
+    return not done.returncode
+
+
+def _read_listing(location: str, settings: Settings) -> list[File]:
+    """The files in a folder, or on a page in HTML or JSON."""
+    if path := local_path(location):
+        if path.is_dir():
+            return [File(file.name, file.as_uri()) for file in sorted(path.iterdir())]
+        return _parse_html(path.read_bytes(), path.as_uri())
+    response = http_client(settings).fetch(location, _PAGE_HEADERS)
+    if response.headers.get("Content-Type", "").startswith(_JSON):
+        return _parse_json(response.content, response.url)
+    return _parse_html(response.content, response.url)
+
+
+def _parse_json(content: bytes, page_url: str) -> list[File]:
+    try:
+        page = msgspec.json.decode(content, type=_JsonPage)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"the index's page is not valid: {error}") from error
+    files = []
+    for entry in page.files:
+        file = replace(
+            File.at(urljoin(page_url, entry.url), entry.hashes, entry.filename),
+            uploaded=_parse_time(entry.upload_time),
+            yanked=entry.yanked not in (None, False),
+            requires_python=entry.requires_python,
+        )
+        files.append(file)
+    return files
+
+
+def _parse_html(content: bytes, page_url: str) -> list[File]:
+    """A file's name comes from its address, since a server may shorten the text of a link."""
+    from pypi_simple import RepositoryPage, UnsupportedRepoVersionError  # slow to import
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about minor versions of the index's API
+            page = RepositoryPage.from_html(content, page_url)
+    except UnsupportedRepoVersionError as error:
+        raise ValueError(str(error)) from error
+    files = []
+    for link in page.links:
+        file = replace(
+            File.at(link.url),
+            uploaded=_parse_time(link.get_str_attrib("data-upload-time")),
+            yanked="data-yanked" in link.attrs,
+            requires_python=link.get_str_attrib("data-requires-python"),
+        )
+        files.append(file)
+    return files
+
+
+def _parse_time(text: str | None) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _before_cutoff(files: list[File], index: Index, settings: Settings) -> list[File]:
+    """Apply an index's own exclude-newer, or else the general one. uv applies none to a flat one.
+
+    A file with no upload time stays. uv will refuse it and say why, where leaving it out here
+    would shorten a range without a word.
+    """
+    text = index.options.get("exclude-newer", settings.exclude_newer)
+    if not text or index.is_flat:
+        return files
+    cutoff = _parse_cutoff(str(text))
+    return [file for file in files if not file.uploaded or file.uploaded < cutoff]
+
+
+def _parse_cutoff(text: str) -> datetime:
+    """Read a time, a date, or an age such as "7 days" or "P7D", as uv does."""
+    with suppress(ValueError):
+        next_day = date.fromisoformat(text) + timedelta(days=1)
+        return datetime.combine(next_day, time()).astimezone()
+    if moment := _parse_time(text):
+        return moment
+    parts = _DURATION_PART.findall(text.lower())
+    if not parts or re.search(r"\d\s*(mo|y)|^p[^t]*m", text.lower()):
+        raise BadInputError(
+            f"exclude-newer = {text!r} of an index in your uv settings is not valid; "
+            'give a date, a time, or an age such as "7 days"'
+        )
+    age = timedelta()
+    for number, unit in parts:
+        age += timedelta(**{_DURATION_UNITS[unit]: float(number)})
+    return datetime.now(UTC) - age
 
 
 def _version_of(filename: str, name: str) -> Version | None:

@@ -133,8 +133,8 @@ class Settings:
         for index in self.indexes:
             if index.url != DEFAULT:
                 tables.append({**index.to_table(), "default": index is self.indexes[-1]})
-        for index in self.explicit_indexes:
-            tables.append({**index.to_table(), "explicit": True})
+        for number, index in enumerate(self.explicit_indexes):  # uv demands a name for each
+            tables.append({"name": f"smokegrid-{number}", **index.to_table(), "explicit": True})
         return {
             **self.options,
             "no-index": not self.indexes,

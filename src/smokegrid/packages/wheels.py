@@ -17,14 +17,13 @@ from functools import cached_property
 from pathlib import Path
 
 import remotezip
-import requests
 from msgspec import Struct
 from packaging.metadata import RawMetadata, parse_email
 from urllib3.exceptions import HTTPError
 
 from smokegrid.model.errors import UndecidedError
-from smokegrid.model.text import one_line, without_addresses, without_credentials, without_paths
-from smokegrid.packages.index import TIMEOUT, File, http_session
+from smokegrid.packages.client import explain, http_client
+from smokegrid.packages.index import File
 from smokegrid.packages.modules import Module, list_modules, pth_folders
 from smokegrid.packages.settings import Settings
 from smokegrid.system.cache import CacheEntry, cache_dir
@@ -121,12 +120,11 @@ class Wheel:
         for suffix_range in (True, False):  # some servers take only ranges from the start
             # If the fault is not with ranges, the download will name it.
             with (
-                suppress(remotezip.RemoteZipError, zipfile.BadZipFile),
+                suppress(remotezip.RemoteZipError, zipfile.BadZipFile, HTTPError),
                 remotezip.RemoteZip(
                     self.file.url,
-                    session=self._session,
+                    session=http_client(self._settings),
                     support_suffix_range=suffix_range,
-                    timeout=TIMEOUT,
                     allow_redirects=True,
                 ) as archive,
             ):
@@ -135,14 +133,11 @@ class Wheel:
 
     def _fetch_member(self, name: str) -> bytes:
         member = self.members[name]
-        headers = {"Range": f"bytes={member.start}-{member.end - 1}"}
-        with self._session.get(
-            self.file.url, headers=headers, stream=True, timeout=TIMEOUT
-        ) as response:
-            if response.status_code == 206:
-                content = _unpack(name, member, response.content)
-                write_whole(self._cache_path(name), content)
-                return content
+        record = http_client(self._settings).fetch_range(self.file.url, member.start, member.end)
+        if record is not None:
+            content = _unpack(name, member, record)
+            write_whole(self._cache_path(name), content)
+            return content
         with self._download_lock:
             if self._read_cached(name) is None:
                 self._download(wanted=name)
@@ -154,16 +149,8 @@ class Wheel:
     def _download(self, wanted: str | None = None) -> dict[str, WheelMember]:
         """Fetch the whole wheel, and cache its source files. The rest is mostly compiled code."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryFile(dir=self._folder) as copy,
-            self._session.get(self.file.url, stream=True, timeout=TIMEOUT) as response,
-        ):
-            if not response.ok:
-                raise OSError(f"the server answered {response.status_code} {response.reason}")
-            for block in response.iter_content(2**20):
-                copy.write(block)
-                if self._download_limit is not None and copy.tell() > self._download_limit:
-                    raise OSError("the server serves no ranges, and it is too large to download")
+        with tempfile.TemporaryFile(dir=self._folder) as copy:
+            http_client(self._settings).download(self.file.url, copy, self._download_limit)
             if not self.file.matches(copy):
                 raise OSError("the download does not have the hash that the index gives")
             with zipfile.ZipFile(copy) as archive:
@@ -186,19 +173,12 @@ class Wheel:
     def _cache_path(self, name: str) -> Path:
         return self._folder / digest(name)  # a name from a wheel is never used as a path
 
-    @cached_property
-    def _session(self) -> requests.Session:
-        session = http_session(self._settings, self.file.url)
-        session.headers["Accept-Encoding"] = "identity"
-        return session
-
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except _READ_ERRORS as error:
-            cause = without_addresses(without_credentials(str(error), self._settings.secrets))
-            message = f"cannot read {self.file.filename}: {one_line(without_paths(cause))}"
+            message = f"cannot read {self.file.filename}: {explain(error, self._settings)}"
             raise UndecidedError(message) from error
 
 

@@ -6,7 +6,7 @@ import shlex
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -49,11 +49,14 @@ def check_not_cancelled() -> None:
 
 
 @contextmanager
-def child(command: Sequence[str | Path], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def child(
+    command: Sequence[str | Path], secrets: Collection[str] = (), **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a process in its own session, where the terminal's Ctrl-C cannot pass for a crash."""
     check_not_cancelled()
     if log.isEnabledFor(logging.DEBUG):
-        log.debug("$ %s", one_line(without_credentials(shlex.join(map(str, command))), 4000))
+        words = [without_credentials(str(word), secrets) for word in command]
+        log.debug("$ %s", one_line(shlex.join(words), 4000))
     cancellation = _cancellation.get() or Cancellation()
     with subprocess.Popen(command, start_new_session=True, **options) as process:
         cancellation.children.add(process)
@@ -74,10 +77,11 @@ def capture(
     stdin: str = "",
     timeout: float | None = None,
     pass_fds: Sequence[int] = (),
+    secrets: Collection[str] = (),
 ) -> "subprocess.CompletedProcess[str]":
-    """Run a command to its end, and return what it printed."""
+    """Run a command to its end, and return what it printed. ``secrets`` stay out of the log."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with child(command, env=env, cwd=cwd, pass_fds=pass_fds, **pipes) as process:
+    with child(command, secrets, env=env, cwd=cwd, pass_fds=pass_fds, **pipes) as process:
         out, err = process.communicate(stdin.encode(), timeout)
     return subprocess.CompletedProcess(
         command, process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
