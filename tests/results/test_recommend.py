@@ -3,7 +3,7 @@ from support.verdicts import cell, probe, results
 from smokegrid.model.selectors import Selector
 from smokegrid.results.advice import advise
 from smokegrid.results.caveats import cell_caveats
-from smokegrid.results.recommend import recommendations, supported_keys
+from smokegrid.results.recommend import ranked_pins, recommendations, supported_keys
 
 
 def pair(verdict, app, lib, **fields):
@@ -57,3 +57,16 @@ def test_a_fact_is_no_caveat_and_does_not_sway_the_advice():
     assert pins_by_line(found) == {"": ["lib==1.1"]}
     assert cell_caveats(found.cells[1]) == []
     assert [(c.title, c.cause) for c in cell_caveats(found.cells[2])] == [("Right sums", "is 3")]
+
+
+def test_passing_cells_are_ranked_as_advise_would_choose():
+    bug = probe("sums", "fail", level="run", decides=False)
+    found = results(
+        pair("pass", "1", "1+cpu"),
+        pair("pass", "2", "1"),
+        pair("pass", "3", "1", probes=[bug]),
+        pair("fail", "4", "1"),
+    )
+    ranked = [requirements for _, requirements in ranked_pins(found)]
+    assert ranked == [["app==2", "lib===1"], ["app==1", "lib==1+cpu"], ["app==3", "lib===1"]]
+    assert ranked[0] == advise(found, Selector.parse([])).constraints

@@ -43,9 +43,7 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     check_names(results.cells, keep)
     axes = axis_names(results)
     kept = select_cells(results.cells, keep)
-    safe = _safe(results, kept, keep, axes)
-    flaws = _flaws_among(safe)
-    safe.sort(key=lambda cell: _merit(cell, axes, flaws), reverse=True)
+    safe, flaws = _best_first(_safe(results, kept, keep, axes), axes)
     if not safe:
         raise _refusal(results, kept, keep)
     pythons = sorted({cell.python for cell in results.cells}, key=version_order)
@@ -56,6 +54,22 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
         lines[cell.python] = _pins(cell, names, results.cells)
     others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
     return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
+
+
+def ranked_constraints(results: Results) -> list[tuple[CellResult, list[str]]]:
+    """Each cell that ``advise`` would choose from, best first, with its own constraints."""
+    anything, axes = Selector(()), axis_names(results)
+    safe, _ = _best_first(_safe(results, results.cells, anything, axes), axes)
+    local_builds = {}  # one cell for each, so that a pin is not compared with every cell
+    for cell in results.cells:
+        for name, version in cell.pins.items():
+            if version_order(version)[1].local:
+                local_builds[name, version] = cell
+    ranked = []
+    for cell in safe:
+        names = _names(results, cell, axes, anything, everything=False)
+        ranked.append((cell, _pins(cell, names, list(local_builds.values()))))
+    return ranked
 
 
 def axis_names(results: Results) -> list[str]:
@@ -95,6 +109,11 @@ def _safe(
         if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe:
             safe.append(cell)
     return safe
+
+
+def _best_first(cells: list[CellResult], axes: list[str]) -> tuple[list[CellResult], Flaws]:
+    flaws = _flaws_among(cells)
+    return sorted(cells, key=lambda cell: _merit(cell, axes, flaws), reverse=True), flaws
 
 
 def _flaws_among(cells: list[CellResult]) -> Flaws:

@@ -1,10 +1,12 @@
 """The passing cell that is the smallest change away from a red one."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import version_order
 from smokegrid.results.caveats import cell_caveats, is_forced, severity
+from smokegrid.results.compare import passes
 
 
 def nearest_passing(cell: CellResult, cells: Sequence[CellResult]) -> CellResult | None:
@@ -12,37 +14,83 @@ def nearest_passing(cell: CellResult, cells: Sequence[CellResult]) -> CellResult
 
     A pass that needs an override, or has a known bug, is chosen only if no better one exists.
     """
-    passing = [other for other in cells if other.verdict == "pass" and not other.flaky]
-    passing = [other for other in passing if other is not cell]
-    if not passing:
-        return None
-    mine = _versions(cell)
-    ranks = {name: _ranks(name, [cell, *cells]) for name in mine}
+    others = [other for other in cells if other is not cell]
+    return NearestPasses(others, also=[cell]).to(cell)
 
-    def distance(other: CellResult) -> tuple[object, ...]:
+
+class NearestPasses:
+    """``nearest_passing`` for many of ``cells``, without comparing each with every pass.
+
+    ``also`` has the cells that will be asked about and are not among ``cells``.
+    """
+
+    def __init__(self, cells: Sequence[CellResult], also: Sequence[CellResult] = ()) -> None:
+        everything = list(map(_versions, [*cells, *also]))
+        self._ranks = {name: _ranks(name, everything) for name in set().union(*everything)}
+        self._passing = list(filter(passes, cells))
+        self._by_extra: dict[str, _Candidates] = {}
+
+    def to(self, cell: CellResult) -> CellResult | None:
+        """The pass that is nearest to ``cell``, if any cell passes."""
+        if not self._passing:
+            return None
+        extra = cell.extra or ""
+        if extra not in self._by_extra:
+            self._by_extra[extra] = _Candidates(self._soundest(extra), list(self._ranks))
+        closest = self._by_extra[extra].most_like(cell)
+        return min(closest, key=lambda other: self._distance(cell, other))
+
+    def _soundest(self, extra: str) -> list[CellResult]:
+        """The passes with the fewest drawbacks. Another extra is another product, not a fix."""
+        by_drawbacks = defaultdict(list)
+        for cell in self._passing:
+            other_extra = (cell.extra or "") != extra
+            by_drawbacks[other_extra, is_forced(cell), severity(cell_caveats(cell))].append(cell)
+        return by_drawbacks[min(by_drawbacks)]
+
+    def _distance(self, cell: CellResult, other: CellResult) -> tuple[object, ...]:
         theirs = _versions(other)
-        steps = [rank[theirs.get(name)] - rank[mine[name]] for name, rank in ranks.items()]
-        caveats = cell_caveats(other)
+        steps = []
+        for name, version in _versions(cell).items():
+            steps.append(self._ranks[name][theirs.get(name)] - self._ranks[name][version])
         return (
-            other.key[2] != cell.key[2],  # another extra is another product, not a fix
-            is_forced(other),
-            severity(caveats),
-            sum(map(bool, steps)) + len(theirs.keys() - mine.keys()),
             other.platform != cell.platform,
             sum(map(abs, steps)),
-            len(caveats),
+            len(cell_caveats(other)),
             [-step for step in steps],
             other.key,
         )
 
-    return min(passing, key=distance)
+
+class _Candidates:
+    """Cells, indexed by each of their versions."""
+
+    def __init__(self, cells: list[CellResult], names: list[str]) -> None:
+        self._cells = cells
+        self._names = names
+        self._having: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        for number, versions in enumerate(map(_versions, cells)):
+            for name in names:
+                self._having[name, versions.get(name)].append(number)
+
+    def most_like(self, cell: CellResult) -> list[CellResult]:
+        """The cells that have the most versions in common with ``cell``."""
+        versions = _versions(cell)
+        shared = Counter[int]()
+        for name in self._names:
+            shared.update(self._having[name, versions.get(name)])
+        if not shared:
+            return self._cells
+        most = max(shared.values())
+        return [self._cells[number] for number in shared if shared[number] == most]
 
 
 def _versions(cell: CellResult) -> dict[str, str | None]:
-    return {**cell.pins, "python": cell.python}
+    return {**dict(sorted(cell.pins.items())), "python": cell.python}
 
 
-def _ranks(name: str, cells: Sequence[CellResult]) -> dict[str | None, int]:
+def _ranks(name: str, everything: list[dict[str, str | None]]) -> dict[str | None, int]:
     """The position of each version of ``name``, oldest first."""
-    seen = {cell.python if name == "python" else cell.pins.get(name) for cell in cells}
-    return {version: rank for rank, version in enumerate(sorted(seen, key=version_order))}
+    seen = {versions.get(name) for versions in everything}
+    ordered = sorted(seen, key=lambda version: (version_order(version), version or ""))
+    return {version: rank for rank, version in enumerate(ordered)}

@@ -13,7 +13,7 @@ from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import CellKey, CellResult, Results
 from smokegrid.model.selectors import Selector, version_order
 from smokegrid.model.values import requirement_name
-from smokegrid.results.advice import NO_VERSION, advise, axis_names
+from smokegrid.results.advice import NO_VERSION, advise, axis_names, ranked_constraints
 from smokegrid.results.caveats import Caveat, cell_caveats, gravest_first
 from smokegrid.results.compare import passes
 from smokegrid.results.selection import select_cells
@@ -65,11 +65,7 @@ def recommend(results: Results, line: Line) -> Recommendation | None:
         advice = advise(results, Selector.parse(line.keep))
     except (BadInputError, RefusedError, UndecidedError):
         return None
-    extras = _extras(results)
-    requirements = []
-    for constraint in advice.constraints:
-        if not constraint.partition(" ;")[0].endswith(NO_VERSION):
-            requirements.append(_with_extras(constraint, extras))
+    requirements = _requirements(advice.constraints, _extras(results))
     if not requirements:
         return None
     named = {requirement_name(constraint) for constraint in advice.constraints}
@@ -88,6 +84,14 @@ def recommend(results: Results, line: Line) -> Recommendation | None:
         sorted(caveats, key=gravest_first),
         supported,
     )
+
+
+def ranked_pins(results: Results) -> list[tuple[CellResult, list[str]]]:
+    """Each cell that could be recommended, best first, with the requirements that install it."""
+    if is_audit(results) or results.kind == "drift":
+        return []
+    extras = _extras(results)
+    return [(cell, _requirements(pins, extras)) for cell, pins in ranked_constraints(results)]
 
 
 def pinned_requirements(results: Results, cell: CellResult) -> list[str]:
@@ -175,6 +179,15 @@ def _extras(results: Results) -> dict[str, set[str]]:
         except InvalidRequirement:  # "name @ <local>", which gets no pin
             continue
     return extras
+
+
+def _requirements(constraints: list[str], extras: dict[str, set[str]]) -> list[str]:
+    """The constraints that ask for a version, with their extras."""
+    requirements = []
+    for constraint in constraints:
+        if not constraint.partition(" ;")[0].endswith(NO_VERSION):
+            requirements.append(_with_extras(constraint, extras))
+    return requirements
 
 
 def _with_extras(constraint: str, extras: dict[str, set[str]]) -> str:
