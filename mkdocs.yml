@@ -3,7 +3,7 @@ site_description: Which versions of these packages work together?
 strict: true
 use_directory_urls: false # so that the built site also opens from disk
 exclude_docs: "*.py"
-hooks: [docs/hooks.py]
+hooks: [docs/generate.py]
 
 theme:
   name: material

@@ -12,6 +12,7 @@ nox.options.reuse_venv = "yes"
 ROOT = Path(__file__).parent
 MATRICES = sorted(file.stem for file in (ROOT / "matrices").glob("*.toml"))
 GROUPS = nox.project.load_toml(ROOT / "pyproject.toml")["dependency-groups"]
+PYTEST = ("pytest", "--numprocesses=auto", "--dist=loadfile")
 
 
 def install(session: nox.Session, *groups: str, extras: str = "") -> None:
@@ -84,22 +85,41 @@ def incidents(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Time smokegrid beside plain nox and tox-uv. Takes about 25 minutes on 2 cores."""
+    """Time smokegrid beside plain nox and tox-uv. Takes about 35 minutes on 2 cores."""
     install(session, "bench")
     session.run("python", "benchmarks/bench.py", *session.posargs)
 
 
 @nox.session(default=False)
 def docs(session: nox.Session) -> None:
-    """Refresh docs/compatibility.md from the committed results, or check it with -- --check."""
-    smokegrid(session, "report", "reports/tilelang", "--into", "docs/compatibility.md")
+    """Refresh the manual's generated pages, or check them with -- --check, and build site/."""
+    install(session, "docs")
+    session.run("python", "docs/generate.py", *session.posargs)
+    session.run("mkdocs", "build", "--strict")
 
 
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Run the harness's tests, on tiny wheels."""
     install(session, "test", extras="[ray]")
-    session.run("pytest", "--numprocesses=auto", "--dist=loadfile", *session.posargs)
+    session.run(*PYTEST, *session.posargs)
+
+
+@nox.session(default=False, venv_backend="uv")
+def floors(session: nox.Session) -> None:
+    """Run the tests with each of smokegrid's dependencies at its declared floor."""
+    lowest = Path(session.create_tmp(), "floors.txt")
+    resolve = (
+        "pip",
+        "compile",
+        "--quiet",
+        "--resolution=lowest-direct",
+        "--extra=ray",
+        "--no-deps",
+    )
+    session.run_install("uv", *resolve, "--upgrade", "pyproject.toml", f"--output-file={lowest}")
+    session.install("--editable", ".[ray]", *GROUPS["test"], f"--constraint={lowest}")
+    session.run(*PYTEST, *session.posargs)
 
 
 @nox.session(name="slice", default=False)

@@ -10,15 +10,16 @@ import pytest
 pytestmark = pytest.mark.interpreter("stack")
 
 BUFFER_BYTES = 1024  # each of the two shared buffers in kernels/shared_merge.py
+MERGE_BUG = "wrong results with aggressive shared-memory merge"
 
 
-def assert_close(cell, name, error, tolerance):
+def assert_close(cell, name, error, tolerance, fault="wrong result"):
     """`error` is the largest difference from the torch reference; None means NaN or infinity."""
     cell.record(name, "not finite" if error is None else error)
     if error is None:
-        raise AssertionError(f"wrong result: {name} is not finite")
+        raise AssertionError(f"{fault}: the {name} is not finite")
     if not error <= tolerance:
-        raise AssertionError(f"wrong result: {name} from the torch reference is over {tolerance}")
+        raise AssertionError(f"{fault}: the {name} against torch is over {tolerance}")
 
 
 def shared_bytes(cell, **options):
@@ -87,7 +88,7 @@ def test_shared_memory_merge(cell):
     size = shared_bytes(cell, aggressive=True)
     cell.record("shared bytes", size)
     if size < 2 * BUFFER_BYTES:
-        raise AssertionError(f"two live buffers of {BUFFER_BYTES} bytes were merged into {size}")
+        raise AssertionError(f"{MERGE_BUG}: two live buffers were merged into {size} bytes")
     # tilelang can drop the option silently, and then the size above proves nothing.
     if shared_bytes(cell, aggressive=True, refill=True) >= 2 * BUFFER_BYTES:
         cell.unknown("the aggressive merge is not in effect: it left mergeable buffers apart")
@@ -148,4 +149,5 @@ def test_unmerged_buffers_match_torch(cell):
 @pytest.mark.control("test_unmerged_buffers_match_torch")
 def test_merged_buffers_match_torch(cell):
     """Right results with aggressive shared-memory merge"""
-    assert_close(cell, "error", cell.call("kernels/shared_merge.py:error", aggressive=True), 0)
+    error = cell.call("kernels/shared_merge.py:error", aggressive=True)
+    assert_close(cell, "error", error, 0, MERGE_BUG)
