@@ -24,7 +24,7 @@ _DATE = re.compile(r"\s*\d{4}-\d\d?-\d")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("matrix", metavar="MATRIX", help="a matrix file, or a bundled name")
+    parser.add_argument("matrix", metavar="MATRIX", help="a matrix file, or a matrix's name")
     parser.add_argument(
         "--package",
         metavar="NAME",
@@ -80,6 +80,10 @@ def _version(text: str) -> Version:
 
 def _as_data(found: Bisection, package: str | None, by_date: bool) -> dict[str, object]:
     good, bad = found.good_cell.installed, found.bad_cell.installed
+    changes = {}
+    for name in sorted({*good, *bad}):
+        if good.get(name) != bad.get(name):
+            changes[name] = {"good": good.get(name), "bad": bad.get(name)}
     return {
         "by": "date" if by_date else "version",
         "package": package,
@@ -90,11 +94,7 @@ def _as_data(found: Bisection, package: str | None, by_date: bool) -> dict[str, 
         "verdict": found.bad_cell.verdict,
         "reason": found.bad_cell.reason,
         "held": found.held.facts,
-        "moved": {
-            name: {"good": good.get(name), "bad": bad.get(name)}
-            for name in sorted({*good, *bad})
-            if good.get(name) != bad.get(name)
-        },
+        "moved": changes,
         "releases": found.releases,
         "cells_run": found.cells_run,
     }

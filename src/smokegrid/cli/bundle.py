@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from smokegrid.cli.matrix_options import add_matrix, matrix_from
+from smokegrid.cli.matrix_options import add_matrix, matrix_from, split_commas
 from smokegrid.matrix.bundle import is_bundle, read_manifest
 from smokegrid.model.case import LockedPackage, Probes, Resolution, Target
 from smokegrid.model.errors import BadInputError, Status
@@ -22,9 +22,17 @@ _GLIBCS = (17, 28, *range(31, 41))  # the manylinux levels that uv can resolve f
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_matrix(parser)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: NAME-bundle")
-    parser.add_argument("--platform", help=f"{', '.join(PLATFORMS)} (default: this machine's)")
-    parser.add_argument("--glibc", metavar="2.X", help="the node's (default: this machine's)")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the bundle's folder (default: NAME-bundle)"
+    )
+    parser.add_argument(
+        "--platform",
+        metavar="NAME",
+        help=f"the node's platform: {', '.join(PLATFORMS)} (default: this machine's)",
+    )
+    parser.add_argument(
+        "--glibc", metavar="2.X", help="the node's glibc version (default: this machine's)"
+    )
     parser.add_argument(
         "--with-smokegrid", action="store_true", help="add wheels of smokegrid and uv themselves"
     )
@@ -33,9 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.matrix and is_bundle(args.matrix):
         raise BadInputError(f"{args.matrix} is already a bundle")
-    args.borrow = [part for text in args.borrow for part in text.split(",")]
-    node_has = [str(parse_requirement(text)) for text in args.borrow if "==" in text]
-    args.borrow = [text.partition("==")[0] for text in args.borrow]
+    borrowed = split_commas(args.borrow)
+    node_has = [str(parse_requirement(text)) for text in borrowed if "==" in text]
+    args.borrow = [text.partition("==")[0] for text in borrowed]
     matrix = matrix_from(args)
     python = next((name for name in matrix.pythons if int(name.split(".")[1]) >= 11), "3.11")
     target = _target(args, python)  # the Python is smokegrid's own; each cell has its own
@@ -63,13 +71,13 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check_replaceable(out: Path, probes: Probes) -> None:
-    """Bundling replaces the manifest and all of probes/, so those have to be a bundle's."""
+    """Refuse a folder in which bundling would replace files that are not a bundle's."""
     if is_bundle(str(out)):
         read_manifest(out)
-    elif {x.name for x in out.glob("*")} - {"wheels", "smokegrid"}:
+    elif {path.name for path in out.glob("*")} - {"wheels", "smokegrid"}:
         raise BadInputError(f"--out {out}: the folder holds other files; name a new one")
     replaced = (out / "probes").resolve()
-    if any(x.resolve().is_relative_to(replaced) for x in (*probes.files, *probes.inputs)):
+    if any(path.resolve().is_relative_to(replaced) for path in (*probes.files, *probes.inputs)):
         raise BadInputError(f"--out {out}: that would replace the matrix's probes; name a new one")
 
 
@@ -82,6 +90,5 @@ def _target(args: argparse.Namespace, python: str) -> Target:
     found = re.fullmatch(r"2\.(\d+)", args.glibc or own)
     if not found or int(found[1]) < _GLIBCS[0]:
         raise BadInputError(f"--glibc {args.glibc}: expected a version from 2.17, such as 2.35")
-    return Target(
-        python, platform, f"2.{max(level for level in _GLIBCS if level <= int(found[1]))}"
-    )
+    minor = max(level for level in _GLIBCS if level <= int(found[1]))
+    return Target(python, platform, f"2.{minor}")

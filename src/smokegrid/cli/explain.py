@@ -51,7 +51,10 @@ def main(args: argparse.Namespace) -> int:
         seen = values_seen(results.cells, selector) or "the results are empty"
         raise BadInputError(f"no cell has {selector}: {seen}" if selector.conditions else seen)
     if len(set(map(label, cells))) == 1:
-        text = "\n\n".join(part for cell in cells for part in _explain(results, cell) if part)
+        sections: list[str] = []
+        for cell in cells:
+            sections += filter(None, _explain(results, cell))
+        text = "\n\n".join(sections)
     else:
         text = _choices(args.results, cells)
     print(printable(text))
@@ -84,11 +87,14 @@ def _section(title: str, body: str) -> str:
 
 
 def _circumstances(cell: CellResult) -> Iterator[str]:
+    """Yield a line on who is to blame, where the cell ran, and each of its notes."""
     if blame := cell.blame:
-        asker = " at ".join(filter(None, (blame.asker, blame.where)))
-        yield from [f"raised in: {asker}"] if asker else []
-        lacker = f" (not in {blame.lacker})" if blame.lacker else ""
-        yield from [f"missing: {blame.missing}{lacker}"] if blame.missing else []
+        if asker := " at ".join(filter(None, (blame.asker, blame.where))):
+            yield f"raised in: {asker}"
+        if blame.missing and blame.lacker:
+            yield f"missing: {blame.missing} (not in {blame.lacker})"
+        elif blame.missing:
+            yield f"missing: {blame.missing}"
     facts = {
         "level reached": cell.level,
         "host": cell.host or cell.platform,
@@ -99,36 +105,42 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
     yield from (f"{name}: {value}" for name, value in facts.items() if value)
     yield from (f"note ({note.kind}): {note.message}" for note in cell.notes)
     for run in cell.runs:
-        if differs := moved({name: cell.installed.get(name) for name in run.differs}, run.differs):
-            yield from [f"versions on {run.host}: {', '.join(differs)}"] if run.level else []
+        here = {name: cell.installed.get(name) for name in run.differs}
+        if run.level and (differs := moved(here, run.differs)):
+            yield f"versions on {run.host}: {', '.join(differs)}"
 
 
 def _probe_table(cell: CellResult) -> str:
-    probes = cell.probes
+    """Tabulate the probes, leaving out columns that are empty."""
+    rows = [_probe_row(cell, probe) for probe in cell.probes]
+    headers = [name for name in rows[0] if any(row[name] for row in rows)]
+    return table(headers, [list(map(row.__getitem__, headers)) for row in rows])
 
-    def remark(probe: ProbeResult) -> str:
-        why = cause_of(probe) if probe.outcome == "skipped" and probe.error else ""
-        recorded = [f"{name}={value}" for name, value in probe.recorded.items()]
-        return "; ".join(filter(None, (why, probe.method, *recorded)))
 
-    columns: dict[str, list[str]] = {
-        "probe": [probe.name for probe in probes],
-        "outcome": ["not known" if probe.unknown else probe.outcome for probe in probes],
-        "level": [probe.level for probe in probes],
-        "role": ["decides" if cell.decided_by(probe) else "advisory" for probe in probes],
-        "host": [probe.host for probe in probes],
-        "remarks": [remark(probe) for probe in probes],
+def _probe_row(cell: CellResult, probe: ProbeResult) -> dict[str, str]:
+    remarks = [probe.method, *(f"{name}={value}" for name, value in probe.recorded.items())]
+    if probe.outcome == "skipped" and probe.error:
+        remarks.insert(0, cause_of(probe))
+    return {
+        "probe": probe.name,
+        "outcome": "not known" if probe.unknown else probe.outcome,
+        "level": probe.level,
+        "role": "decides" if cell.decided_by(probe) else "advisory",
+        "host": probe.host,
+        "remarks": "; ".join(filter(None, remarks)),
     }
-    shown = {name: values for name, values in columns.items() if any(values)}
-    return table(list(shown), zip(*shown.values(), strict=True))
 
 
 def _evidence(probes: list[ProbeResult]) -> Iterator[str]:
-    """Each failure in full, deciding ones first. Probes that say the same share a section."""
+    """Yield each failure in full, deciding ones first. Probes that say the same share a section."""
     names: dict[str, list[str]] = {}
-    for probe in sorted((p for p in probes if p.failed), key=lambda p: not p.decides):
-        log = "" if probe.log.strip() in probe.error else f"\nIts output ended:\n{probe.log}"
-        names.setdefault((probe.error or probe.cause) + log, []).append(probe.name)
+    for probe in sorted(probes, key=lambda probe: not probe.decides):
+        if not probe.failed:
+            continue
+        text = probe.error or probe.cause
+        if probe.log.strip() not in probe.error:
+            text += f"\nIts output ended:\n{probe.log}"
+        names.setdefault(text, []).append(probe.name)
     for text, group in names.items():
         yield _section(", ".join(group), text)
 
@@ -139,9 +151,9 @@ def _nearest(cell: CellResult, cells: list[CellResult]) -> str:
         return "none: no cell passed"
     changes = moved({**cell.pins, "python": cell.python}, {**other.pins, "python": other.python})
     lines = [label(other), f"change: {one_line(', '.join(changes), 600) or 'the platform alone'}"]
-    lines += [
-        f"but {p.name} (advisory) fails there: {cause_of(p)}" for p in other.probes if p.failed
-    ]
+    for probe in other.probes:
+        if probe.failed:
+            lines.append(f"but {probe.name} (advisory) fails there: {cause_of(probe)}")
     return "\n".join(lines)
 
 

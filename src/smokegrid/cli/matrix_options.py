@@ -1,6 +1,7 @@
 """A matrix from a file, from flags, or from a file with flags laid over it."""
 
 import argparse
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from smokegrid.matrix.load import load_matrix, parse_matrix
 from smokegrid.matrix.model import Matrix
 from smokegrid.model.case import Borrow, Sources
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.selectors import Selector
+from smokegrid.model.selectors import Selector, source_label
 from smokegrid.model.values import (
     parse_import,
     parse_install,
@@ -25,6 +26,10 @@ from smokegrid.system.fields import at
 from smokegrid.system.host import this_platform
 
 UNNAMED = "adhoc"
+_AXIS_HELP = (
+    "a package and what to try of it: versions, latest, pre, absent, a path or a git+ address; "
+    "or a range, as in 'NAME>=1,<3'"
+)
 
 
 def add_matrix(parser: argparse.ArgumentParser) -> None:
@@ -32,18 +37,21 @@ def add_matrix(parser: argparse.ArgumentParser) -> None:
         "matrix",
         nargs="?",
         metavar="MATRIX",
-        help=f"a matrix file, a bundle, or one of: {', '.join(bundled_matrices())}",
+        help=f"a matrix file, a bundle, the NAME of matrices/NAME.toml, or one of: "
+        f"{', '.join(bundled_matrices())}",
     )
     add_list(parser, "--only", "NAME==V", "just these cells; several for one axis widen it")
     group = parser.add_argument_group("a matrix with no file, or changes to the file's")
     for flag, metavar, text in (
-        ("--axis", "NAME=V1,V2", "a package and its versions, or a range as in 'NAME>=1,<3'"),
+        ("--axis", "NAME=V1,V2", _AXIS_HELP),
         ("--require", "REQ", "in every cell: a requirement, or a local project or wheel"),
         ("--import", "SPEC", "a probe: module, or module:attribute"),
-        ("--python", "X.Y", "default: the running interpreter's version"),
+        ("--python", "X.Y", "the Pythons to test (default: the one that runs smokegrid)"),
     ):
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
-    group.add_argument("--timeout", type=float, metavar="SECONDS", help="for each probe")
+    group.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help="the time limit of each probe"
+    )
     group.add_argument(
         "--borrow",
         action="append",
@@ -51,11 +59,16 @@ def add_matrix(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="take a package, or a pattern such as 'nvidia-*', from an existing interpreter",
     )
-    group.add_argument("--borrow-from", metavar="PYTHON", help="default: the python3 on PATH")
+    group.add_argument(
+        "--borrow-from",
+        metavar="PYTHON",
+        help="the interpreter to borrow from (default: the python3 on PATH)",
+    )
     add_sources(parser)
 
 
 def matrix_from(args: argparse.Namespace) -> Matrix:
+    """Read the matrix that the arguments of ``add_matrix`` describe."""
     given = _as_table(args)
     if args.matrix and is_bundle(args.matrix):
         return _with_borrowing(_from_bundle(args, given), args)
@@ -66,12 +79,13 @@ def matrix_from(args: argparse.Namespace) -> Matrix:
     elif not given["imports"]:
         raise BadInputError("there is no probe: give --import MODULE")
     else:
-        matrix = parse_matrix({k: v for k, v in given.items() if v != []}, UNNAMED, Path.cwd())
+        table = {key: value for key, value in given.items() if value != []}
+        matrix = parse_matrix(table, UNNAMED, Path.cwd())
     return _with_borrowing(replace(matrix, sources=sources_from(args, matrix.sources)), args)
 
 
 def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
-    """Also narrows ``args.only`` to the cells that the bundle holds."""
+    """Open a bundle, and narrow ``args.only`` to the cells that it holds."""
     if any(given.values()) or sources_from(args) != Sources():
         raise BadInputError(f"{args.matrix} is a bundle, so its matrix and sources cannot change")
     elsewhere = getattr(args, "ray", None)
@@ -83,7 +97,7 @@ def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
 
 def _with_borrowing(matrix: Matrix, args: argparse.Namespace) -> Matrix:
     with at("--borrow"):
-        patterns = [parse_name_pattern(x) for text in args.borrow for x in text.split(",")]
+        patterns = list(map(parse_name_pattern, split_commas(args.borrow)))
     python = parse_program(args.borrow_from, Path.cwd()) if args.borrow_from else ""
     borrow = Borrow((*matrix.borrow.patterns, *patterns), python or matrix.borrow.python)
     if python and not borrow.patterns:
@@ -92,6 +106,7 @@ def _with_borrowing(matrix: Matrix, args: argparse.Namespace) -> Matrix:
 
 
 def changes_the_file(args: argparse.Namespace) -> bool:
+    """Whether flags make the run differ from what its matrix file describes."""
     return bool(
         args.matrix and (any(_as_table(args).values()) or args.exclude_newer or args.borrow)
     )
@@ -104,15 +119,37 @@ def _as_table(args: argparse.Namespace) -> dict[str, Any]:
         found = re.fullmatch(r"\s*([\w.-]+(?:\[[^\]]*\])?)\s*(?:=|(?=[<>~!]))(.+)", text)
         if not found:
             raise BadInputError(f"--axis {text}: expected NAME=V1,V2, or a range as in 'NAME>=1'")
-        axes.setdefault(found[1], []).append(found[2].removeprefix("=").strip())
-    pythons = [x for text in (*args.python, *axes.pop("python", [])) for x in text.split(",")]
+        values = found[2].removeprefix("=").strip()
+        if args.matrix:  # the file's own paths are relative to the file
+            values = ",".join(map(_absolute, values.split(",")))
+        axes.setdefault(found[1], []).append(values)
+    pythons = split_commas([*args.python, *axes.pop("python", [])])
     with at("--python"):
         table: dict[str, Any] = {"axes": axes, "python": list(map(parse_python, pythons))}
     with at("--import"):
         table["imports"] = list(map(parse_import, vars(args)["import"]))
     with at("--require"):
-        installs = [parse_install(text, Path.cwd()) for text in args.require]
-    table["requires"] = [
-        x if isinstance(x, str) else f"{x.path}[{','.join(x.extras)}]" for x in installs
-    ]
-    return table | ({} if args.timeout is None else {"timeout": args.timeout})
+        table["requires"] = list(map(_requirement, args.require))
+    if args.timeout is not None:
+        table["timeout"] = args.timeout
+    return table
+
+
+def split_commas(texts: list[str]) -> list[str]:
+    """The values of a flag that may be repeated, and may list several with commas."""
+    return ",".join(texts).split(",") if texts else []
+
+
+def _absolute(value: str) -> str:
+    """An axis's value, with a path in it made absolute."""
+    if (source_label(value) or "").startswith("."):
+        return os.path.abspath(os.path.expanduser(value.strip()))
+    return value
+
+
+def _requirement(text: str) -> str:
+    """An entry of ``requires``, with a path in it made absolute."""
+    install = parse_install(text, Path.cwd())
+    if isinstance(install, str):
+        return install
+    return f"{install.path}[{','.join(install.extras)}]"

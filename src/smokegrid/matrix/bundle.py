@@ -61,7 +61,7 @@ def _stored_matrix(manifest: Manifest, folder: Path) -> Matrix:
 
 
 def open_bundle(folder: Path, platform: str | None, only: Selector) -> tuple[Matrix, Selector]:
-    """A bundle's matrix, which installs from it alone, and ``only`` narrowed to its cells."""
+    """Return a bundle's matrix, which installs from it alone, and ``only`` within its cells."""
     manifest, root = read_manifest(folder), folder.resolve()
     if platform not in (None, manifest.platform):
         raise BadInputError(f"{folder}: the bundle is for {manifest.platform}, not {platform}")
@@ -69,14 +69,17 @@ def open_bundle(folder: Path, platform: str | None, only: Selector) -> tuple[Mat
         matrix = _stored_matrix(manifest, root)
     except (msgspec.DecodeError, TypeError) as error:
         raise BadInputError(f"{folder / MANIFEST}: its matrix is damaged: {error}") from None
-    if lost := [x for x in matrix.probes.files if not x.exists()]:
-        raise BadInputError(f"{folder}: the bundle lacks {lost[0].relative_to(root)}; copy it anew")
+    for file in matrix.probes.files:
+        if not file.exists():
+            lost = file.relative_to(root)
+            raise BadInputError(f"{folder}: the bundle lacks {lost}; copy it anew")
     sources = Sources(
         find_links=(str(root / "wheels"),),
         no_index=True,
         exclude_newer=matrix.sources.exclude_newer,
     )
-    held = [
-        test for test in Selector.parse(manifest.only).conditions if test.name not in only.names
-    ]
-    return replace(matrix, sources=sources, bundle=root), Selector((*only.conditions, *held))
+    conditions = list(only.conditions)
+    for condition in Selector.parse(manifest.only).conditions:
+        if condition.name not in only.names:
+            conditions.append(condition)
+    return replace(matrix, sources=sources, bundle=root), Selector(tuple(conditions))

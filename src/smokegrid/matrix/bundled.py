@@ -6,6 +6,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def bundled_matrices() -> dict[str, Path]:
+    """Each bundled matrix's file by name: in the installed package, or else in the checkout."""
     in_wheel = _PACKAGE / "bundled" / "matrices"
     folder = in_wheel if in_wheel.is_dir() else _PACKAGE.parent.parent / "matrices"
     return {file.stem: file for file in sorted(folder.glob("*.toml"))}

@@ -12,9 +12,10 @@ from typing import Self
 
 from smokegrid.matrix.bundle import BundledCell, read_manifest
 from smokegrid.matrix.model import Axis, Combination, Matrix
-from smokegrid.model.case import Case, Coordinates, Refusal, Resolve, Target
+from smokegrid.model.case import Case, Coordinates, Local, Pins, Refusal, Resolve, Target
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import ABSENT, Selector
+from smokegrid.model.values import requirement_line
 
 MOST_CELLS = 100_000  # in one run
 EVERY_CELL = Selector(())
@@ -24,17 +25,19 @@ _NOT_BUNDLED = BundledCell((), Refusal("undecided", "the bundle does not hold th
 
 def grid_size(matrix: Matrix) -> int:
     """How many cells the matrix has before any is excluded."""
-    return _size(_all_axes(matrix))
+    return _size(_all_axes(matrix)) + len(matrix.added)
 
 
 def list_cells(matrix: Matrix, only: Selector = EVERY_CELL) -> list[Combination]:
-    """The cells that are not excluded and that ``--only`` asks for. The last axis changes fastest.
+    """List the cells that are not excluded and that ``--only`` asks for.
 
+    The last axis changes fastest, and the cells that were added for new releases come last.
     Several conditions on one name widen the choice, and each of them must find a cell.
     """
     axes = _all_axes(matrix)
-    _check_only(only, axes)
+    _check_only(only, axes, matrix.added)
     cells = list(_combinations(matrix, _narrowed(axes, only)))
+    cells += [cell for cell in matrix.added if only.widened_holds(cell.facts)]
     if not cells and only.conditions:
         raise BadInputError(f"--only {only} selects no cell")
     if not cells:
@@ -43,44 +46,65 @@ def list_cells(matrix: Matrix, only: Selector = EVERY_CELL) -> list[Combination]
 
 
 def cells_meeting(matrix: Matrix, selectors: Iterable[Selector]) -> list[Combination]:
-    """The cells that meet any one of ``selectors``, or may once they are installed."""
-    axes = _all_axes(matrix)
-    found: dict[str, Combination] = {}
+    """List the cells that meet any one of ``selectors``, or may once they are installed."""
+    axes, names = _all_axes(matrix), {"python", *matrix.axis_names}
+    listed: dict[str, Combination] = {}
+    added: set[str] = set()
     for selector in selectors:
         narrow = axes
         for condition in selector.conditions:
             narrow = _narrowed(narrow, Selector((condition,)))
-        found |= {str(cell): cell for cell in _combinations(matrix, narrow)}
+        listed |= {str(cell): cell for cell in _combinations(matrix, narrow)}
+        on_axes = _about(selector, names)
+        added |= {str(cell) for cell in matrix.added if on_axes.holds(cell.facts)}
 
     def place(cell: Combination) -> list[int]:
-        facts = cell.facts
-        return [axis.rows.index(tuple(facts[name] for name in axis.names)) for axis in axes]
+        return [axis.rows.index(tuple(map(cell.facts.get, axis.names))) for axis in axes]
 
-    return sorted(found.values(), key=place)
+    cells = sorted(listed.values(), key=place)
+    return cells + [cell for cell in matrix.added if str(cell) in added]
 
 
 def cases_of(
     matrix: Matrix, cells: Iterable[Combination], platform: str | None = None
 ) -> Iterator[Case]:
-    """The case of each cell. A bundle's cases are for the platform that it was made for."""
+    """Yield the case of each cell. A bundle's cases are for the platform that it was made for."""
     manifest = read_manifest(matrix.bundle) if matrix.bundle else None
     for cell in cells:
-        packages = Resolve(
-            requirements=matrix.requires,
-            pins=cell.pins,
-            extras=matrix.extras,
-            local=matrix.local,
-            overrides=matrix.overrides,
-            build=matrix.build,
-            borrow=matrix.borrow,
-            sources=matrix.sources,
-        )
-        target = Target(cell.python, platform)
+        packages, target = packages_of(matrix, cell.pins), Target(cell.python, platform)
         if manifest:
             stored = manifest.cells.get(str(cell), _NOT_BUNDLED)
             packages = replace(packages, requirements=stored.roots, local=(), bundled=stored.answer)
             target = Target(cell.python, manifest.platform)
         yield Case(Coordinates(cell.pins), packages, target, matrix.probes, matrix.fatal_notes)
+
+
+def packages_of(matrix: Matrix, pins: Pins) -> Resolve:
+    """Say what to resolve for these values of the axes."""
+    requirements, local, versions = list(matrix.requires), list(matrix.local), {}
+    for name, value in pins.items():
+        source = matrix.direct.get(name, {}).get(value or ABSENT)
+        if source is None:
+            versions[name] = value
+        elif isinstance(source, Local):
+            local.append(source)
+        else:
+            requirements.append(requirement_line(name, matrix.extras.get(name, ()), source))
+    new: list[str] = []
+    for release in matrix.new_releases:
+        if release.items() <= pins.items():
+            new += release
+    return Resolve(
+        requirements=tuple(requirements),
+        pins=versions,
+        extras=matrix.extras,
+        local=tuple(local),
+        overrides=matrix.overrides,
+        build=matrix.build,
+        borrow=matrix.borrow,
+        sources=matrix.sources,
+        loosen=tuple(new),
+    )
 
 
 def check_names(selector: Selector, names: Collection[str]) -> None:
@@ -126,7 +150,7 @@ class Shard:
 
 def _all_axes(matrix: Matrix) -> list[Axis]:
     """The Pythons as an axis, and then the matrix's own."""
-    if any(axis.ranges for axis in matrix.axes):
+    if any(axis.needs_index for axis in matrix.axes):
         raise ValueError("ranges must be expanded first")
     return [Axis(("python",), tuple((python,) for python in matrix.pythons)), *matrix.axes]
 
@@ -135,11 +159,13 @@ def _size(axes: Sequence[Axis]) -> int:
     return math.prod(len(axis.rows) for axis in axes)
 
 
-def _check_only(only: Selector, axes: Sequence[Axis]) -> None:
+def _check_only(only: Selector, axes: Sequence[Axis], added: Sequence[Combination]) -> None:
+    """Refuse a condition that no value of its axis meets."""
     values: dict[str, list[str | None]] = {}
     for axis in axes:
         for column, name in enumerate(axis.names):
             values[name] = [row[column] for row in axis.rows]
+            values[name] += [cell.facts[name] for cell in added]
     check_names(only, values)
     for condition in only.conditions:
         there = values[condition.name]
@@ -152,13 +178,15 @@ def _narrowed(axes: Sequence[Axis], only: Selector) -> list[Axis]:
     """The axes, with just the rows that ``only`` allows."""
     narrow = []
     for axis in axes:
-        own = Selector(tuple(test for test in only.conditions if test.name in axis.names))
-        rows = []
-        for row in axis.rows:
-            if own.widened_holds(dict(zip(axis.names, row, strict=True))):
-                rows.append(row)
-        narrow.append(Axis(axis.names, tuple(rows)))
+        own = _about(only, axis.names)
+        rows = tuple(row for row in axis.rows if own.widened_holds(axis.pins(row)))
+        narrow.append(Axis(axis.names, rows))
     return narrow
+
+
+def _about(selector: Selector, names: Collection[str]) -> Selector:
+    """The conditions of ``selector`` that are about ``names``."""
+    return Selector(tuple(test for test in selector.conditions if test.name in names))
 
 
 def _combinations(matrix: Matrix, axes: Sequence[Axis]) -> Iterator[Combination]:
@@ -170,5 +198,5 @@ def _combinations(matrix: Matrix, axes: Sequence[Axis]) -> Iterator[Combination]
     names = matrix.axis_names
     for (python,), *rows in product(*(axis.rows for axis in axes)):
         cell = Combination(str(python), dict(zip(names, chain(*rows), strict=True)))
-        if not any(rule.holds(cell.facts) for rule in matrix.exclude):
+        if not matrix.excludes(cell):
             yield cell

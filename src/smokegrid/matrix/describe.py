@@ -16,7 +16,7 @@ from smokegrid.system.files import digest, file_digest, read_text
 
 
 def describe(matrix: Matrix) -> MatrixInfo:
-    """The description is the same on every machine that has the same files, wherever they are."""
+    """Describe a matrix, alike on every machine that has the same files, wherever they are."""
     requires = list(map(public_requirement, matrix.requires))
     requires += [f"{local_name(local)} @ <local>" for local in matrix.local]
     overrides = list(map(public_requirement, matrix.overrides))
@@ -56,12 +56,17 @@ def local_name(local: Local) -> str:
     """A local project's own name, where it gives one. Its folder's depends on the checkout."""
     if not local.path.is_absolute():  # as in a bundle
         return local.path.name
+    return declared_name(local) or canonicalize_name(local.path.name)
+
+
+def declared_name(local: Local) -> str | None:
+    """The name in a project's pyproject.toml, or in the name of an archive."""
     if not local.path.is_dir():
         return canonicalize_name(re.split(r"-(?=\d)", local.path.name)[0])
-    with suppress(BadInputError, KeyError, tomllib.TOMLDecodeError):
+    with suppress(BadInputError, KeyError, TypeError, tomllib.TOMLDecodeError):
         project = tomllib.loads(read_text(local.path / "pyproject.toml"))["project"]
-        return canonicalize_name(project["name"])
-    return canonicalize_name(local.path.name)
+        return canonicalize_name(str(project["name"]))
+    return None
 
 
 def _portable(probes: Probes) -> dict[str, object]:

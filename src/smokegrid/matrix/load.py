@@ -13,7 +13,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from smokegrid.matrix.axes import parse_axes, replace_axes
+from smokegrid.matrix.axes import AxesTable, replace_axes
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import check_names
 from smokegrid.matrix.model import Expectation, Matrix, Policy
@@ -38,18 +38,21 @@ _SELDOM_NAMES = ("imports", "probes", "requires", "timeout", *(key for key in KE
 
 
 def find_matrix(name_or_path: str) -> Path:
-    path, bundled = Path(name_or_path), bundled_matrices()
-    if not path.is_file() and name_or_path in bundled:
-        return bundled[name_or_path]
+    """Find a matrix by its path, or by its name: in ./matrices, and then among the bundled."""
+    path = Path(name_or_path)
+    named = bundled_matrices() | {file.stem: file for file in Path("matrices").glob("*.toml")}
+    if not path.is_file() and name_or_path in named:
+        return named[name_or_path]
     if not path.exists():
         raise BadInputError(
-            f"{name_or_path}: no such file or bundled matrix; {suggest(name_or_path, bundled)}"
+            f"{name_or_path}: no such file or bundled matrix, and ./matrices has none of that "
+            f"name; {suggest(name_or_path, named)}"
         )
     return path
 
 
 def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> Matrix:
-    """``changes`` adds to the file's requires and imports, and replaces its other values."""
+    """Read a matrix. ``changes`` adds to its requires and imports, and replaces other values."""
     path = find_matrix(name_or_path)
     text = read_text(path)
     with at(path):
@@ -62,10 +65,12 @@ def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
 
 def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
-        if key in ("requires", "imports") and value:
-            names = set(map(_package_of, value)) - {None} if key == "requires" else set()
-            kept = [x for x in as_list(data.get(key, [])) if _package_of(x) not in names]
-            data[key] = [*kept, *value]
+        if key == "imports" and value:
+            data[key] = [*as_list(data.get(key, [])), *value]
+        elif key == "requires" and value:
+            replaced = set(map(_package_of, value)) - {None}
+            lines = as_list(data.get(key, []))
+            data[key] = [line for line in lines if _package_of(line) not in replaced] + value
         elif key == "axes" and value:
             data[key] = replace_axes(Table(data.get(key, {})).data, value)
         elif value not in ([], {}):
@@ -89,16 +94,17 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
             raise BadInputError("python is given twice: at the top and under [axes]")
         table = Table({**data, "python": axis_table.pop("python")})
     with at("axes"):
-        axes, extras = parse_axes(axis_table)
+        axes = AxesTable(axis_table, base)
     pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
     installs = table.texts("requires", lambda text: values.parse_install(text, base))
-    on_axes = {"python", *(name for axis in axes for name in axis.names)}
+    on_axes = {"python", *axes.names}
     return Matrix(
         name=name,
         description=table.one("description", as_text, ""),
         pythons=pythons,
-        axes=axes,
-        extras=extras,
+        axes=tuple(axes.axes),
+        extras=axes.extras,
+        direct=axes.direct,
         requires=tuple(item for item in installs if isinstance(item, str)),
         local=tuple(item for item in installs if isinstance(item, Local)),
         overrides=table.texts("overrides", lambda text: _override(text, on_axes)),
@@ -116,12 +122,20 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
 
 
 def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[str, Any]:
-    """A table with free keys. A top-level key typed below its header lands in it by mistake."""
+    """Read a table with free keys, refusing a top-level key that was typed below its header."""
     data = Table(value).data
     for key in data:
         if key in misplaced:
             raise BadInputError(f"{key!r} belongs at the top of the file, above the first [table]")
     return dict(data)
+
+
+def _as_lists(value: object) -> list[Any]:
+    """Read a list of lists, where one flat list may stand for a list of one."""
+    items = as_list(value)
+    if items and not any(isinstance(item, list) for item in items):
+        return [items]
+    return items
 
 
 def _sources(table: Table, base: Path) -> Sources:
@@ -160,9 +174,7 @@ def _selector(value: object, names: Collection[str] | None = None) -> Selector:
 
 def _policy(table: Table) -> Policy:
     def supported(value: object) -> tuple[Selector, ...]:
-        items = as_list(value)
-        nested = not items or any(isinstance(item, list) for item in items)
-        return tuple(map(_selector, items if nested else [items]))
+        return tuple(map(_selector, _as_lists(value)))
 
     def expectation(value: object) -> Expectation:
         entry = Table(value, ("when", "reason"))
@@ -186,9 +198,7 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
         return (base / text).resolve()
 
     def orders(value: object) -> tuple[tuple[str, ...], ...]:
-        items = as_list(value)
-        nested = not items or any(isinstance(item, list) for item in items)
-        return tuple(map(_order, items if nested else [items]))
+        return tuple(map(_order, _as_lists(value)))
 
     probes = Probes(
         imports=table.each("imports", _import_entry),
@@ -261,7 +271,8 @@ def _variable_name(text: str) -> str:
 
 def _variables(value: object) -> dict[str, str]:
     table = Table(_section(value, KEYS))
-    return {
-        _variable_name(name): str(given) if type(given) is int else table.one(name, as_text, "")
-        for name, given in table.data.items()
-    }
+    variables = {}
+    for name, given in table.data.items():
+        text = str(given) if type(given) is int else table.one(name, as_text, "")
+        variables[_variable_name(name)] = text
+    return variables

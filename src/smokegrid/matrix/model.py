@@ -1,12 +1,16 @@
 """A matrix and its combinations, once read and checked."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from smokegrid.model.case import Borrow, Level, Local, NoteKind, Pins, Probes, Sources
 from smokegrid.model.selectors import ABSENT, Facts, Selector
 
 Row = tuple[str | None, ...]
+"""A value for each package of an axis: a version, a source's label, or None for absent."""
+
+LATEST, PRE = "latest", "pre"  # stand in a row until the index has said which release they are
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,30 @@ class Axis:
     names: tuple[str, ...]
     rows: tuple[Row, ...] = ()
     ranges: tuple[str, ...] = ()  # still to be expanded from the index
+
+    @property
+    def needs_index(self) -> bool:
+        """Whether it has a range, ``latest`` or ``pre``."""
+        return bool(self.ranges) or any(LATEST in row or PRE in row for row in self.rows)
+
+    def pins(self, row: Row) -> Pins:
+        return dict(zip(self.names, row, strict=True))
+
+
+@dataclass(frozen=True)
+class Combination:
+    """One cell of a matrix: a Python, and a version from each axis."""
+
+    python: str
+    pins: Pins
+
+    @property
+    def facts(self) -> Facts:
+        """What selectors are matched against."""
+        return {**self.pins, "python": self.python}
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}=={value or ABSENT}" for name, value in self.facts.items())
 
 
 @dataclass(frozen=True)
@@ -56,23 +84,16 @@ class Matrix:
     exclude: tuple[Selector, ...] = ()
     fatal_notes: tuple[NoteKind, ...] = ()
     policy: Policy = Policy()
+    # The working copy or git address behind each label on the axes: name -> label -> source.
+    direct: dict[str, dict[str, Local | str]] = field(default_factory=dict)
+    # Set by ``expand_ranges``: the rows that were not listed by version, and the cells that
+    # were added so that those are probed.
+    new_releases: tuple[Pins, ...] = ()
+    added: tuple[Combination, ...] = ()
 
     @property
     def axis_names(self) -> list[str]:
-        return [name for axis in self.axes for name in axis.names]
+        return list(chain.from_iterable(axis.names for axis in self.axes))
 
-
-@dataclass(frozen=True)
-class Combination:
-    """One cell of a matrix: a Python, and a version from each axis."""
-
-    python: str
-    pins: Pins
-
-    @property
-    def facts(self) -> Facts:
-        """What selectors are matched against."""
-        return {**self.pins, "python": self.python}
-
-    def __str__(self) -> str:
-        return " ".join(f"{name}=={value or ABSENT}" for name, value in self.facts.items())
+    def excludes(self, cell: Combination) -> bool:
+        return any(rule.holds(cell.facts) for rule in self.exclude)

@@ -57,6 +57,7 @@ class Local:
 
     path: Path
     extras: tuple[str, ...] = ()
+    name: str = ""  # the package that it has to be, where that is known
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,10 @@ class Resolution(Struct, frozen=True, tag="lock"):
     forced: str = ""  # the conflict that an override set aside
 
     @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.packages}
+
+    @property
     def builds(self) -> dict[str, str]:
         """The content of each package whose name and version do not say what code it holds."""
         return {package.name: package.content for package in self.packages if package.content}
@@ -112,7 +117,12 @@ class Refusal(Struct, frozen=True, tag="refusal"):
     verdict: Literal["conflict", "no-wheel", "undecided"]
     reason: str  # uv's argument, on one line
     detail: str = ""  # all of its words
-    declared: tuple[Declared, ...] = ()  # the requirements that a conflict rests on
+    declared: tuple[Declared, ...] = ()  # the requirements that the argument rests on
+    # uv stopped with an error, or the index withheld a package: it is down, or lacks or guards it.
+    failure: Literal["uv", "index"] | None = None
+    unpublished: tuple[str, ...] = ()  # packages of which the index lacks a release that is needed
+    wheelless: tuple[str, ...] = ()  # packages that would have to be built from source
+    counts_releases: bool = False  # the argument rests on which releases the index has
 
 
 @dataclass(frozen=True)
@@ -129,6 +139,7 @@ class Resolve:
     sources: Sources = Sources()
     # The answer that a bundle holds. With it, ``requirements`` is all that was asked for.
     bundled: Resolution | Refusal | None = None
+    loosen: tuple[str, ...] = ()  # packages to whose needs a version in ``requirements`` gives way
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Conditions on a cell's versions, as typed in ``--only``, ``supported`` and ``when``."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
+from urllib.parse import urlsplit
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
@@ -22,6 +24,28 @@ Facts = Mapping[str, str | None]
 
 _CONDITION = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(.*?)\s*", re.DOTALL)
 _EQUALITY = re.compile(r"(==?|!=)\s*([\w.+,-]+)")
+_SOURCE_TESTS = ("==.", "!=.", "==git+", "!=git+")
+
+
+def source_label(text: str) -> str | None:
+    """What stands for a path or a git address where a version would. None for any other text.
+
+    It holds no host, login or absolute path, and it is never taken for a release.
+    """
+    text = text.strip()
+    if text.startswith("git+"):
+        if "://" not in text:
+            return text
+        address = urlsplit(re.sub(r"://[^/]*", "://", text, count=1))
+        repository, at, revision = address.path.partition("@")
+        name = posixpath.basename(repository.rstrip("/")).removesuffix(".git")
+        return f"git+{name}{at}{revision}"
+    if "://" in text or not re.search(r"^\.\.?$|/|\.whl$|\.tar\.gz$", text):
+        return None
+    path = posixpath.normpath(text)
+    if path.startswith(("/", "~")):
+        return f"./{posixpath.basename(path)}"
+    return path if path.partition("/")[0] in (".", "..") else f"./{path}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +63,8 @@ class Condition:
         name, test = canonicalize_name(found[1]), found[2]
         if re.match(r"=[^=]", test):
             test = f"={test}"
+        if test.startswith(("==", "!=")) and (label := source_label(test[2:])):
+            return cls(name, test[:2] + label)
         word = _EQUALITY.fullmatch(test)
         if word and word[2].lower() == ABSENT:
             return cls(name, word[1] + ABSENT)
@@ -55,6 +81,8 @@ class Condition:
         value = facts.get(self.name)
         if self.test[2:] == ABSENT:
             return (value is None) == self.test.startswith("==")
+        if self.test.startswith(_SOURCE_TESTS):
+            return (value == self.test[2:]) == self.test.startswith("==")
         if self.name in WORD_NAMES and self.test:
             same = canonicalize_name(value or "none") == canonicalize_name(self.test[2:])
             return same == self.test.startswith("==")
@@ -100,6 +128,8 @@ class Selector:
 
 @cache
 def _contains(specifier: str, version: str) -> bool:
+    if not specifier:
+        return True
     try:
         return SpecifierSet(specifier).contains(Version(version), prereleases=True)
     except InvalidVersion:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -95,6 +96,19 @@ def parse_requirement(text: str) -> Requirement:
         raise BadInputError(f"{text!r} is not a requirement: it has a control character")
     requirement.name = canonicalize_name(requirement.name)
     return requirement
+
+
+def requirement_line(name: str, extras: Iterable[str] = (), address: str = "") -> str:
+    """Write ``name[extras] @ address``, leaving out what is empty."""
+    line = f"{name}[{','.join(extras)}]".removesuffix("[]")
+    return f"{line} @ {address}" if address else line
+
+
+def without_version(text: str) -> str:
+    """A requirement with its extras and marker, but no version or address."""
+    requirement = parse_requirement(text)
+    requirement.specifier, requirement.url = SpecifierSet(), None
+    return str(requirement)
 
 
 def parse_install(text: str, base: Path) -> str | Local:

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Borrow
 from smokegrid.model.errors import UndecidedError
+from smokegrid.model.values import without_version
 from smokegrid.packages.installed import Environment, InstalledPackages
 from smokegrid.packages.interpreters import Interpreter, inspect_interpreter
 from smokegrid.packages.repack import write_wheel
@@ -56,21 +57,29 @@ def existing_environment(program: str) -> tuple[Interpreter, Environment]:
 
 
 def borrow_packages(borrow: Borrow, on_axes: Collection[str]) -> BorrowedPackages:
+    """Make a wheel of each package that ``borrow`` takes."""
     interpreter, environment = existing_environment(borrow.python or _default_python())
-    sites = environment.installed.sites
-    there: dict[str, PathDistribution] = {}
-    for info in (info for site in sites for info in sorted(site.glob("*.*-info"))):
-        distribution = PathDistribution(info)
-        text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
-        fields = parse_email(text)[0]
-        if "name" in fields and "version" in fields:  # a failed install can leave less
-            there.setdefault(canonicalize_name(fields["name"]), distribution)
-    if lacking := [x for x in borrow.patterns if "*" not in x and x not in there]:
-        raise UndecidedError(f"cannot borrow {lacking[0]}: that interpreter does not have it")
-    chosen = {name: there[name] for name in sorted(there) if borrow.takes(name, on_axes)}
-    versions = {name: found.version for name, found in chosen.items()}
-    packages = {n: BorrowedWheel(x.version, _wheel(n, x, versions)) for n, x in chosen.items()}
+    there = _distributions(environment.installed.sites)
+    for pattern in borrow.patterns:
+        if "*" not in pattern and pattern not in there:
+            raise UndecidedError(f"cannot borrow {pattern}: that interpreter does not have it")
+    versions = {name: there[name].version for name in sorted(there) if borrow.takes(name, on_axes)}
+    packages = {}
+    for name, version in versions.items():
+        packages[name] = BorrowedWheel(version, _wheel(name, there[name], versions))
     return BorrowedPackages(interpreter, packages)
+
+
+def _distributions(sites: Iterable[Path]) -> dict[str, PathDistribution]:
+    """The first distribution of each name, as an import would find it."""
+    found: dict[str, PathDistribution] = {}
+    for site in sites:
+        for distribution in map(PathDistribution, sorted(site.glob("*.*-info"))):
+            text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+            fields = parse_email(text)[0]
+            if "name" in fields and "version" in fields:  # a failed install can leave less
+                found.setdefault(canonicalize_name(fields["name"]), distribution)
+    return found
 
 
 def _default_python() -> str:
@@ -80,24 +89,34 @@ def _default_python() -> str:
     return shutil.which("python3", path=os.pathsep.join(folders)) or "python3"
 
 
-def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str]) -> Path:
+def _installed_files(name: str, distribution: PathDistribution) -> dict[str, Path]:
+    """The files that a distribution has in site-packages, by their path within it."""
     listed = distribution.files if distribution.read_text("RECORD") else None
     origin = distribution.read_text("direct_url.json") or ""
     if not listed or re.search(r'"editable"\s*:\s*true', origin):
         raise UndecidedError(f"cannot borrow {name}: it was not installed from a wheel")
-    files = {
-        str(path): Path(str(path.locate()))
-        for path in listed
-        if not str(path).startswith(("..", "/")) and "__pycache__" not in path.parts
-    }
-    files = {path: file for path, file in files.items() if file.is_file()}
-    info = next((x for x in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", x)), None)
+    files = {}
+    for entry in listed:
+        path, file = str(entry), Path(str(entry.locate()))
+        if path.startswith(("..", "/")) or "__pycache__" in entry.parts or not file.is_file():
+            continue
+        if _leads_out(path, file):
+            raise UndecidedError(f"cannot borrow {name}: {path} would let other packages in")
+        files[path] = file
+    return files
+
+
+def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str]) -> Path:
+    """Pack a distribution into a wheel in the cache, unless it is there and still up to date."""
+    files = _installed_files(name, distribution)
+    info = next(filter(re.compile(r"[^/]+\.dist-info/METADATA").fullmatch, files), None)
     if not info:
         raise UndecidedError(f"cannot borrow {name}: its RECORD does not list its metadata")
-    if door := next((path for path, file in files.items() if _leads_out(path, file)), None):
-        raise UndecidedError(f"cannot borrow {name}: {door} would let other packages in")
     metadata = _consistent(files[info].read_text(errors="replace"), versions)
-    stamps = [(path, x.st_size, x.st_mtime_ns) for path in files for x in [files[path].stat()]]
+    stamps = []
+    for path, file in files.items():
+        status = file.stat()
+        stamps.append((path, status.st_size, status.st_mtime_ns))
     stem = f"{name.replace('-', '_')}-{distribution.version.replace('-', '_')}"
     wheel = cache_dir() / "wheels" / digest(stamps, metadata) / f"{stem}-py3-none-any.whl"
     wheel.parent.mkdir(parents=True, exist_ok=True)
@@ -118,7 +137,7 @@ def _leads_out(path: str, file: Path) -> bool:
 
 
 def _consistent(metadata: str, versions: Mapping[str, str]) -> str:
-    """Borrowed packages come as they are, even where one declares another version of another."""
+    """Drop the bounds between borrowed packages that they break, since they come as they are."""
 
     def loosened(found: re.Match[str]) -> str:
         try:
@@ -128,8 +147,7 @@ def _consistent(metadata: str, versions: Mapping[str, str]) -> str:
         version = versions.get(canonicalize_name(needs.name))
         if not version or (not needs.url and needs.specifier.contains(version, prereleases=True)):
             return found[0]
-        needs.specifier, needs.url = type(needs.specifier)(), None
-        return f"Requires-Dist: {needs}"
+        return f"Requires-Dist: {without_version(found[1])}"
 
     head, gap, body = metadata.partition("\n\n")
     return re.sub(r"(?m)^Requires-Dist: (.*)$", loosened, head) + gap + body

@@ -27,13 +27,18 @@ def _obeys_cutoff(index: Index) -> bool:
 
 
 def frozen_entry(settings: Settings, *question: object) -> CacheEntry | None:
+    """The cache entry for an answer from these sources, or None if they can still change."""
     if not is_frozen(settings):
         return None
-    folders = [
-        sorted((file.path, file.stat().st_size, file.stat().st_ctime_ns) for file in files)
-        for link in settings.find_links
-        for files in [[x for x in os.scandir(local_path(link) or link) if x.is_file()]]
-    ]
+    folders = [_file_stamps(local_path(link) or link) for link in settings.find_links]
     key = digest(harness_digest(), settings.fingerprint, folders, question)
     # Offline, uv chooses among the releases that it happens to have.
     return CacheEntry(cache_dir() / "resolutions" / f"{key}.json", LIFETIME, settings.offline)
+
+
+def _file_stamps(folder: str | os.PathLike[str]) -> list[tuple[str, int, int]]:
+    stamps = []
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            stamps.append((entry.path, entry.stat().st_size, entry.stat().st_ctime_ns))
+    return sorted(stamps)

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from smokegrid.model.case import LockedPackage, Resolution
 from smokegrid.model.errors import UndecidedError
+from smokegrid.model.selectors import version_order
 from smokegrid.packages.installed import InstalledPackages
 from smokegrid.packages.interpreters import Interpreter
-from smokegrid.packages.request import binary_flags
+from smokegrid.packages.request import NO_CERTIFICATES, binary_flags
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv, source_flags
 from smokegrid.system.files import digest
@@ -54,9 +56,12 @@ def synchronise(
 ) -> InstalledPackages:
     """Leave exactly the plan's packages in ``root``, installing those in ``again`` afresh."""
     packages = plan.resolution.packages
-    flags = [f"--link-mode={link_mode}", *(f"--reinstall-package={name}" for name in again)]
+    site = site_packages(root, plan.interpreter)
+    flags = [f"--link-mode={link_mode}"]
+    for name in _looks_installed(site, packages).intersection(again):
+        flags.append(f"--reinstall-package={name}")
     _pip(root, plan, packages, "sync", "-", "--allow-empty-requirements", *flags)
-    installed = InstalledPackages(site_packages(root, plan.interpreter))
+    installed = InstalledPackages(site)
     _check_versions(installed, packages)
 
     # uv installs in parallel, so which of two overlapping packages wins would be chance.
@@ -69,25 +74,44 @@ def synchronise(
     return installed
 
 
+def _looks_installed(site: Path, packages: Sequence[LockedPackage]) -> set[str]:
+    """The packages that uv might leave in place, since their version is there already.
+
+    Any other it replaces unasked. Asking is slow, since uv then inspects the interpreter anew.
+    """
+    there = {}
+    for folder in site.glob("*.dist-info"):
+        name, _, version = folder.stem.rpartition("-")
+        there[canonicalize_name(name)] = version_order(version)
+    names = set()
+    for package in packages:
+        wanted = version_order(package.version)
+        if not package.version or there.get(canonicalize_name(package.name), wanted) == wanted:
+            names.add(package.name)
+    return names
+
+
 def _pip(root: Path, plan: InstallPlan, packages: Sequence[LockedPackage], *arguments: str) -> None:
-    """Run ``uv pip``. Hashes make uv's cache as good as the index, so that is tried first."""
-    pinned = all(package.hashes and not package.built for package in packages)
-    for network in (["--offline"], []) if pinned and plan.settings.indexes else ([],):
-        done = run_uv(
-            plan.settings,
-            *("pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"),
-            *binary_flags(tuple(package.name for package in packages if package.built)),
-            *source_flags(plan.settings),
-            *network,
-            stdin="\n".join(map(_requirement_line, packages)),
-        )
+    """Run ``uv pip`` on exactly these versions. It takes only a file that has one of the hashes."""
+    settings, lines = plan.settings, "\n".join(map(_requirement_line, packages))
+    command = ["pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"]
+    command += binary_flags(package.name for package in packages if package.built)
+    command += source_flags(settings)
+    if settings.exclude_newer:
+        command.append(f"--exclude-newer={settings.exclude_newer}")
+
+    # Hashes make uv's cache as good as the index, so that is tried first.
+    if all(package.hashes and not package.built for package in packages):
+        done = run_uv(settings, *command, "--offline", stdin=lines, env=NO_CERTIFICATES)
         if not done.returncode:
             return
-    raise UvError("install", done.stderr)
+    done = run_uv(settings, *command, stdin=lines)
+    if done.returncode:
+        raise UvError("install", done.stderr)
 
 
 def _requirement_line(package: LockedPackage) -> str:
-    line = f"{package.name}=={package.version}"
+    line = f"{package.name}==={package.version}"  # == would also take 1.0+local for 1.0
     if package.direct:
         line = f"{package.name} @ {package.direct}"
     return line + "".join(f" --hash={name}:{digits}" for name, digits in package.digests)

@@ -48,7 +48,7 @@ def find_interpreter(version: str) -> Interpreter:
 
 
 def any_interpreter(version: str) -> Interpreter:
-    """For resolving on behalf of another machine, where this one need not have ``version``."""
+    """Find ``version``, or else our own Python, which will do to resolve for another machine."""
     with _searching:
         found = _search(version)
     return found or find_interpreter("{}.{}".format(*sys.version_info))
@@ -64,7 +64,7 @@ def _search(version: str) -> Interpreter | None:
 
 
 def inspect_interpreter(program: Path) -> Interpreter | None:
-    """None for what does not run, such as the pyenv shim of a version that is not selected."""
+    """Ask a program which CPython it is. None if it fails, as an unselected pyenv shim does."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         answer = capture([program, "-I", "-c", _QUERY], timeout=60).stdout
         path, version, tag, build, free_threaded = json.loads(answer.strip().rpartition("\n")[2])
@@ -75,31 +75,43 @@ def inspect_interpreter(program: Path) -> Interpreter | None:
 
 
 def _candidates(minor: str) -> Iterator[Path]:
-    name, home, given = f"python{minor}", Path.home(), os.environ
+    """Yield the programs that may be this Python, the likeliest first."""
+    name, home = f"python{minor}", Path.home()
     if minor == "{}.{}".format(*sys.version_info):
         yield Path(sys.executable)
     yield from (Path(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    data = Path(given.get("XDG_DATA_HOME") or home / ".local/share")
-    condas = [
-        *(Path(given[key]) for key in ("CONDA_PREFIX", "MAMBA_ROOT_PREFIX") if given.get(key)),
-        *([Path(given["CONDA_EXE"]).parent.parent] if given.get("CONDA_EXE") else []),
-        *(home / x for x in (".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba")),
-        Path("/opt/conda"),
-    ]
+
+    data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share")
+    condas = _conda_roots()
     for parent in (
-        Path(given.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python"),
-        Path(given.get("PYENV_ROOT") or home / ".pyenv") / "versions",
+        Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python"),
+        Path(os.environ.get("PYENV_ROOT") or home / ".pyenv") / "versions",
         *(conda / "envs" for conda in condas),
     ):
         with suppress(OSError):
-            yield from sorted(parent.glob(f"*/bin/{name}"), key=_release, reverse=True)
+            yield from sorted(parent.glob(f"*/bin/{name}"), key=_release_order, reverse=True)
     with suppress(OSError):
         condas += map(Path, (home / ".conda/environments.txt").read_text().splitlines())
     yield from (conda / "bin" / name for conda in condas)
-    yield from map(Path, filter(None, map(shutil.which, ("python3", "python"))))
+    for plain_name in ("python3", "python"):
+        if found := shutil.which(plain_name):
+            yield Path(found)
 
 
-def _release(program: Path) -> tuple[bool, object]:
+def _conda_roots() -> list[Path]:
+    roots = []
+    for variable in ("CONDA_PREFIX", "MAMBA_ROOT_PREFIX"):
+        if root := os.environ.get(variable):
+            roots.append(Path(root))
+    if program := os.environ.get("CONDA_EXE"):
+        roots.append(Path(program).parent.parent)
+    for folder in (".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba"):
+        roots.append(Path.home() / folder)
+    return [*roots, Path("/opt/conda")]
+
+
+def _release_order(program: Path) -> tuple[bool, object]:
+    """A sort key by the version in the installation's name. Other names sort first."""
     key = version_order(program.parent.parent.name.removeprefix("cpython-").split("-")[0])
     return key[0] == 1, key
 

@@ -8,6 +8,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from smokegrid.model.case import Local
 from smokegrid.model.errors import BadInputError
+from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv, source_flags
@@ -19,6 +20,7 @@ _REPRODUCIBLE = {"SOURCE_DATE_EPOCH": "1577836800"}
 
 
 def local_requirement(local: Local, interpreter: Interpreter, settings: Settings) -> str:
+    """Build a project or take a wheel, and return a requirement for that very file."""
     if local.path.suffix == ".whl":
         wheel = _keep(local.path)
     else:
@@ -28,12 +30,13 @@ def local_requirement(local: Local, interpreter: Interpreter, settings: Settings
         name = parse_wheel_filename(wheel.name)[0]
     except InvalidWheelFilename as error:
         raise BadInputError(f"{local.path}: {error}") from None
-    extras = f"[{','.join(local.extras)}]" if local.extras else ""
-    return f"{name}{extras} @ {wheel.as_uri()}"
+    if local.name not in ("", name):
+        raise BadInputError(f"{local.path} is the package {name}, but it is on {local.name}'s axis")
+    return requirement_line(name, local.extras, wheel.as_uri())
 
 
 def _build(project: Path, out: Path, interpreter: Interpreter, settings: Settings) -> Path:
-    """By way of an sdist, as a release is built, so that a stale build folder adds nothing."""
+    """Build by way of an sdist, as for a release, so that a stale build folder adds nothing."""
     done = run_uv(
         settings,
         *("build", "--no-sources", f"--python={interpreter.path}", f"--out-dir={out}"),
@@ -48,7 +51,7 @@ def _build(project: Path, out: Path, interpreter: Interpreter, settings: Setting
 
 
 def _keep(wheel: Path) -> Path:
-    """A copy under its hash, which a rebuild in the middle of a run cannot change."""
+    """Copy a wheel into the cache, where a rebuild in the middle of a run cannot change it."""
     kept = cache_dir() / "wheels" / file_digest(wheel)[:32] / wheel.name
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)

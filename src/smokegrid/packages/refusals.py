@@ -1,13 +1,16 @@
-"""Reading uv's "No solution found", which it also says of an index that is down.
+"""Reading what uv's resolver prints. No other module depends on its wording.
 
-A conflict needs positive evidence: a declared requirement, and no sign of anything missing.
+uv says "No solution found" of a true conflict, and also of an index that is down. So a conflict
+needs positive evidence: a declared requirement, and no sign of anything missing. Wording that is
+not recognised gives an undecided cell, never a conflict.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 
+from msgspec import structs
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Refusal
 from smokegrid.model.cause import Declared
@@ -15,116 +18,142 @@ from smokegrid.model.text import one_line
 from smokegrid.model.values import requirement_name
 from smokegrid.packages.uv import summarise
 
-Pins = Mapping[str, str | None]
-
+_INDEX_FAILED = re.compile(
+    r"(?:was|were) not found in|needs? to be downloaded|network was disabled"
+    r"|could not be (?:queried|fetched)|\b40[13]\b (?:Unauthorized|Forbidden)"
+    r"|authentication credentials"
+)
+_UNPUBLISHED = re.compile(r"there (?:is no version|are no versions) of ([\w.-]+)")
 _NOT_KNOWN = re.compile(
-    r"was not found in|were not found in|there is no version of|there are no versions of"
-    r"|(?:was|were) yanked|needs? to be downloaded|network was disabled|could not be queried"
-    r"|\b40[13]\b (?:Unauthorized|Forbidden)|authentication credentials"
-    r"|ha(?:s|ve) (?:invalid|inconsistent) metadata|invalid package format|could not be fetched"
-    r"|missing an upload date|was published after|were published after|no publish time"
+    rf"{_INDEX_FAILED.pattern}|{_UNPUBLISHED.pattern}|(?:was|were) (?:yanked|published after)"
+    r"|ha(?:s|ve) (?:invalid|inconsistent) metadata|invalid package format"
+    r"|missing an upload date|no publish time"
 )
 _NO_WHEEL = re.compile(
-    r"(?:Because |and )((?:all versions of )?\S+ ha(?:s|ve) no (?:usable wheels|wheels with a "
-    r"matching [\w ]+?(?: \(e\.g\., `[^`]*`\))?))(?= and |, |\.)"
+    r"(?:all versions of )?(?P<release>\S+)\s+ha(?:s|ve) no (?:usable wheels|wheels with a "
+    r"matching [\w ]+?(?: \(e\.g\., `[^`]*`\))?)(?= and |, |\.)"
 )
+_BUILD_DISABLED = re.compile(r"[Bb]uilding source distributions.* is disabled|has no binary")
 _DECLARED = re.compile(
     r"(?P<asker>(?:all versions of )?(?P<name>[A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\S*) "
     r"depends? on (?P<asked>one of:(?:\n +\S+(?=\n|$))+"
     r"|[^\s{]+(?:\{[^}]*\}\S*)?(?: and \S+(?=, we))?)"
 )
-_SCARCE = re.compile(r"\bonly \S+ (?:is|are) available|only the following versions")
+_CONCLUSION = re.compile(r", we can conclude that .*?(?=\n\s*(?:And because|Because)|$)", re.DOTALL)
+_COUNTS_RELEASES = re.compile(r"\bonly \S+ (?:is|are) available|only the following versions")
 
 
-def read_refusal(words: str, pins: Pins) -> Refusal:
-    if "No solution found" not in words:
-        if re.search(r"[Bb]uilding source distributions.* is disabled|has no binary", words):
-            return Refusal("no-wheel", summarise(words), words)
-        return Refusal("undecided", summarise(words), words)
-    argument = words.partition("Because ")[2].partition("\nhint:")[0]
-    if direct := pin_against_pin(words, pins):
-        return Refusal("conflict", one_line(direct), words, declared_in(words, pins))
-    if _NOT_KNOWN.search(words):
-        return Refusal("undecided", _not_known(argument, words), words)
-    if missing := _NO_WHEEL.search(f"Because {argument}"):
-        return Refusal("no-wheel", one_line(missing[1]), words)
-    if declared := _declarations(argument, pins):
-        return Refusal(
-            "conflict", one_line("; ".join(declared[:3])), words, declared_in(words, pins)
-        )
-    asked_twice = argument.startswith("you require") and not _SCARCE.search(words)
+def read_refusal(output: str, pins: Mapping[str, str]) -> Refusal:
+    """Classify the output of a resolution that failed. ``pins`` are its exact versions."""
+    if "No solution found" not in output:
+        return _read_error(output)
+    declared, sentences = _read_declarations(output, pins)
+    if conflict := pin_conflict(declared, pins):
+        return structs.replace(conflict, detail=output)
+
+    argument = output.partition("Because ")[2].partition("\nhint:")[0]
+    without_wheels = list(_NO_WHEEL.finditer(argument))
+    undecided = Refusal(
+        "undecided",
+        _what_is_missing(argument, output),
+        output,
+        declared,
+        failure="index" if _INDEX_FAILED.search(output) else None,
+        unpublished=_names(_UNPUBLISHED.findall(output)),
+        wheelless=_names(match["release"] for match in without_wheels),
+        counts_releases=bool(_COUNTS_RELEASES.search(output)),
+    )
+    if _NOT_KNOWN.search(output):
+        return undecided
+    if without_wheels:
+        return structs.replace(undecided, verdict="no-wheel", reason=one_line(without_wheels[0][0]))
+    if sentences:
+        reason = one_line("; ".join(sentences[:3]))
+        return structs.replace(undecided, verdict="conflict", reason=reason)
+    asked_twice = argument.startswith("you require") and not undecided.counts_releases
     if asked_twice or "dependency on itself" in argument:
-        return Refusal("conflict", one_line(_premise(argument)), words)
-    return Refusal("undecided", _not_known(argument, words), words)
+        return structs.replace(undecided, verdict="conflict", reason=one_line(_premise(argument)))
+    return undecided
 
 
-def pin_against_pin(words: str, pins: Pins) -> str | None:
-    """What one pinned release declares against another pin, which holds on any index."""
-    for found in _declared(words):
-        asked = _asked(found).partition(" and ")[0]
-        with suppress(InvalidRequirement):
-            choices = [Requirement(choice) for choice in asked.split(" or ")]
-            asker, pin = pins.get(found["name"]), pins.get(choices[0].name)
-            # A pin of 1.0 may install 1.0+local, which a requirement can ask for.
-            if not asker or not pin or "+" in asked:
-                continue
-            if not any(choice.specifier.contains(pin, prereleases=True) for choice in choices):
-                return f"{found['name']}=={asker} requires {asked}"
+def read_yanked(output: str) -> tuple[str, ...]:
+    """List the warnings about yanked releases in the output of a resolution that succeeded."""
+    warnings = re.findall(r"warning: `([^`]+)` (is yanked.*)", output)
+    return tuple(f"{pin} {words}" for pin, words in warnings)
+
+
+def find_unknown_extra(output: str, roots: Iterable[Requirement]) -> Refusal | None:
+    """Refuse an extra that was asked for and does not exist.
+
+    uv only warns. A dependency that names such an extra is left alone, as installers leave it.
+    """
+    asked = set()
+    for root in roots:
+        asked.update((root.name, canonicalize_name(extra)) for extra in root.extras)
+    warning = r"The package `([\w.-]+)[^`]*` does not have an extra named `([^`]+)`"
+    for match in re.finditer(warning, output):
+        if match.groups() in asked:
+            return Refusal("undecided", f"{match[0]}; check its spelling", output)
     return None
 
 
-def declared_in(words: str, pins: Pins) -> tuple[Declared, ...]:
-    """The requirements that uv's argument rests on."""
-    found = []
-    for match in _declared(words):
-        for asked in _asked(match).split(" and "):
-            name = requirement_name(asked)
-            found.append(Declared(match["name"], pins.get(match["name"]), name, asked))
-    return tuple(dict.fromkeys(found))
+def pin_conflict(declared: Iterable[Declared], pins: Mapping[str, str]) -> Refusal | None:
+    """Find a pinned release that rules out another pin. That holds whatever else an index has."""
+    for item in declared:
+        if item.version and item.name in pins and _rules_out(item.requirement, pins[item.name]):
+            reason = one_line(f"{item.asker}=={item.version} requires {item.requirement}")
+            return Refusal("conflict", reason, declared=(item,))
+    return None
 
 
-def rests_on_scarcity(refusal: Refusal) -> bool:
-    """Whether the argument counts on which releases the index has."""
-    return bool(_SCARCE.search(refusal.detail))
+def _rules_out(requirement: str, pin: str) -> bool:
+    if "+" in requirement or "===" in requirement:  # a pin of 1.0 may install 1.0+local, or 1.0.0
+        return False
+    try:
+        choices = [Requirement(choice) for choice in requirement.split(" or ")]
+    except InvalidRequirement:
+        return False
+    return not any(choice.specifier.contains(pin, prereleases=True) for choice in choices)
 
 
-def rests_on_pins(refusal: Refusal, pins: Pins) -> bool:
-    """Whether the conflict follows from what the pinned releases declare, and nothing else."""
-    askers = {found["name"] for found in _declared(refusal.detail)}
-    return bool(pin_against_pin(refusal.detail, pins)) or (
-        refusal.verdict == "conflict"
-        and not rests_on_scarcity(refusal)
-        and all(pins.get(name) for name in askers)
-    )
+def _read_error(output: str) -> Refusal:
+    """Classify a failure that stopped uv before it could finish its search."""
+    if _BUILD_DISABLED.search(output):
+        quoted = _names(re.findall(r"`([^`]+)`", output))
+        return Refusal("no-wheel", summarise(output), output, wheelless=quoted)
+    return Refusal("undecided", summarise(output), output, failure="uv")
 
 
-def _declarations(argument: str, pins: Pins) -> list[str]:
-    """uv widens a pin to the gap around it, as in ``a<=1``; these name the pin."""
-    found = []
-    for match in _declared(argument):
-        pin = pins.get(match["name"])
-        asker = f"{match['name']}=={pin}" if pin else match["asker"]
-        found.append(f"{asker} requires {_asked(match)}")
-    return list(dict.fromkeys(found))
+def _read_declarations(
+    output: str, pins: Mapping[str, str]
+) -> tuple[tuple[Declared, ...], list[str]]:
+    """Return the requirements that uv's argument rests on, as data and as sentences."""
+    # uv words its conclusions like its premises, but no package declared them.
+    premises = _CONCLUSION.sub(", we", output).replace(" requires Python ", " depends on Python")
+    declared, sentences = [], []
+    for match in _DECLARED.finditer(premises):
+        asked = " ".join(re.sub(r"\{[^}]*\}", "", match["asked"]).split()).rstrip(",.")
+        if asked.startswith("one of:"):
+            asked = " or ".join(asked.split()[2:])
+        name, asker = match["name"], match["asker"]
+        if name in pins:  # uv widens a pin to the gap around it, as in a<=1
+            asker = f"{name}=={pins[name]}"
+        sentences.append(f"{asker} requires {asked}")
+        for line in asked.split(" and "):
+            declared.append(Declared(name, pins.get(name), requirement_name(line), line))
+    return tuple(dict.fromkeys(declared)), list(dict.fromkeys(sentences))
 
 
-def _declared(words: str) -> Iterator[re.Match[str]]:
-    """In uv's premises only: its conclusions are worded alike, but nobody declared them."""
-    conclusion = r", we can conclude that .*?(?=\n\s*(?:And because|Because)|$)"
-    premises = re.sub(conclusion, ", we", words, flags=re.DOTALL)
-    return _DECLARED.finditer(premises.replace(" requires Python ", " depends on Python"))
+def _names(requirements: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(requirement_name, requirements)))
 
 
-def _asked(declared: re.Match[str]) -> str:
-    asked = " ".join(re.sub(r"\{[^}]*\}", "", declared["asked"]).split()).rstrip(",.")
-    return " or ".join(asked.split()[2:]) if asked.startswith("one of:") else asked
+def _premise(step: str) -> str:
+    return step.partition(", we can conclude")[0].replace("you require", "the cell requires")
 
 
-def _premise(argument: str) -> str:
-    return argument.partition(", we can conclude")[0].replace("you require", "the cell requires")
-
-
-def _not_known(argument: str, words: str) -> str:
-    steps = [step for step in argument.split("And because ") if _NOT_KNOWN.search(step)]
-    hints = [hint for hint in re.findall(r"hint: (.*)", words) if _NOT_KNOWN.search(hint)]
-    return one_line("; ".join([_premise(steps[0] if steps else argument), *hints[:1]]), 500)
+def _what_is_missing(argument: str, output: str) -> str:
+    """Quote the step of uv's argument, and the hint, that say what it could not get."""
+    step = next(filter(_NOT_KNOWN.search, argument.split("And because ")), argument)
+    hints = list(filter(_NOT_KNOWN.search, re.findall(r"hint: (.*)", output)))
+    return one_line("; ".join([_premise(step), *hints[:1]]), 500)

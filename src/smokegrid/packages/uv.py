@@ -48,7 +48,7 @@ def run_uv(
             pass_fds=[config.fileno()],
         )
     done.stderr = re.sub(rf"/?{config_path[1:]}\b", "your uv settings", done.stderr)
-    words = without_credentials(printable(_IDLE_LOG.sub("", done.stderr)), settings.secrets)
+    words = without_credentials(printable(done.stderr), settings.secrets)
     done.stderr = without_paths(without_addresses(words)).strip()
     if done.returncode < 0:
         done.stderr += f"\nerror: uv was ended by signal {-done.returncode}"
@@ -69,9 +69,4 @@ def summarise(words: str) -> str:
     return one_line(": ".join([*errors[:1], *causes[-1:], *hints[:1]]) or words, 500)
 
 
-# uv steps back to an older release, without a word, if it cannot look up a newer one's dependency.
-LOG_LOOKUPS = {"RUST_LOG": "uv_resolver::resolver=debug,uv_client::registry_client=debug"}
-_IDLE_LOG = re.compile(
-    r"^(?:DEBUG|INFO|WARN) (?!Indexes search failed|No compatible version found for).*\n", re.M
-)
 _FIXED = {"UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from smokegrid.engine.engine import Engine
+from smokegrid.matrix.axes import row_order
 from smokegrid.matrix.cells import cases_of, list_cells
 from smokegrid.matrix.model import Combination, Matrix
 from smokegrid.matrix.ranges import expand_ranges
 from smokegrid.model.case import Case
 from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult
-from smokegrid.model.selectors import Selector, version_order
+from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count
-from smokegrid.model.values import parse_cutoff, parse_requirement, requirement_name
+from smokegrid.model.values import parse_cutoff, requirement_line, requirement_name, without_version
 from smokegrid.packages.index import Release, list_releases
 from smokegrid.packages.settings import Settings
 from smokegrid.results.selection import label, outcome_of
@@ -38,7 +38,7 @@ class Bisection:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Search:
     """The points to search among, with the other axes held where the two ends differ."""
 
     held: Combination
@@ -61,9 +61,8 @@ def bisect_versions(
 ) -> Bisection:
     """Bisect a package's releases. ``ends`` is the good one and the bad; either may be newer."""
     choices = _other_axes(matrix, package, only)
-    releases = _releases_between(
-        package, list_releases(package, Settings.load(matrix.sources)), *ends
-    )
+    published = list_releases(package, Settings.load(matrix.sources))
+    releases = _releases_between(package, published, *ends)
     points = [str(release.version) for release in releases]
     good, bad = points[0], points[-1]
     loose = _unpinned(matrix, package)
@@ -75,12 +74,12 @@ def bisect_versions(
         return next(cases_of(loose, [cell_at(held, point)]))
 
     def is_excluded(held: Combination, point: str) -> bool:
-        return any(rule.holds(cell_at(held, point).facts) for rule in matrix.exclude)
+        return matrix.excludes(cell_at(held, point))
 
     choices = [held for held in choices if not (is_excluded(held, good) or is_excluded(held, bad))]
     if not choices:
         raise BadInputError(f"the matrix's 'exclude' rules out {package} {good} or {bad}")
-    line = _hold_other_axes(engine, choices, case_at, (good, bad), on_trial)
+    search = _fix_other_axes(engine, choices, case_at, (good, bad), on_trial)
 
     untried = {}
     for point, release in zip(points, releases, strict=True):
@@ -88,9 +87,9 @@ def bisect_versions(
             untried[point] = "yanked"
         elif not release.wheels and package not in matrix.build:
             untried[point] = "no-wheel: it has only a source archive"
-        elif is_excluded(line.held, point):
+        elif is_excluded(search.held, point):
             untried[point] = "excluded by the matrix"
-    return line.bisect(points, untried)
+    return search.bisect(points, untried)
 
 
 def bisect_dates(
@@ -115,10 +114,10 @@ def bisect_dates(
         return next(cases_of(_as_of(loose, moment), [held]))
 
     choices = _other_axes(_as_of(matrix, early), package, only)
-    line = _hold_other_axes(engine, choices, case_at, ends, on_trial)
+    search = _fix_other_axes(engine, choices, case_at, ends, on_trial)
 
     # Only a release of a package that differs between the two ends is worth stopping at.
-    names = _differing(line.trials.at(good), line.trials.at(bad))
+    names = _differing(search.trials.at(good), search.trials.at(bad))
     if not names:
         raise UndecidedError(f"{good} and {bad} install the same versions, yet only one passes")
     settings = Settings.load(_as_of(matrix, late).sources)
@@ -128,10 +127,10 @@ def bisect_dates(
         for release in releases:
             uploads = _upload_moments(release)  # from its first wheel to its last
             moments.update(moment for moment in uploads[:1] + uploads[-1:] if early < moment < late)
-    found = line.bisect([good, *sorted(moments, reverse=good > bad), bad], {})
+    found = search.bisect([good, *sorted(moments, reverse=good > bad), bad], {})
 
     start, end = sorted((found.boundary.last_good, found.boundary.first_bad))
-    later = line.trials.at(end)
+    later = search.trials.at(end)
     appeared = []
     for name in _differing(found.good_cell, found.bad_cell):
         for release in listings.get(name) or list_releases(name, settings):
@@ -156,38 +155,38 @@ def _other_axes(matrix: Matrix, package: str | None, only: Selector) -> list[Com
         raise BadInputError(f"--only cannot hold {name} still: it moves with the bisection")
     rules = tuple(rule for rule in matrix.exclude if not rule.names & moving)
     cells = list_cells(expand_ranges(replace(matrix, axes=tuple(axes), exclude=rules)), only)
-    return sorted(cells, key=lambda cell: [*map(version_order, cell.facts.values())], reverse=True)
+    return sorted(cells, key=lambda cell: row_order(cell.facts.values()), reverse=True)
 
 
-def _hold_other_axes(
+def _fix_other_axes(
     engine: Engine,
     choices: Sequence[Combination],
     case_at: Callable[[Combination, str], Case],
     ends: tuple[str, str],
     on_trial: OnTrial,
-) -> _Line:
+) -> _Search:
     """Settle on the first of ``choices`` with which the good end passes and the bad one breaks."""
     good, bad = ends
-    objections: list[tuple[str, CellResult]] = []
+    misfits: list[tuple[str, CellResult]] = []
     spent = 0
     for held in choices:
         trials = Trials(engine, partial(case_at, held), on_trial)
         if trials.at(good).verdict != "pass":
-            objections.append((f"--good {good} does not pass", trials.at(good)))
+            misfits.append((f"--good {good} does not pass", trials.at(good)))
         elif trials.at(bad).verdict == "pass":
-            objections.append((f"--bad {bad} passes", trials.at(bad)))
+            misfits.append((f"--bad {bad} passes", trials.at(bad)))
         elif trials.at(bad).verdict not in BROKEN:
-            objections.append((f"--bad {bad} was not probed", trials.at(bad)))
+            misfits.append((f"--bad {bad} was not probed", trials.at(bad)))
         else:
-            return _Line(held, trials, spent)
+            return _Search(held, trials, spent)
         spent += len(trials.results)
 
-    def rank(objection: tuple[str, CellResult]) -> tuple[bool, bool, str]:
+    def rank(misfit: tuple[str, CellResult]) -> tuple[bool, bool, str]:
         """First one that hides the answer, and then one that got the furthest."""
-        words, result = objection
+        words, result = misfit
         return result.verdict not in NOT_KNOWN, result.verdict in UNINSTALLABLE, words
 
-    words, result = min(objections, key=rank)
+    words, result = min(misfits, key=rank)
     message = f"{words} in {label(result)}: {outcome_of(result)}"
     if len(choices) > 1:
         tried = count(len(choices), "choice")
@@ -201,11 +200,7 @@ def _unpinned(matrix: Matrix, package: str) -> Matrix:
     """``matrix`` with no version for ``package`` among its requirements and overrides."""
 
     def loosen(line: str) -> str:
-        requirement = parse_requirement(line)
-        if requirement.name != package:
-            return line
-        requirement.specifier, requirement.url = SpecifierSet(), None
-        return str(requirement)
+        return without_version(line) if requirement_name(line) == package else line
 
     requires, overrides = tuple(map(loosen, matrix.requires)), tuple(map(loosen, matrix.overrides))
     return replace(matrix, requires=requires, overrides=overrides)
@@ -215,8 +210,7 @@ def _following(matrix: Matrix, package: str) -> Matrix:
     """``matrix`` with ``package`` required at whatever version each moment gives."""
     loose = _unpinned(matrix, package)
     overrides = tuple(line for line in loose.overrides if requirement_name(line) != package)
-    extras = ",".join(matrix.extras.get(package, ()))
-    requirement = f"{package}[{extras}]" if extras else package
+    requirement = requirement_line(package, matrix.extras.get(package, ()))
     return replace(loose, requires=(*loose.requires, requirement), overrides=overrides)
 
 

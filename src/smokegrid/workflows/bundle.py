@@ -91,6 +91,7 @@ def add_harness(node: Target, folder: Path) -> None:
 
 
 def _resolve(resolver: Resolver, case: Case, node: Target, node_has: Sequence[str]) -> BundledCell:
+    """Resolve one case for the node. An undecided cell stops the bundling."""
     assert isinstance(case.packages, Resolve)
     replaced = set(map(requirement_name, node_has))
     kept = [line for line in case.packages.requirements if requirement_name(line) not in replaced]
@@ -111,7 +112,9 @@ def _resolve(resolver: Resolver, case: Case, node: Target, node_has: Sequence[st
 def _packages_to_fetch(matrix: Matrix, cells: Sequence[BundledCell]) -> list[LockedPackage]:
     wanted: dict[LockedPackage, None] = {}
     for cell in cells:
-        for package in cell.answer.packages if isinstance(cell.answer, Resolution) else ():
+        if isinstance(cell.answer, Refusal):
+            continue
+        for package in cell.answer.packages:
             if not matrix.borrow.takes(package.name, matrix.axis_names):
                 wanted[package] = None
     return list(wanted)
@@ -130,10 +133,8 @@ def _own_wheel(folder: Path) -> Path:
         for file in root.rglob("*"):
             if file.is_file() and "__pycache__" not in file.parts:
                 members[f"{prefix}/{file.relative_to(root)}"] = file
-    installed, info = (
-        importlib_metadata.distribution("smokegrid"),
-        f"smokegrid-{__version__}.dist-info",
-    )
+    installed = importlib_metadata.distribution("smokegrid")
+    info = f"smokegrid-{__version__}.dist-info"
     for name in ("METADATA", "WHEEL", "entry_points.txt"):
         members[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
     wheel = folder.resolve() / f"smokegrid-{__version__}-py3-none-any.whl"
@@ -143,8 +144,8 @@ def _own_wheel(folder: Path) -> Path:
 
 def _by_version(root: str, resolution: Resolution) -> str:
     """A requirement, with the version that it resolved to in place of any address."""
-    versions = {package.name: package.version for package in resolution.packages}
-    return re.sub(r"\s*@\s*\S+", f"=={versions.get(requirement_name(root), '0')}", root, count=1)
+    version = resolution.versions.get(requirement_name(root), "0")
+    return re.sub(r"\s*@\s*\S+", f"=={version}", root, count=1)
 
 
 def _without_file_addresses(cell: BundledCell) -> BundledCell:
@@ -155,9 +156,13 @@ def _without_file_addresses(cell: BundledCell) -> BundledCell:
 
 
 def _without_addresses(matrix: Matrix) -> Matrix:
-    """A bundle is handed around, so it holds no path, index or credential."""
+    """Take every path, index and credential out of a matrix, since a bundle is handed around."""
+    direct: dict[str, dict[str, Local | str]] = {}
+    for name, sources in matrix.direct.items():
+        direct[name] = {label: Local(Path(name), name=name) for label in sources}
     return replace(
         matrix,
+        direct=direct,
         borrow=Borrow(matrix.borrow.patterns),
         sources=Sources(exclude_newer=matrix.sources.exclude_newer),
         requires=tuple(map(public_requirement, matrix.requires)),
