@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smokegrid.static.release.signatures import of_definition
-from smokegrid.static.uses import Arguments
+from smokegrid.static.api.signatures import signature_of
+from smokegrid.static.uses import CallArguments
 
 
 @pytest.mark.parametrize(
@@ -166,5 +166,5 @@ def test_binding_agrees_with_python(first, second, third, fourth, positional, ke
         binds = True
     except TypeError:
         binds = False
-    signature = of_definition(ast.parse(text).body[0], "pkg", bound=False)
-    assert binds == (not signature.refusal(Arguments(positional, tuple(keywords))))
+    signature = signature_of(ast.parse(text).body[0], "pkg", bound=False)
+    assert binds == (not signature.mismatch(CallArguments(positional, tuple(keywords))))

@@ -51,7 +51,7 @@ def test_a_damaged_cache_is_mended(drift, index, tmp_path, ranges):
     severities(drift, index)
     index.ranges = ranges
     for pattern in ("[0-9a-f]" * 32, "*"):
-        files = list((tmp_path / "cache" / "drift").glob(f"*/{pattern}"))
+        files = list((tmp_path / "cache" / "wheel-contents").glob(f"*/{pattern}"))
         assert files
         for file in files:
             file.write_text(F + "#")

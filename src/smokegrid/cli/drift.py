@@ -4,37 +4,61 @@ import argparse
 import gc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+from packaging.version import Version
+
 from smokegrid.cli.options import add_sources, sources_from
-from smokegrid.model.errors import BadInputError, Status
-from smokegrid.model.text import count, one_line
-from smokegrid.model.values import parse_package, parse_version
+from smokegrid.model.case import Local
+from smokegrid.model.errors import BadInputError, Status, exit_status
+from smokegrid.model.results import Finding
+from smokegrid.model.text import one_line
+from smokegrid.model.values import parse_install, parse_package, parse_version
 from smokegrid.packages.settings import Settings
-from smokegrid.reports.drift import as_annotation, as_json, as_text, tally
-from smokegrid.reports.drift_table import as_results, uses_table
+from smokegrid.reports.drift import (
+    drift_findings,
+    drift_summary,
+    finding_annotation,
+    finding_text,
+    findings_json,
+    imports_toml,
+    unparsed_source_findings,
+)
+from smokegrid.reports.drift_table import drift_results, uses_table
 from smokegrid.system.files import check_out_folder, write_whole
-from smokegrid.workflows.drift.findings import Finding, about_unread
-from smokegrid.workflows.drift.imports import as_toml, import_specs
-from smokegrid.workflows.drift.survey import Survey
+from smokegrid.workflows.drift.check import DriftCheck
+from smokegrid.workflows.drift.imports import import_specs
 
 FORMATS = ("text", "json", "github", "table", "imports")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="a file, a folder, a wheel or NAME==VERSION"
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="the code to check: a file, a folder, a wheel or NAME==VERSION",
     )
-    parser.add_argument("--package", required=True, metavar="NAME", help="the one to upgrade")
+    parser.add_argument(
+        "--package",
+        required=True,
+        metavar="NAME",
+        help="the distribution whose releases are compared",
+    )
     parser.add_argument(
         "--from",
         required=True,
         dest="first",
         metavar="V",
-        help="the release that your code works on",
+        help="the release that the code works on: a version, or the path of a project or wheel",
     )
     parser.add_argument(
-        "--to", dest="last", metavar="V", help="the release to check; not for --format imports"
+        "--to",
+        dest="last",
+        metavar="V",
+        help="the release to check: a version, or the path of a project or wheel, such as . "
+        "(not needed for --format imports)",
     )
     shape = parser.add_mutually_exclusive_group()
     shape.add_argument(
@@ -44,7 +68,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: text, with annotations in GitHub Actions)",
     )
     shape.add_argument(
-        "--json", action="store_const", const="json", dest="format", help="as --format json"
+        "--json",
+        action="store_const",
+        const="json",
+        dest="format",
+        help="the same as --format json",
     )
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="also write the table, results.json and the reports"
@@ -53,79 +81,88 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> Status:
-    _check(args)
-    gc.set_threshold(200_000)  # syntax trees are millions of objects, and none is garbage
-    package, settings = parse_package(args.package)[0], Settings.load(sources_from(args))
-    survey = Survey(args.sources, package, args.first, args.last or args.first, settings)
+    check = _start_check(args)
     if args.format == "imports":
-        return _imports(survey)
-    findings = survey.findings()
-    results = as_results(survey) if args.out or args.format == "table" else None
-    if results and args.out:
-        from smokegrid.reports.publish import publish  # slow to import, and seldom needed
+        return _print_imports(check)
 
-        publish(results, args.out)
-        write_whole(args.out / "uses.md", uses_table(results))
-    if results and args.format == "table":
-        _print(uses_table(results).rstrip())
+    outcome = check.outcome()
+    findings = drift_findings(check, outcome)
+    is_complete = not any(finding.unread for finding in findings)
+    if args.out or args.format == "table":
+        results = drift_results(check, check.columns())
+        is_complete &= all(cell.verdict != "undecided" for cell in results.cells)
+        if args.out:
+            from smokegrid.reports.publish import publish  # slow to import, and seldom needed
+
+            publish(results, args.out)
+            write_whole(args.out / "uses.md", uses_table(results))
+        if args.format == "table":
+            _print(uses_table(results).rstrip())
+    _print_findings(findings, args.format)
+
+    for error in check.read_errors.values():
+        print(f"smokegrid: {one_line(error)}", file=sys.stderr)
+    summary = drift_summary(check, outcome, findings, is_complete)
+    if args.format in ("json", "table"):
+        print(summary, file=sys.stderr)
     else:
-        _show(findings, args.format)
-    for cause in survey.unreadable.values():
-        print(f"smokegrid: {one_line(cause)}", file=sys.stderr)
-    incomplete = any(finding.unread for finding in findings) or bool(
-        results and any(cell.verdict == "undecided" for cell in results.cells)
-    )
-    summary = _summary(survey, findings) + (" The check is not complete." if incomplete else "")
-    print(summary, file=sys.stdout if args.format in (None, "text", "github") else sys.stderr)
-    if any(finding.severity == "break" for finding in findings):
-        return Status.REFUSED
-    return Status.UNDECIDED if incomplete else Status.DONE
+        _print(summary)
+    has_break = any(finding.severity == "break" for finding in findings)
+    return exit_status(refused=has_break, undecided=not is_complete)
 
 
-def _check(args: argparse.Namespace) -> None:
+def _start_check(args: argparse.Namespace) -> DriftCheck:
     if args.last is None and args.format != "imports":
-        raise BadInputError("--to is needed: the release to check")
+        raise BadInputError("--to is needed: give the release to check")
     if args.out and args.format == "imports":
         raise BadInputError("--format imports checks nothing, so there is nothing for --out")
-    for flag, text in (("--from", args.first), ("--to", args.last)):
-        try:
-            valid = text is None or parse_version(text) is not None
-        except BadInputError:
-            valid = False
-        if not valid:
-            raise BadInputError(f"{flag} {text!r} is not a version")
+    first = _parse_release("--from", args.first)
+    last = first if args.last is None else _parse_release("--to", args.last)
     if args.out:
         check_out_folder(args.out)
+    package, _ = parse_package(args.package)
+    gc.set_threshold(200_000)  # syntax trees are millions of objects, and none is garbage
+    return DriftCheck(args.sources, package, first, last, Settings.load(sources_from(args)))
 
 
-def _imports(survey: Survey) -> Status:
-    specs = import_specs(survey.uses, survey.old)
-    for unread in survey.unread:
-        print(as_text(about_unread(unread)), file=sys.stderr)
-    if not specs and not survey.unread:
+def _parse_release(flag: str, text: str) -> Version | Local:
+    with suppress(BadInputError):
+        if version := parse_version(text):
+            return Version(version)
+    if text.startswith((".", "~")) or text.endswith(".whl") or "/" in text:
+        local = parse_install(text, Path.cwd())
+        if isinstance(local, Local):
+            return local
+    raise BadInputError(
+        f"{flag} {text!r} is not a version such as 1.2, or a path such as ./project"
+    )
+
+
+def _print_imports(check: DriftCheck) -> Status:
+    specs = import_specs(check.uses, check.old)
+    for finding in unparsed_source_findings(check):
+        print(finding_text(finding), file=sys.stderr)
+    if not specs and not check.source_failures:
         raise BadInputError(
-            f"every use is guarded, or not in {survey.package} {survey.old.version}"
+            "there is nothing to import: every use is guarded, "
+            f"or not in {check.package} {check.old_version}"
         )
-    _print(as_toml(specs))
-    return Status.UNDECIDED if survey.unread else Status.DONE
+    _print(imports_toml(specs))
+    return exit_status(undecided=bool(check.source_failures))
 
 
-def _show(findings: list[Finding], shape: str | None) -> None:
-    if shape == "json":
-        return _print(as_json(findings))
-    lines = [] if shape == "github" else list(map(as_text, findings))
-    if shape == "github" or (shape is None and os.environ.get("GITHUB_ACTIONS") == "true"):
-        lines += map(as_annotation, findings)
-    return _print("\n".join(lines)) if lines else None
+def _print_findings(findings: list[Finding], output_format: str | None) -> None:
+    if output_format == "json":
+        _print(findings_json(findings))
+    if output_format in (None, "text"):
+        for finding in findings:
+            _print(finding_text(finding))
+    in_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    if output_format == "github" or (output_format is None and in_github):
+        for finding in findings:
+            _print(finding_annotation(finding))
 
 
 def _print(text: str) -> None:
-    sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))  # whatever the locale
-
-
-def _summary(survey: Survey, findings: list[Finding]) -> str:
-    places = {(use.file, use.line) for use in survey.uses if not use.guessed}
-    return (
-        f"{survey.package} {survey.old.version} to {survey.new.version}: {tally(findings)}. "
-        f"Checked {count(len(places), 'line')} in {count(len({f for f, _ in places}), 'file')}."
-    )
+    """Print as UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))

@@ -1,33 +1,173 @@
-"""Printing what drift found."""
+"""What ``drift`` found, as findings, and those as text, JSON and annotations."""
 
+import json
+import textwrap
 from collections import Counter
+from operator import attrgetter
 
 import msgspec
 
-from smokegrid.model.text import count
+from smokegrid.model.results import Finding
+from smokegrid.model.text import count, one_line
+from smokegrid.reports.api_changes import describe_change, describe_parse_failure
 from smokegrid.reports.github import annotation
 from smokegrid.reports.markup import plain
-from smokegrid.workflows.drift.findings import Finding
+from smokegrid.results.summary import some
+from smokegrid.workflows.drift.check import AffectedUse, DriftCheck, DriftOutcome
+
+_LONGEST_SIGNATURE = 400
+_MOST_NAMES = 5
+_JSON_FIELDS = (
+    *("file", "line", "symbol", "severity", "message"),
+    *("since", "old", "new", "moved_to", "unread"),
+)
 
 
-def as_json(findings: list[Finding]) -> str:
-    return msgspec.json.format(msgspec.json.encode(findings), indent=1).decode()
+def drift_findings(check: DriftCheck, outcome: DriftOutcome) -> list[Finding]:
+    """One finding for each affected use and each file that does not parse, in source order."""
+    findings = unparsed_source_findings(check)
+    for item in outcome.affected:
+        findings.append(_use_finding(check, item))
+    for failure in outcome.parse_failures:  # such as the module of a base class
+        use = check.uses[0]
+        message = f"not every use was checked: {describe_parse_failure(failure)}"
+        findings.append(_unparsed_finding(check, message, use.file, use.line, use.symbol))
+
+    # Two uses on one line, such as a read and a call, can give the same finding.
+    key = attrgetter("file", "line", "severity", "symbol", "message")
+    unique = {key(finding): finding for finding in findings}
+    return sorted(unique.values(), key=key)
 
 
-def as_text(finding: Finding) -> str:
-    first, *rest = finding.message.split("\n")
-    head = f"{finding.file}:{finding.line}: {finding.severity}: {finding.symbol}".rstrip(": ")
-    # A line that starts with a colon could be taken for a workflow command.
-    head = f"./{head}" if head.lstrip().startswith("::") else head
-    return "\n    ".join(map(plain, [head, first, *rest]))
+def unparsed_source_findings(check: DriftCheck) -> list[Finding]:
+    """One finding for each of the program's own files that does not parse."""
+    findings = []
+    for failure in check.source_failures:
+        message = f"this file was not checked: {describe_parse_failure(failure, 'it')}"
+        findings.append(_unparsed_finding(check, message, failure.file, failure.line))
+    return findings
 
 
-def as_annotation(finding: Finding) -> str:
+def findings_json(findings: list[Finding]) -> str:
+    """A JSON list, in which every finding has every field."""
+    rows = []
+    for finding in findings:
+        rows.append({name: getattr(finding, name) for name in _JSON_FIELDS})
+    return msgspec.json.format(msgspec.json.encode(rows), indent=1).decode()
+
+
+def finding_text(finding: Finding) -> str:
+    """The place on one line, as a compiler gives it, and the message indented below."""
+    heading = f"{finding.file}:{finding.line}: {_title(finding)}"
+    return "\n    ".join(map(plain, [heading, *finding.message.split("\n")]))
+
+
+def finding_annotation(finding: Finding) -> str:
+    """The finding as an annotation for GitHub Actions."""
     level = "error" if finding.severity == "break" else "warning"
-    title = f"{finding.severity}: {finding.symbol}".rstrip(": ")
-    return annotation(level, finding.message, title=title, file=finding.file, line=finding.line)
+    return annotation(
+        level, finding.message, title=_title(finding), file=finding.file, line=finding.line
+    )
 
 
-def tally(findings: list[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return f"{count(counts['break'], 'break')}, {counts['review']:,} to review"
+def drift_summary(
+    check: DriftCheck, outcome: DriftOutcome, findings: list[Finding], is_complete: bool
+) -> str:
+    """The names that could not be checked, if any, and a last line with the counts."""
+    lines = []
+    if outcome.unchecked:
+        lines.append("Not checked, because the package makes these names while it runs:")
+        names = ", ".join(outcome.unchecked)
+        lines += textwrap.wrap(
+            names, 100, initial_indent="    ", subsequent_indent="    ", break_long_words=False
+        )
+    severities = Counter(finding.severity for finding in findings)
+    places = {(use.file, use.line) for use in check.uses if not use.guessed}
+    files = {file for file, _ in places}
+    counts = (
+        f"{check.package} {check.old_version} to {check.new_version}: "
+        f"{count(severities['break'], 'break')}, {severities['review']:,} to review. "
+        f"Checked {count(len(places), 'line')} in {count(len(files), 'file')}."
+    )
+    if not is_complete:
+        counts += " The check is not complete."
+    return "\n".join([*lines, counts])
+
+
+def imports_toml(specs: list[str]) -> str:
+    """The ``imports`` of a matrix file."""
+    lines = ["imports = ["]
+    for spec in specs:
+        lines.append(f"  {json.dumps(spec, ensure_ascii=False)},")
+    return "\n".join([*lines, "]"])
+
+
+def _title(finding: Finding) -> str:
+    return ": ".join(filter(None, (finding.severity, finding.symbol)))
+
+
+def _unparsed_finding(
+    check: DriftCheck, message: str, file: str, line: int, symbol: str = ""
+) -> Finding:
+    return Finding(
+        kind="unparsed",
+        extra=None,
+        package=check.package,
+        message=message,
+        severity="review",
+        file=file,
+        line=line,
+        symbol=symbol,
+        unread=True,
+    )
+
+
+def _use_finding(check: DriftCheck, item: AffectedUse) -> Finding:
+    use, change = item.use, item.change
+    name = use.symbol.rpartition(".")[2]
+    message = _use_message(check, item)
+    signatures = {}
+    for label, parameters in (("old", change.old_signature), ("new", change.new_signature)):
+        if parameters:
+            signatures[label] = name + parameters
+            message += f"\n{label}: {one_line(name + parameters, _LONGEST_SIGNATURE)}"
+    return Finding(
+        kind=change.difference.kind,
+        extra=None,
+        package=check.package,
+        message=message,
+        severity=change.severity,
+        file=use.file,
+        line=use.line,
+        symbol=use.symbol,
+        since=item.since,
+        old=signatures.get("old"),
+        new=signatures.get("new"),
+        moved_to=item.moved_to,
+        unread=change.is_incomplete,
+    )
+
+
+def _use_message(check: DriftCheck, item: AffectedUse) -> str:
+    message = describe_change(item.change, check.old_version)
+    if item.gone_later:
+        message += f"; {check.new_version} does not have it at all"
+    if item.broken_earlier:
+        message += f"; {item.broken_earlier} already broke it in another way"
+    if item.similar_name:
+        message += f"; {item.similar_name} is new beside it"
+    if item.moved_to:
+        message += f"; it moved to {item.moved_to}"
+
+    if item.unread_before:
+        unread = ", ".join(item.unread_before)
+        message += f" (since {item.since}, or earlier: {unread} could not be read)"
+    elif item.since:
+        message += f" (since {item.since})"
+
+    if item.other_names:
+        message += f"; nor for {some(item.other_names, _MOST_NAMES)}"
+    other_lines = {(use.file, use.line) for use in item.repeats} - {(item.use.file, item.use.line)}
+    if other_lines:
+        message += f"; the same on {count(len(other_lines), 'more line')}"
+    return message

@@ -1,26 +1,30 @@
-"""Questions about syntax trees that come up both in the user's code and in a release."""
+"""Parsing, and the questions about syntax trees that programs and packages have in common."""
 
 import ast
-import sys
 import threading
 import warnings
 
+from smokegrid.static.doubts import ParseFailure
+
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
 _PARSING = threading.Lock()  # neither the parser nor the warning filters may be shared by threads
+_TYPE_WRAPPERS = ("Annotated", "ClassVar", "Final", "InitVar", "SkipValidation")
 
 
 class UnparsableError(Exception):
-    def __init__(self, cause: str, line: int = 1) -> None:
-        super().__init__(cause)
+    """Code that this Python cannot parse. It has no message if it is only nested too deeply."""
+
+    def __init__(self, message: str = "", line: int = 1) -> None:
+        super().__init__(message)
         self.line = line
 
-    @property
-    def explained(self) -> str:
-        """The Python is named because the code may be written for a newer one."""
-        return "does not parse on Python {}.{}: {}".format(*sys.version_info[:2], self)
+    def in_file(self, file: str) -> ParseFailure:
+        return ParseFailure(file, self.line, str(self))
 
 
 def parse(code: bytes | str) -> ast.Module:
+    """Parse code, or raise UnparsableError."""
     try:
         with _PARSING, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about escapes in other people's strings
@@ -28,11 +32,11 @@ def parse(code: bytes | str) -> ast.Module:
     except SyntaxError as error:
         raise UnparsableError(error.msg, error.lineno or 1) from error
     except (ValueError, RecursionError, MemoryError) as error:
-        raise UnparsableError(str(error) or "it is nested too deeply") from error
+        raise UnparsableError(str(error)) from error
 
 
 def last_name(node: ast.AST | None) -> str:
-    """``c`` for each of ``c``, ``a.b.c``, ``a.c(...)`` and ``c[...]``."""
+    """The last name in an expression: ``c`` for ``c``, ``a.b.c``, ``a.c(...)`` and ``c[...]``."""
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
@@ -41,13 +45,20 @@ def last_name(node: ast.AST | None) -> str:
     return ""
 
 
-def text_of(node: ast.AST | None) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+def string_of(node: ast.AST | None) -> str | None:
+    """The value of a string literal."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    return None
 
 
 def keyword_of(node: ast.AST | None, name: str) -> ast.expr | None:
-    keywords = node.keywords if isinstance(node, ast.Call | ast.ClassDef) else []
-    return next((keyword.value for keyword in keywords if keyword.arg == name), None)
+    """A keyword argument of a call or of a class definition."""
+    if isinstance(node, ast.Call | ast.ClassDef):
+        for keyword in node.keywords:
+            if keyword.arg == name:
+                return keyword.value
+    return None
 
 
 def flag_of(node: ast.AST | None, name: str, default: bool) -> bool:
@@ -56,12 +67,19 @@ def flag_of(node: ast.AST | None, name: str, default: bool) -> bool:
     return bool(value.value) if isinstance(value, ast.Constant) else default
 
 
-def decorated(node: FunctionNode | ast.ClassDef, *names: str) -> bool:
-    return any(last_name(decorator) in names for decorator in node.decorator_list)
+def decorator_names(node: FunctionNode | ast.ClassDef) -> set[str]:
+    """The last name of each decorator."""
+    return set(map(last_name, node.decorator_list))
 
 
 def is_property(node: FunctionNode) -> bool:
-    return any(last_name(item).endswith("property") for item in node.decorator_list)
+    """Whether a method is a property of any kind, such as a cached one."""
+    return any(name.endswith("property") for name in decorator_names(node))
+
+
+def named_parameters(node: FunctionNode) -> list[ast.arg]:
+    """A function's parameters, without ``*args`` and ``**kwargs``."""
+    return [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]
 
 
 def type_checking(test: ast.expr) -> bool | None:
@@ -71,38 +89,50 @@ def type_checking(test: ast.expr) -> bool | None:
             return False
         case ast.BoolOp(op=ast.And(), values=values) if any(map(type_checking, values)):
             return True
-    return True if last_name(test) == "TYPE_CHECKING" else None
+    if last_name(test) == "TYPE_CHECKING":
+        return True
+    return None
 
 
-def leaves(block: list[ast.stmt]) -> bool:
-    """Whether control never reaches the statement after this block."""
-    return bool(block) and isinstance(block[-1], ast.Return | ast.Raise | ast.Continue)
-
-
-def absolute(node: ast.ImportFrom, module: str, is_package: bool) -> str:
-    """The module that ``from ... import`` names, when it stands in ``module``."""
+def imported_module(node: ast.ImportFrom, module: str, is_package: bool) -> str:
+    """The absolute name of the module in a ``from ... import`` that stands in ``module``."""
     if not node.level:
         return node.module or ""
     parts = module.split(".")
     kept = parts[: max(0, len(parts) - node.level + is_package)]
-    return ".".join([*kept, *filter(None, [node.module])])
+    if node.module:
+        kept.append(node.module)
+    return ".".join(kept)
 
 
 def unquoted(annotation: ast.expr) -> ast.expr:
     """An annotation, or the expression inside it if it is a string."""
+    text = string_of(annotation)
+    if text is None:
+        return annotation
     try:
-        body = parse((text_of(annotation) or "").strip()).body
+        body = parse(text.strip()).body
     except UnparsableError:
         return annotation
-    return body[0].value if body and isinstance(body[0], ast.Expr) else annotation
+    if body and isinstance(body[0], ast.Expr):
+        return body[0].value
+    return annotation
+
+
+def unsubscripted(node: ast.expr) -> ast.expr:
+    """``Base`` for ``Base[T]``, and any other expression as it is."""
+    return node.value if isinstance(node, ast.Subscript) else node
 
 
 def elements(node: ast.expr) -> list[ast.expr]:
+    """The elements of a tuple, or any other expression by itself."""
     return node.elts if isinstance(node, ast.Tuple) else [node]
 
 
-def union_members(annotation: ast.expr) -> list[ast.expr]:
+def union_members(annotation: ast.expr | None) -> list[ast.expr]:
     """The alternatives of an annotation, without quotes and without wrappers such as Final."""
+    if annotation is None:
+        return []
     node = unquoted(annotation)
     match node:
         case ast.BinOp(op=ast.BitOr(), left=left, right=right):
@@ -110,9 +140,12 @@ def union_members(annotation: ast.expr) -> list[ast.expr]:
         case ast.Subscript(slice=inner) if parts := elements(inner):
             name = last_name(node)
             if name == "Union":
-                return [member for part in parts for member in union_members(part)]
+                members = []
+                for part in parts:
+                    members += union_members(part)
+                return members
             if name == "Optional":
                 return [*union_members(parts[0]), ast.Constant(None)]
-            if name in ("Annotated", "ClassVar", "Final", "InitVar", "SkipValidation"):
+            if name in _TYPE_WRAPPERS:
                 return union_members(parts[0])
     return [node]

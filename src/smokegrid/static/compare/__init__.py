@@ -1,1 +1,1 @@
-"""Judging each use against two releases."""
+"""What becomes of a use between two releases. The entry point is ``judge.judge_use``."""

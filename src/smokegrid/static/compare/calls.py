@@ -1,98 +1,128 @@
-"""Whether a call still means what it meant."""
+"""Whether a call, or an override, still means what it meant."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from smokegrid.static.compare.change import Change
-from smokegrid.static.release.api import Api
-from smokegrid.static.release.signatures import Parameter, Signature
-from smokegrid.static.release.types import accepts, spelling, type_of
-from smokegrid.static.uses import Arguments
+from smokegrid.static.api.reader import ApiReader
+from smokegrid.static.api.signatures import Signature
+from smokegrid.static.compare.annotations import is_retyped
+from smokegrid.static.compare.changes import ApiChange, Difference
+from smokegrid.static.doubts import Doubt
+from smokegrid.static.uses import CallArguments
 
-_TRANSPARENT = re.compile(
+_MOST_DIFFERENCES = 3  # that are kept for one call
+_TRANSPARENT_DECORATOR = re.compile(
     r"(\w+\.)*(staticmethod|classmethod|abstractmethod|cache|lru_cache|(async)?contextmanager"
     r"|dataclass|deprecated|final|overload|override|total_ordering|wraps)\b"
 )
 
 
 def compare_call(
-    call: Arguments, old: Api, before: list[Signature], new: Api, after: list[Signature]
-) -> Change | None:
-    was, now = _fitting(before, call), _fitting(after, call)
-    if refusal := now.refusal(call):
-        if not was.refusal(call):
-            change = Change("break", f"the call no longer binds: {refusal}", "TypeError")
-        elif _wrappers(was.decorators) or was.doubt:
-            return None  # it works in a way that cannot be seen
-        else:
-            text = f"the call binds in neither release: {refusal}"
-            change = Change("review", text, "TypeError", standing=True)
+    call: CallArguments,
+    old: ApiReader,
+    old_signatures: list[Signature],
+    new: ApiReader,
+    new_signatures: list[Signature],
+) -> ApiChange | None:
+    """Judge a call by the signatures that its function has in two releases."""
+    was = _best_overload(old_signatures, call)
+    now = _best_overload(new_signatures, call)
+    mismatch = now.mismatch(call)
+    change: ApiChange | None
+    if was.mismatch(call):
+        if not mismatch or _wrappers(was.decorators) or was.doubt:
+            return None  # it is mended, or it works in a way that cannot be seen
+        difference = Difference("never-bound", mismatch=mismatch)
+        change = ApiChange("review", difference, "TypeError", preexisting=True)
+    elif mismatch:
+        change = ApiChange("break", Difference("no-longer-binds", mismatch=mismatch), "TypeError")
     else:
-        changes = [] if was.refusal(call) else list(_differences(call, old, was, new, now))
-        if not changes:
-            return None
-        worst = [c for c in changes if c.severity == "break"] or changes
-        change = replace(worst[0], text="; ".join(dict.fromkeys(c.text for c in worst[:3])))
-    added = _wrappers(now.decorators - was.decorators)
-    doubt = f"the new decorator @{added[0].partition('(')[0]} may allow it" if added else now.doubt
-    return replace(change, old=str(was), new=str(now)).softened(doubt)
+        change = _worst(
+            _argument_changes(call, old, was, new, now) + _other_changes(call, was, now)
+        )
+    if change is None:
+        return None
+
+    doubt = now.doubt
+    if added := _wrappers(now.decorators - was.decorators):
+        doubt = Doubt("new-decorator", added[0].partition("(")[0])
+    return replace(change, old_signature=str(was), new_signature=str(now)).softened(doubt)
+
+
+def compare_override(names: tuple[str, ...], was: Signature, now: Signature) -> ApiChange | None:
+    """Judge an override with the parameters ``names``, which is called as its base method is."""
+    if "*" in names:
+        return None
+    old_names = {parameter.name for parameter in was.parameters}
+    new_names = {parameter.name for parameter in now.parameters}
+    differences = []
+    for parameter in now.unfilled(CallArguments()):
+        if parameter.name not in names and parameter.name not in old_names:
+            differences.append(Difference("override-lacks-parameter", parameter.name))
+    for parameter in was.unfilled(CallArguments()):
+        if parameter.name in names and parameter.name not in new_names:
+            differences.append(Difference("override-has-old-parameter", parameter.name))
+    if not differences:
+        return None
+    return ApiChange("review", differences[0], old_signature=str(was), new_signature=str(now))
+
+
+def _best_overload(overloads: list[Signature], call: CallArguments) -> Signature:
+    for signature in overloads:
+        if not signature.mismatch(call):
+            return signature
+    return overloads[0]
 
 
 def _wrappers(decorators: frozenset[str]) -> list[str]:
     """The decorators that may change which arguments are accepted."""
-    return sorted(text for text in decorators if not _TRANSPARENT.match(text))
+    return sorted(text for text in decorators if not _TRANSPARENT_DECORATOR.match(text))
 
 
-def _fitting(options: list[Signature], call: Arguments) -> Signature:
-    return next((one for one in options if not one.refusal(call)), options[0])
-
-
-def _differences(
-    call: Arguments, old: Api, was: Signature, new: Api, now: Signature
-) -> Iterator[Change]:
-    def retyped(before: Parameter, after: Parameter) -> bool:
-        if spelling(before.annotation) <= spelling(after.annotation):
-            return False
-        wanted = type_of(new, after.annotation, after.module)
-        given = type_of(old, before.annotation, before.module)
-        return not accepts(wanted, given, promote=before.name == after.name)
-
-    pairs = [(f"argument {i + 1}", was.at(i), now.at(i)) for i in range(call.positional)]
-    pairs += [(f"the keyword {name!r}", was.named(name), now.named(name)) for name in call.keywords]
-    for label, before, after in pairs:
+def _argument_changes(
+    call: CallArguments, old: ApiReader, was: Signature, new: ApiReader, now: Signature
+) -> list[ApiChange]:
+    """The arguments that now reach another parameter, or one of another type."""
+    changes = []
+    arguments: list[int | str] = [*range(call.positional), *call.keywords]
+    for argument in arguments:
+        before, after = was.receiver(argument), now.receiver(argument)
         if before is None or after is None:
             continue
-        gathered = [parameter.kind in ("*", "**") for parameter in (before, after)]
-        renamed = before.name != after.name and not any(gathered)
-        shift = f"{label} now lands on '{_brief(after)}'; it was '{_brief(before)}'"
-        if renamed:
-            yield Change("break" if retyped(before, after) else "review", shift)
-        elif gathered == [False, True]:
-            yield Change("review", shift)
-        elif retyped(before, after):
-            yield Change("review", f"{label} is now '{_brief(after)}'; it was '{_brief(before)}'")
-    hidden = {parameter.name for parameter in was.unfilled(call)}
+        moved = Difference(
+            "argument-moved",
+            argument=argument,
+            was=before.without_default,
+            now=after.without_default,
+        )
+        if after.is_variadic and not before.is_variadic:
+            changes.append(ApiChange("review", moved))
+        elif before.name != after.name and not before.is_variadic:
+            is_break = is_retyped(old, before, new, after)
+            changes.append(ApiChange("break" if is_break else "review", moved))
+        elif is_retyped(old, before, new, after):
+            changes.append(ApiChange("review", replace(moved, kind="argument-retyped")))
+    return changes
+
+
+def _other_changes(call: CallArguments, was: Signature, now: Signature) -> list[ApiChange]:
+    changes = []
+    unpacked_before = {parameter.name for parameter in was.unfilled(call)}
     for parameter in now.unfilled(call):
-        if parameter.name not in hidden:
-            text = f"{parameter.name!r} is now required; check that the * or ** arguments pass it"
-            yield Change("review", text, "TypeError")
-    if was.is_async != now.is_async:
-        yield Change("review", f"it is {'now' if now.is_async else 'no longer'} an async function")
+        if parameter.name not in unpacked_before:
+            difference = Difference("now-required", parameter.name)
+            changes.append(ApiChange("review", difference, "TypeError"))
+    if now.is_async and not was.is_async:
+        changes.append(ApiChange("review", Difference("now-async")))
+    if was.is_async and not now.is_async:
+        changes.append(ApiChange("review", Difference("no-longer-async")))
+    return changes
 
 
-def _brief(parameter: Parameter) -> str:
-    return str(replace(parameter, optional=False))
-
-
-def compare_override(names: tuple[str, ...], was: Signature, now: Signature) -> Change | None:
-    """The package calls an override as it would call the method that it replaces."""
-    before, after = ([p.name for p in one.unfilled(Arguments())] for one in (was, now))
-    known = {parameter.name for parameter in was.parameters}
-    added = [name for name in after if name not in names and name not in known]
-    kept = {parameter.name for parameter in now.parameters}
-    dropped = [name for name in before if name in names and name not in kept]
-    if "*" in names or not (added or dropped):
+def _worst(changes: list[ApiChange]) -> ApiChange | None:
+    """One change that stands for the breaks or, if there are none, for all."""
+    if not changes:
         return None
-    how = f"now takes {added[0]!r}" if added else f"no longer takes {dropped[0]!r}"
-    return Change("review", f"the method that this overrides {how}", old=str(was), new=str(now))
+    first, *rest = [change for change in changes if change.is_break] or changes
+    further = tuple(change.difference for change in rest[: _MOST_DIFFERENCES - 1])
+    return replace(first, further=further)

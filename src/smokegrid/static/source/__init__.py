@@ -1,1 +1,1 @@
-"""Finding what the user's code takes from a package."""
+"""Finding the uses that a program makes of a package. The entry point is ``project.find_uses``."""

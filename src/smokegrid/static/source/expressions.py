@@ -1,210 +1,289 @@
-"""Working out what expressions stand for, and noting the uses in them."""
+"""Working out what expressions stand for, and recording the uses in them."""
 
 import ast
+from dataclasses import replace
 from itertools import islice, product
 
 from packaging.utils import canonicalize_name
 
-from smokegrid.static.source import calls
-from smokegrid.static.source.context import Context
-from smokegrid.static.source.guards import TYPING, VERSION, names_a_version
+from smokegrid.static.source.calls import feature_check, read_call
+from smokegrid.static.source.context import FileContext
+from smokegrid.static.source.guards import TYPE_CHECKING_GUARD, VERSION_GUARD, names_a_version
 from smokegrid.static.source.values import (
-    Class,
-    Flag,
-    Instance,
-    Items,
-    Keys,
-    Ref,
-    Scope,
-    Text,
+    MOST_VALUES,
+    DictValue,
+    NameScope,
+    Reference,
+    SequenceValue,
+    StringValue,
+    TruthValue,
+    UserClass,
+    UserInstance,
+    Value,
     Values,
-    add_to,
+    add_values,
+    instances_of,
+    items_of,
     join,
+    keys_of,
+    only,
 )
-from smokegrid.static.syntax import last_name, text_of, type_checking, union_members
-from smokegrid.static.uses import CALL
+from smokegrid.static.syntax import last_name, string_of, type_checking, union_members
+from smokegrid.static.uses import Guard
 
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_VERSION_CHECK = TruthValue((VERSION_GUARD,), (VERSION_GUARD,))
 
 
-class Expressions(Context):
-    def value(self, node: ast.AST | None) -> Values:
+class ExpressionReader(FileContext):
+    """Reads expressions, conditions, annotations and the targets of assignments."""
+
+    def evaluate(self, node: ast.AST | None) -> Values:
+        """Record the uses in an expression, and return what it stands for."""
         match node:
             case None:
-                return ()
+                pass
             case ast.Constant(value=text):
-                return (Text(text, self.file.name, node.lineno),) if isinstance(text, str) else ()
+                if isinstance(text, str):
+                    return (StringValue(text, self.file.name, node.lineno),)
             case ast.Name() | ast.Attribute():
-                return self.record("read", self._chain(node), node.lineno)
-            case ast.Call():
-                return calls.evaluate(self, node)
-            case ast.Await(value=ast.Call() as call):
-                return calls.evaluate(self, call, awaited=True)
+                return self.record("read", self._dotted_name(node), node.lineno)
+            case (ast.Call() as call) | ast.Await(value=ast.Call() as call):
+                return self._call(call)
             case ast.NamedExpr(target=target, value=inner):
-                self.assign(target, values := self.value(inner))
+                values = self.evaluate(inner)
+                self.assign(target, values)
                 return values
             case ast.Tuple(elts=items) | ast.List(elts=items):
-                values_of = tuple(map(self.value, items))
-                return () if any(isinstance(x, ast.Starred) for x in items) else (Items(values_of),)
+                sequence = SequenceValue(tuple(map(self.evaluate, items)))
+                if not any(isinstance(item, ast.Starred) for item in items):
+                    return (sequence,)
+            case ast.Dict(keys=keys):
+                self._evaluate_children(node)
+                names = list(map(string_of, keys))
+                return (DictValue(tuple(filter(None, names)), more_keys=None in names),)
             case ast.JoinedStr(values=parts):
-                return self._concatenate([self.value(part) for part in parts], node.lineno)
+                return self._concatenate(parts, node.lineno)
             case ast.FormattedValue(value=inner, conversion=-1, format_spec=None):
-                return self.value(inner)
+                return self.evaluate(inner)
             case ast.BinOp(op=ast.Add(), left=left, right=right):
-                return self._concatenate([self.value(left), self.value(right)], node.lineno)
+                return self._concatenate([left, right], node.lineno)
             case ast.BinOp(op=ast.BitOr(), left=left, right=right):
-                keys = calls.keys_in((*self.value(left), *self.value(right)))
-                return (Keys(tuple(keys), more=True),) if keys else ()
-            case ast.IfExp() | ast.BoolOp():
-                return self._choice(node)
-            case ast.Lambda(args=parameters, body=body):
-                names = [arg.arg for arg in ast.walk(parameters) if isinstance(arg, ast.arg)]
-                self._children(parameters)
-                with self.within(scope=Scope(self.scope, dict.fromkeys(names, ()))):
-                    self.value(body)
-                return ()
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                self._comprehension(node)
-                return ()
-        self._children(node)
-        if isinstance(node, ast.Dict):
-            texts = [text_of(key) for key in node.keys]
-            return (Keys(tuple(filter(None, texts)), more=None in texts),)
+                if known := keys_of(self.evaluate(left) + self.evaluate(right)):
+                    return (DictValue(tuple(known), more_keys=True),)
+            case ast.IfExp():
+                return self._conditional(node)
+            case ast.BoolOp():
+                return self._and_or(node)
+            case ast.Lambda():
+                self._lambda(node)
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                self._comprehension(node.generators, [node.elt])
+            case ast.DictComp():
+                self._comprehension(node.generators, [node.key, node.value])
+            case _:
+                self._evaluate_children(node)
         return ()
 
-    def _children(self, node: ast.AST) -> None:
-        for child in ast.iter_child_nodes(node):
-            self.value(child)
-
-    def _chain(self, node: ast.expr) -> Values:
-        """``a.b.c`` is one use, not three."""
-        if isinstance(node, ast.Attribute):
-            return self.attribute(self._chain(node.value), node.attr)
-        if not isinstance(node, ast.Name):
-            return self.value(node)
-        values = self.lookup(node.id)
-        if any(isinstance(value, Keys) for value in values):  # whoever gets it may add to it
-            values = tuple(Keys(v.keys, True) if isinstance(v, Keys) else v for v in values)
-            self.scope.names[node.id] = values
-        return values
-
-    def _concatenate(self, parts: list[Values], line: int) -> Values:
-        texts = [[value.text for value in part if isinstance(value, Text)] for part in parts]
-        return tuple(Text("".join(x), self.file.name, line) for x in islice(product(*texts), 64))
-
-    def _choice(self, node: ast.IfExp | ast.BoolOp) -> Values:
-        found = []
-        if isinstance(node, ast.IfExp):
-            self.value(node.test)
-            flag = self.condition(node.test)
-            for guards, branch in ((flag.if_true, node.body), (flag.if_false, node.orelse)):
-                with self.within(*guards):
-                    found.append(self.lasting(self.value(branch)))
-            return join(found)
-        with self.within():
-            for operand in node.values:
-                found.append(self.lasting(self.value(operand)))
-                flag = self.condition(operand)
-                self.guards += flag.if_true if isinstance(node.op, ast.And) else flag.if_false
-        return join(found)
-
-    def _comprehension(self, node: Comprehension) -> None:
-        first = self.value(node.generators[0].iter)
-        with self.within(scope=Scope(self.scope)):
-            for index, loop in enumerate(node.generators):
-                self.assign(loop.target, each(self.value(loop.iter) if index else first))
-                for test in loop.ifs:
-                    self.value(test)
-                    self.guards += self.condition(test).if_true
-            for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
-                self.value(part)
-
-    def peek(self, node: ast.expr) -> Values:
-        """What a dotted name stands for, with no use noted."""
-        if isinstance(node, ast.Attribute):
-            return self.attribute(self.peek(node.value), node.attr)
-        return self.lookup(node.id) if isinstance(node, ast.Name) else ()
-
-    def condition(self, test: ast.expr) -> Flag:
+    def condition(self, test: ast.expr) -> TruthValue:
         """The guards that a test puts on each of its two branches."""
-        if (typing := type_checking(test)) is not None:
-            return Flag((TYPING,), ()) if typing else Flag((), (TYPING,))
-        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            inner = self.condition(test.operand)
-            return Flag(inner.if_false, inner.if_true)
-        flags = [flag for node in ast.walk(test) for flag in self._flags(node)]
-        return Flag(
-            tuple(dict.fromkeys(guard for flag in flags for guard in flag.if_true)),
-            tuple(dict.fromkeys(guard for flag in flags for guard in flag.if_false)),
-        )
+        match type_checking(test), test:
+            case True, _:
+                return TruthValue((TYPE_CHECKING_GUARD,), ())
+            case False, _:
+                return TruthValue((), (TYPE_CHECKING_GUARD,))
+            case None, ast.UnaryOp(op=ast.Not(), operand=operand):
+                inner = self.condition(operand)
+                return TruthValue(inner.if_false, inner.if_true)
+        if_true: list[Guard] = []
+        if_false: list[Guard] = []
+        for node in ast.walk(test):
+            for truth in self._truth_values(node):
+                if_true += truth.if_true
+                if_false += truth.if_false
+        return TruthValue(tuple(dict.fromkeys(if_true)), tuple(dict.fromkeys(if_false)))
 
-    def _flags(self, node: ast.AST) -> list[Flag]:
-        if isinstance(node, ast.Call) and (guard := calls.feature_test(self, node)):
-            return [Flag((guard,), (guard,))]
-        if isinstance(node, ast.Call) and names_a_version(last_name(node)):
-            # Version(x) is as good as x, and version("other") is about another package.
-            named = {canonicalize_name(text_of(argument) or "") for argument in node.args}
-            if last_name(node).lower() != "version" or self.project.package in named:
-                return [Flag((VERSION,), (VERSION,))]
-        if not isinstance(node, ast.Name | ast.Attribute):
-            return []
-        values, name = self.peek(node), last_name(node)
-        foreign = any(isinstance(value, Ref) for value in values) and not self.ours(values)
-        plain = isinstance(node, ast.Name) or name.isupper() or bool(self.ours(values))
-        if names_a_version(name) and plain and not foreign:
-            return [Flag((VERSION,), (VERSION,))]
-        return [value for value in values if isinstance(value, Flag)]
-
-    def annotation(self, node: ast.expr | None, evaluated: bool) -> Values:
-        """Note the uses in an annotation, and return what the annotated name stands for."""
-        found: list[Values] = []
+    def annotation(self, node: ast.expr | None, is_run: bool) -> Values:
+        """Record the uses in an annotation, and return what the annotated name stands for."""
         if node is None:
             return ()
-        with self.within(*([] if evaluated and text_of(node) is None else [TYPING])):
+        guards = [] if is_run and string_of(node) is None else [TYPE_CHECKING_GUARD]
+        found = []
+        with self.within(*guards):
             for member in union_members(node):
-                for part in ast.walk(member):  # those parsed out of a string start at line 1
-                    if isinstance(part, ast.expr) and getattr(part, "lineno", 0) < node.lineno:
-                        part.lineno = node.lineno
+                _move_to_line(member, node.lineno)
                 if isinstance(member, ast.Subscript):
-                    self.value(member.slice)
+                    self.evaluate(member.slice)
                     member = member.value
-                if not isinstance(member, ast.Constant):
-                    found.append(instances(self.value(member)))
+                found.append(instances_of(self.evaluate(member)))
         return join(found)
 
     def assign(self, target: ast.expr, values: Values) -> None:
+        """Give values to the target of an assignment, a loop or a with statement."""
         match target:
             case ast.Name(id=name):
                 self.bind(name, values)
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                rows = [v for v in values if isinstance(v, Items) and len(v.items) == len(targets)]
-                for index, part in enumerate(targets):
-                    self.assign(part, join(row.items[index] for row in rows))
+                self._unpack(targets, values)
             case ast.Starred(value=inner):
                 self.assign(inner, ())
-            case ast.Attribute(value=holder, attr=name):
-                holders = self.value(holder)
-                for own in holders:
-                    if isinstance(own, Instance | Class):
-                        kept = tuple(v for v in self.lasting(values) if not isinstance(v, Keys))
-                        add_to((own.of if isinstance(own, Instance) else own).fields, name, kept)
-                written = tuple(ref.then(name) for ref in self.ours(holders))
-                self.record("write", written, target.lineno)
+            case ast.Attribute():
+                self._assign_attribute(target, values)
             case ast.Subscript(value=holder, slice=ast.Constant(value=str(key))):
-                self.value(holder)
-                calls.add_keys(self, holder, [key])
+                self.evaluate(holder)
+                self.add_keys(holder, [key])
             case _:
-                self.value(target)
+                self.evaluate(target)
+
+    def _evaluate_children(self, node: ast.AST) -> None:
+        for child in ast.iter_child_nodes(node):
+            self.evaluate(child)
+
+    def _dotted_name(self, node: ast.expr) -> Values:
+        """Evaluate ``a.b.c`` without recording its parts, so that it is one use and not three."""
+        if isinstance(node, ast.Attribute):
+            return self.attribute(self._dotted_name(node.value), node.attr)
+        if not isinstance(node, ast.Name):
+            return self.evaluate(node)
+        values = self.lookup(node.id)
+        if only(DictValue, values):  # whoever gets a dictionary may add to it
+            values = tuple(map(_with_more_keys, values))
+            self.scope.names[node.id] = values
+        return values
+
+    def _call(self, node: ast.Call) -> Values:
+        callees = self.evaluate(node.func)
+        given = {}
+        for argument in node.args:
+            given[argument] = self._positional_argument(argument)
+        for keyword in node.keywords:
+            if keyword.arg:
+                given[keyword.value] = self.evaluate(keyword.value)
+            else:
+                given[keyword.value] = self._unpacked_dictionary(keyword.value)
+        return read_call(self, node, callees, given)
+
+    def _positional_argument(self, node: ast.expr) -> Values:
+        if not isinstance(node, ast.Starred):
+            return self.evaluate(node)
+        values = self.evaluate(node.value)
+        if isinstance(node.value, ast.Tuple | ast.List):
+            return values
+        return ()  # a list may have grown since it was made
+
+    def _unpacked_dictionary(self, node: ast.expr) -> Values:
+        """What follows ``**``. Only a literal or a local dictionary has keys that are certain."""
+        if isinstance(node, ast.Name):
+            return self.scope.names.get(node.id) or self.evaluate(node)
+        values = self.evaluate(node)
+        if isinstance(node, ast.Attribute):
+            return ()
+        return values
+
+    def _concatenate(self, parts: list[ast.expr], line: int) -> Values:
+        choices = []
+        for part in parts:
+            choices.append(only(StringValue, self.evaluate(part)))
+        strings = []
+        for pieces in islice(product(*choices), MOST_VALUES):
+            text = "".join(piece.text for piece in pieces)
+            strings.append(StringValue(text, self.file.name, line))
+        return tuple(strings)
+
+    def _conditional(self, node: ast.IfExp) -> Values:
+        self.evaluate(node.test)
+        truth = self.condition(node.test)
+        found = []
+        for guards, branch in ((truth.if_true, node.body), (truth.if_false, node.orelse)):
+            with self.within(*guards):
+                found.append(self.with_conditions(self.evaluate(branch)))
+        return join(found)
+
+    def _and_or(self, node: ast.BoolOp) -> Values:
+        found = []
+        with self.within():  # each operand guards those after it
+            for operand in node.values:
+                found.append(self.with_conditions(self.evaluate(operand)))
+                truth = self.condition(operand)
+                self.guards += truth.if_true if isinstance(node.op, ast.And) else truth.if_false
+        return join(found)
+
+    def _lambda(self, node: ast.Lambda) -> None:
+        self._evaluate_children(node.args)
+        scope = NameScope(self.scope)
+        for part in ast.walk(node.args):
+            if isinstance(part, ast.arg):
+                scope.names[part.arg] = ()
+        with self.within(scope=scope):
+            self.evaluate(node.body)
+
+    def _comprehension(self, loops: list[ast.comprehension], results: list[ast.expr]) -> None:
+        iterable = self.evaluate(loops[0].iter)  # the first is evaluated in the outer scope
+        with self.within(scope=NameScope(self.scope)):
+            for loop in loops:
+                if loop is not loops[0]:
+                    iterable = self.evaluate(loop.iter)
+                self.assign(loop.target, items_of(iterable))
+                for test in loop.ifs:
+                    self.evaluate(test)
+                    self.guards += self.condition(test).if_true
+            for result in results:
+                self.evaluate(result)
+
+    def _truth_values(self, node: ast.AST) -> list[TruthValue]:
+        """What one part of a condition says about the package."""
+        if isinstance(node, ast.Call):
+            if guard := feature_check(self, node):
+                return [TruthValue((guard,), (guard,))]
+            if self._call_gives_version(node):
+                return [_VERSION_CHECK]
+        elif isinstance(node, ast.Name | ast.Attribute):
+            values = self.peek(node)
+            if self._name_holds_version(node, values):
+                return [_VERSION_CHECK]
+            return only(TruthValue, values)
+        return []
+
+    def _call_gives_version(self, node: ast.Call) -> bool:
+        name = last_name(node)
+        if name.lower() != "version":
+            return names_a_version(name)
+        # Version(x) is as good as x, and version("other") is about another package.
+        for argument in node.args:
+            if canonicalize_name(string_of(argument) or "") == self.program.package:
+                return True
+        return False
+
+    def _name_holds_version(self, node: ast.Name | ast.Attribute, values: Values) -> bool:
+        name = last_name(node)
+        if not names_a_version(name):
+            return False
+        if only(Reference, values):
+            return bool(self.in_package(values))
+        return isinstance(node, ast.Name) or name.isupper()
+
+    def _unpack(self, targets: list[ast.expr], values: Values) -> None:
+        rows = [row for row in only(SequenceValue, values) if len(row.items) == len(targets)]
+        for index, target in enumerate(targets):
+            self.assign(target, join(row.items[index] for row in rows))
+
+    def _assign_attribute(self, target: ast.Attribute, values: Values) -> None:
+        holders = self.evaluate(target.value)
+        kept = [value for value in self.with_conditions(values) if not isinstance(value, DictValue)]
+        for holder in holders:
+            if isinstance(holder, UserInstance):
+                add_values(holder.cls.fields, target.attr, kept)
+            elif isinstance(holder, UserClass):
+                add_values(holder.fields, target.attr, kept)
+        for reference in self.in_package(holders):
+            self.record("write", [reference.then(target.attr)], target.lineno)
 
 
-def each(values: Values) -> Values:
-    """What a loop over these values yields."""
-    return join(item for value in values if isinstance(value, Items) for item in value.items)
+def _with_more_keys(value: Value) -> Value:
+    return replace(value, more_keys=True) if isinstance(value, DictValue) else value
 
 
-def instances(classes: Values) -> Values:
-    return tuple(
-        Instance(cls) if isinstance(cls, Class) else cls.then(CALL).settled()
-        for cls in classes
-        if isinstance(cls, Class | Ref)
-    )
+def _move_to_line(annotation: ast.expr, line: int) -> None:
+    """Correct the lines of an annotation that was parsed out of a string, which start at 1."""
+    for node in ast.walk(annotation):
+        if isinstance(node, ast.expr) and getattr(node, "lineno", 0) < line:
+            node.lineno = line

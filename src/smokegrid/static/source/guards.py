@@ -3,60 +3,70 @@
 import ast
 import re
 
+from smokegrid.static.doubts import Doubt
 from smokegrid.static.syntax import elements, last_name
 from smokegrid.static.uses import Guard
 
-TYPING = Guard("only type checkers see it", typing=True)
-VERSION = Guard("it is behind a version check")
-ABSENCE = frozenset({"ImportError", "AttributeError"})
-OTHER_BASE = Guard("another base class may provide it", ABSENCE)
-OTHER_STAR = Guard("another wildcard import may provide it", ABSENCE)
-
+_ABSENCE_ERRORS = frozenset({"ImportError", "AttributeError"})
 _VERSION_WORD = re.compile(r"(?<![a-z])version|VERSION(?<!CONVERSION)|Version")
 
-
-def silent(how: str) -> Guard:
-    return Guard(f"{how} hides the failure", ABSENCE)
-
-
-def caught_by(handler: ast.ExceptHandler) -> frozenset[str]:
-    return frozenset(map(last_name, elements(handler.type)) if handler.type else ["BaseException"])
+TYPE_CHECKING_GUARD = Guard(Doubt("type-checking"))
+VERSION_GUARD = Guard(Doubt("version-check"))
+OTHER_BASE_GUARD = Guard(Doubt("other-base"), _ABSENCE_ERRORS)
+OTHER_WILDCARD_GUARD = Guard(Doubt("other-wildcard"), _ABSENCE_ERRORS)
 
 
-def try_guards(handlers: list[ast.ExceptHandler]) -> tuple[Guard, ...]:
-    """A handler that raises again, or exits, guards nothing."""
+def forgiving_call(function: str) -> Guard:
+    """The guard of a function that does not mind a missing name, such as ``hasattr``."""
+    return Guard(Doubt("forgiving-call", function), _ABSENCE_ERRORS)
+
+
+def try_guards(handlers: list[ast.ExceptHandler]) -> list[Guard]:
+    """The guards on the body of a try statement. A handler that raises or exits is none."""
     guards = []
     for handler in handlers:
-        if not _gives_up(handler.body[-1]):
-            caught = f" {ast.unparse(handler.type)}" if handler.type else ""
-            guards.append(Guard(f"'except{caught}' hides the failure", caught_by(handler)))
-    return tuple(guards)
+        if not _raises_or_exits(handler.body[-1]):
+            caught = ast.unparse(handler.type) if handler.type else ""
+            guards.append(Guard(Doubt("except-clause", caught), _caught_by(handler)))
+    return guards
 
 
-def _gives_up(last: ast.stmt) -> bool:
-    if isinstance(last, ast.If):
-        return bool(last.orelse) and _gives_up(last.body[-1]) and _gives_up(last.orelse[-1])
-    exits = isinstance(last, ast.Expr) and last_name(last.value) in ("exit", "_exit")
-    return exits or isinstance(last, ast.Raise)
-
-
-def with_guards(items: list[ast.withitem]) -> tuple[Guard, ...]:
-    return tuple(
-        Guard(f"{last_name(call)}() hides the failure", frozenset(map(last_name, call.args)))
-        for item in items
-        if isinstance(call := item.context_expr, ast.Call)
-        and last_name(call) in ("suppress", "raises", "assertRaises")
-    )
+def with_guards(items: list[ast.withitem]) -> list[Guard]:
+    """The guards on the body of a with statement, such as ``suppress(ImportError)``."""
+    guards = []
+    for item in items:
+        call = item.context_expr
+        name = last_name(call)
+        if isinstance(call, ast.Call) and name in ("suppress", "raises", "assertRaises"):
+            caught = frozenset(map(last_name, call.args))
+            guards.append(Guard(Doubt("forgiving-call", name), caught))
+    return guards
 
 
 def is_fallback(handler: ast.ExceptHandler, body: list[ast.stmt]) -> bool:
     """Whether a handler is the second way to do something that depends on the release."""
-    caught = caught_by(handler)
-    if caught & {"ModuleNotFoundError", "TypeError", *ABSENCE}:
+    caught = _caught_by(handler)
+    if caught & {"ModuleNotFoundError", "TypeError", *_ABSENCE_ERRORS}:
         return True
     imports = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in body)
     return imports and bool(caught & {"Exception", "BaseException"})
 
 
 def names_a_version(name: str) -> bool:
+    """Whether an identifier has the word "version" in it."""
     return bool(_VERSION_WORD.search(name))
+
+
+def _caught_by(handler: ast.ExceptHandler) -> frozenset[str]:
+    if handler.type is None:
+        return frozenset({"BaseException"})
+    return frozenset(map(last_name, elements(handler.type)))
+
+
+def _raises_or_exits(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(body=[*_, last], orelse=[*_, last_otherwise]):
+            return _raises_or_exits(last) and _raises_or_exits(last_otherwise)
+        case ast.Expr(value=value):
+            return last_name(value) in ("exit", "_exit")
+    return isinstance(statement, ast.Raise)

@@ -1,95 +1,106 @@
-"""Reading all of the user's files together, as they import from each other."""
+"""Reading all the files of a program together, as they import from each other."""
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from smokegrid.static.source.files import SourceFile
-from smokegrid.static.source.statements import Statements
-from smokegrid.static.source.values import Class, Function, Scope, Values
+from smokegrid.static.doubts import ParseFailure
+from smokegrid.static.files import SourceFile
+from smokegrid.static.source.statements import StatementReader
+from smokegrid.static.source.values import NameScope, UserClass, UserFunction, Values
 from smokegrid.static.syntax import UnparsableError, parse
-from smokegrid.static.uses import Path, Use
-
-
-@dataclass(frozen=True)
-class Unread:
-    file: str
-    line: int
-    cause: str
+from smokegrid.static.uses import DottedPath, Use
 
 
 def find_uses(
     files: list[SourceFile], package: str, roots: frozenset[str]
-) -> tuple[list[Use], list[Unread]]:
-    """Every use of the modules named ``roots``, and the files that could not be read."""
-    project = Project(files, package, roots)
-    # The first reading learns what is assigned to attributes and globals, and what is returned.
-    project.read([file for file in files if project.mentions_package(file)])
-    uses = project.read(files)
-    assigned = {use.path for use in uses if use.kind == "write"}  # these may be the user's own
-    uses = [
-        replace(x, guessed=True) if x.kind == "read" and x.path in assigned else x for x in uses
-    ]
-    return list(dict.fromkeys(uses)), list(project.unread.values())
+) -> tuple[list[Use], list[ParseFailure]]:
+    """Find every use of the top-level modules ``roots``, and the files that do not parse.
+
+    ``package`` is the distribution whose version checks count as guards.
+    """
+    reader = _ProgramReader(files, package, roots)
+    # The first pass learns what is assigned to attributes and globals, and what is returned.
+    reader.read([file for file in files if _mentions(file, roots)])
+    uses = reader.read(files)
+
+    assigned = {use.path for use in uses if use.kind == "write"}
+    for index, use in enumerate(uses):
+        if use.kind == "read" and use.path in assigned:  # the program may have added the name
+            uses[index] = replace(use, guessed=True)
+    return list(dict.fromkeys(uses)), list(reader.failures.values())
 
 
-class Project:
+def _mentions(file: SourceFile, roots: frozenset[str]) -> bool:
+    code = file.code.replace(b"\0", b"")  # UTF-16 too
+    return any(root.encode() in code for root in roots)
+
+
+class _ProgramReader:
+    """Reads each file once in a pass, and on demand when another imports from it."""
+
     def __init__(self, files: list[SourceFile], package: str, roots: frozenset[str]) -> None:
-        self.package, self.roots = package, roots
-        self.classes: dict[ast.AST, Class] = {}
-        self.functions: dict[ast.AST, Function] = {}
-        self.unread: dict[str, Unread] = {}
+        self.package = package
+        self.roots = roots
+        self.classes: dict[ast.AST, UserClass] = {}
+        self.functions: dict[ast.AST, UserFunction] = {}
+        self.failures: dict[str, ParseFailure] = {}
         self._trees: dict[str, ast.Module] = {}
-        self._scopes: dict[str, Scope] = defaultdict(Scope)
-        self._readers: dict[str, Statements] = {}
-        self._modules: dict[Path, list[SourceFile]] = defaultdict(list)
-        packages = {file.module for file in files if file.is_package}
-        for file in files:
-            parts = tuple(file.module.split("."))
-            for start in range(len(parts)):  # any folder that is not a package may be the root
-                if ".".join(parts[:start]) not in packages:
-                    self._modules[parts[start:]].append(file)
-
-    def mentions_package(self, file: SourceFile) -> bool:
-        code = file.code.replace(b"\0", b"")  # UTF-16 too
-        return any(root.encode() in code for root in self.roots)
+        self._assigned_globals: dict[str, dict[str, Values]] = defaultdict(dict)
+        self._readers: dict[str, StatementReader] = {}
+        self._modules = _by_import_name(files)
 
     def read(self, files: list[SourceFile]) -> list[Use]:
+        """Make one pass over the files."""
         self._readers = {}
         uses = []
         for file in files:
-            reader = self._top_level(file)
+            reader = self._read_top_level(file)
             try:
                 reader.read_functions()
             except RecursionError:
-                self._give_up(file, UnparsableError("it is nested too deeply"))
+                self.failures[file.name] = UnparsableError().in_file(file.name)
             uses += reader.uses
         return uses
 
-    def own(self, path: Path) -> Values | None:
+    def own_name(self, path: DottedPath) -> Values | None:
+        """What a dotted name stands for, if one of the program's own modules defines it."""
         files = self._modules.get(path[:-1], [])
         if len(files) != 1 or path[0] in self.roots:
             return None
-        scope = self._top_level(files[0]).scope.module
+        scope = self._read_top_level(files[0]).scope.module
         found = scope.find(path[-1])
         if found is not None or path in self._modules:
             return found
-        stars = [star for star in scope.stars if star.path[0] in self.roots]
-        return tuple(star.through_wildcard(path[-1]) for star in stars) or None
+        guesses = []
+        for module in scope.wildcards:
+            if module.path[0] in self.roots:
+                guesses.append(module.through_wildcard(path[-1]))
+        return tuple(guesses) or None
 
-    def _top_level(self, file: SourceFile) -> Statements:
-        if file.name not in self._readers:
-            scope = Scope(from_inside=self._scopes[file.name].from_inside)
-            reader = self._readers[file.name] = Statements(file, self, scope)
-            try:
-                if file.name not in self._trees:
-                    self._trees[file.name] = parse(file.code)
-                reader.read_top_level(self._trees[file.name])
-            except UnparsableError as error:
-                self._give_up(file, error)
-            except RecursionError:
-                self._give_up(file, UnparsableError("it is nested too deeply"))
-        return self._readers[file.name]
+    def _read_top_level(self, file: SourceFile) -> StatementReader:
+        if file.name in self._readers:
+            return self._readers[file.name]
+        scope = NameScope(assigned_inside=self._assigned_globals[file.name])
+        reader = self._readers[file.name] = StatementReader(file, self, scope)
+        try:
+            if file.name not in self._trees:
+                self._trees[file.name] = parse(file.code)
+            reader.read_top_level(self._trees[file.name])
+        except UnparsableError as error:
+            self.failures[file.name] = error.in_file(file.name)
+        except RecursionError:
+            self.failures[file.name] = UnparsableError().in_file(file.name)
+        return reader
 
-    def _give_up(self, file: SourceFile, error: UnparsableError) -> None:
-        self.unread[file.name] = Unread(file.name, error.line, error.explained)
+
+def _by_import_name(files: list[SourceFile]) -> dict[DottedPath, list[SourceFile]]:
+    """Each file under every name that it may have: any folder but a package may be the root."""
+    packages = {file.module for file in files if file.is_package}
+    modules = defaultdict(list)
+    for file in files:
+        parts = tuple(file.module.split("."))
+        for start in range(len(parts)):
+            if ".".join(parts[:start]) not in packages:
+                modules[parts[start:]].append(file)
+    return dict(modules)

@@ -1,75 +1,92 @@
-"""What a name in the user's code may stand for, and the scopes that hold names."""
+"""What a name in the program may stand for, and the scopes that hold names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Self, TypeVar
 
-from smokegrid.static.uses import Guard, Path
+from smokegrid.static.uses import CALL, DottedPath, Guard
 
-_MOST_VALUES = 64
+MOST_VALUES = 64  # for one name
 
 
 @dataclass(frozen=True)
-class Ref:
+class Reference:
     """Something imported, or reached from something imported. The fields are those of Use."""
 
-    path: Path
-    modules: int = 1
-    checked: int = 0
+    path: DottedPath
+    module_steps: int = 1
+    checked_steps: int = 0
     guessed: bool = False
     guards: tuple[Guard, ...] = ()
     starred: bool = False
 
-    def then(self, *steps: str) -> "Ref":
+    def then(self, *steps: str) -> Self:
+        """The reference that goes some steps further."""
         return replace(self, path=(*self.path, *steps))
 
-    def through_wildcard(self, name: str) -> "Ref":
+    def checked(self) -> Self:
+        """The same, after a use has been recorded for the whole path."""
+        return replace(self, checked_steps=len(self.path))
+
+    def called(self) -> Self:
+        """The result of calling it, which for a class is an instance."""
+        return self.then(CALL).checked()
+
+    def as_guess(self) -> Self:
+        return replace(self, guessed=True)
+
+    def through_wildcard(self, name: str) -> Self:
+        """A name that ``from module import *`` may have brought."""
         return replace(self.then(name), guessed=True, starred=True)
 
-    def settled(self) -> "Ref":
-        return replace(self, checked=len(self.path))
+    def guarded_by(self, *guards: Guard) -> Self:
+        return replace(self, guards=tuple(dict.fromkeys((*self.guards, *guards))))
 
 
 @dataclass(frozen=True)
-class Text:
+class StringValue:
+    """A string whose text is known, and where it was written."""
+
     text: str
     file: str
     line: int
 
 
 @dataclass(frozen=True)
-class Items:
+class SequenceValue:
     """A list or a tuple."""
 
     items: tuple["Values", ...]
 
 
 @dataclass(frozen=True)
-class Keys:
+class DictValue:
     """A dictionary that could be passed as keyword arguments."""
 
     keys: tuple[str, ...]
-    more: bool = False
+    more_keys: bool = False
 
 
 @dataclass(frozen=True)
-class Flag:
-    """A truth value that says something about the package: the guards of each branch."""
+class TruthValue:
+    """A condition that says something about the package: the guards that it puts on each branch."""
 
     if_true: tuple[Guard, ...]
     if_false: tuple[Guard, ...]
 
 
 @dataclass(eq=False)
-class Function:
-    """One of the user's functions."""
+class UserFunction:
+    """A function that the program defines."""
 
     is_property: bool = False
     returns: "Values" = ()
 
 
 @dataclass(eq=False)
-class Class:
-    """One of the user's classes."""
+class UserClass:
+    """A class that the program defines."""
 
     bases: "Values" = ()
     mixed_with: "Values" = ()  # bases that follow this class in its subclasses
@@ -77,79 +94,149 @@ class Class:
     fields: dict[str, "Values"] = field(default_factory=dict)  # assigned through self
     generated_init: bool = False
 
-    def lineage(self) -> Iterator["Class | Ref"]:
-        """This class and its bases, as far as the first that are not the user's."""
-        seen: set[Class | Ref] = set()
+    def ancestry(self) -> list["UserClass | Reference"]:
+        """This class and its bases, depth first, as far as the first that are imported."""
+        found: list[UserClass | Reference] = []
         waiting: list[Value] = [self]
         while waiting:
-            item = waiting.pop(0)
-            if isinstance(item, Class | Ref) and item not in seen:
-                seen.add(item)
-                yield item
-                waiting[:0] = item.bases if isinstance(item, Class) else ()
+            base = waiting.pop(0)
+            if isinstance(base, UserClass | Reference) and base not in found:
+                found.append(base)
+                if isinstance(base, UserClass):
+                    waiting[:0] = base.bases
+        return found
 
 
 @dataclass(frozen=True)
-class Instance:
-    of: Class
+class UserInstance:
+    """An instance of one of the program's classes."""
+
+    cls: UserClass
 
 
 @dataclass(frozen=True)
-class Super:
-    of: Class
+class SuperProxy:
+    """What ``super()`` gives in one of the program's classes."""
+
+    cls: UserClass
 
 
-Value = Ref | Text | Items | Keys | Flag | Function | Class | Instance | Super
+Value = (
+    Reference
+    | StringValue
+    | SequenceValue
+    | DictValue
+    | TruthValue
+    | UserFunction
+    | UserClass
+    | UserInstance
+    | SuperProxy
+)
 Values = tuple[Value, ...]
 """Everything that a name is known to be on some way through the code. Often nothing."""
-Names = dict[str, Values]
+
+ValuesByName = dict[str, Values]
+_ValueT = TypeVar("_ValueT", bound=Value)
 
 
-def join(groups: Iterable[Values]) -> Values:
-    return tuple(dict.fromkeys(value for group in groups for value in group))[:_MOST_VALUES]
+def only(kind: type[_ValueT], values: Iterable[Value]) -> list[_ValueT]:
+    """The values of one type."""
+    return [value for value in values if isinstance(value, kind)]
 
 
-def add_to(names: Names, name: str, values: Values) -> None:
+def join(groups: Iterable[Sequence[Value]]) -> Values:
+    """The values of all the groups, each once."""
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))[:MOST_VALUES]
+
+
+def items_of(values: Values) -> Values:
+    """What a loop over these values yields."""
+    items: list[Values] = []
+    for sequence in only(SequenceValue, values):
+        items += sequence.items
+    return join(items)
+
+
+def flatten(values: Values) -> Values:
+    """The values, with each tuple replaced by what is in it, as ``isinstance`` takes classes."""
+    groups = []
+    for value in values:
+        if isinstance(value, SequenceValue):
+            groups.append(flatten(join(value.items)))
+        else:
+            groups.append((value,))
+    return join(groups)
+
+
+def keys_of(values: Values) -> list[str]:
+    """The known keys of the dictionaries among the values."""
+    keys: list[str] = []
+    for dictionary in only(DictValue, values):
+        keys += dictionary.keys
+    return keys
+
+
+def instances_of(classes: Values) -> Values:
+    """An instance of each value that may be a class."""
+    instances: list[Value] = []
+    for cls in classes:
+        if isinstance(cls, UserClass):
+            instances.append(UserInstance(cls))
+        elif isinstance(cls, Reference):
+            instances.append(cls.called())
+    return tuple(instances)
+
+
+def add_values(names: ValuesByName, name: str, values: Sequence[Value]) -> None:
+    """Add to what a name may stand for."""
     names[name] = join([names.get(name, ()), values])
 
 
-def merge(branches: list[Names]) -> Names:
+def merge_branches(branches: list[ValuesByName]) -> ValuesByName:
     """The names after any one of several branches has run."""
     merged = dict(branches[0])
     for branch in branches[1:]:
         for name, values in branch.items():
             if merged.get(name) is not values:
-                add_to(merged, name, values)
+                add_values(merged, name, values)
     return merged
 
 
 @dataclass(eq=False)
-class Scope:
-    parent: "Scope | None" = None
-    names: Names = field(default_factory=dict)
-    owner: Class | None = None  # the class whose body or method this is
+class NameScope:
+    """The names of a module, a class body or a function."""
+
+    parent: "NameScope | None" = None
+    names: ValuesByName = field(default_factory=dict)
+    owner: UserClass | None = None  # the class whose body or method this is
     is_class_body: bool = False
-    function: Function | None = None
-    outer: dict[str, "Scope"] = field(default_factory=dict)  # global and nonlocal names
-    from_inside: Names = field(default_factory=dict)  # assigned through global or nonlocal
-    stars: list[Ref] = field(default_factory=list)
+    function: UserFunction | None = None
+    outer_names: dict[str, "NameScope"] = field(default_factory=dict)  # global and nonlocal
+    assigned_inside: ValuesByName = field(default_factory=dict)  # through global or nonlocal
+    wildcards: list[Reference] = field(default_factory=list)  # the modules of ``import *``
 
     @property
-    def module(self) -> "Scope":
+    def module(self) -> "NameScope":
+        """The outermost scope."""
         return self.parent.module if self.parent else self
 
     @property
-    def enclosing(self) -> "Scope":
-        """What a function that is defined here can see: never a class's body."""
-        return self.parent.enclosing if self.is_class_body and self.parent else self
+    def enclosing(self) -> "NameScope":
+        """What a function that is defined here can see, which is never a class's body."""
+        if self.is_class_body and self.parent:
+            return self.parent.enclosing
+        return self
 
     def find(self, name: str) -> Values | None:
-        if name in self.names or name in self.from_inside:
-            return join([self.names.get(name, ()), self.from_inside.get(name, ())])
-        above = self.outer.get(name) or self.parent
-        return above.enclosing.find(name) if above else None
+        """What a name stands for here, or None if no scope binds it."""
+        if name in self.names or name in self.assigned_inside:
+            return join([self.names.get(name, ()), self.assigned_inside.get(name, ())])
+        above = self.outer_names.get(name) or self.parent
+        if above is None:
+            return None
+        return above.enclosing.find(name)
 
     def bind(self, name: str, values: Values) -> None:
         self.names[name] = values
-        if name in self.outer:
-            add_to(self.outer[name].from_inside, name, values)
+        if name in self.outer_names:
+            add_values(self.outer_names[name].assigned_inside, name, values)

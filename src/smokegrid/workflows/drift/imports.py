@@ -1,35 +1,40 @@
-"""The uses as the ``imports`` of a matrix."""
+"""Turning a program's uses into the ``imports`` of a matrix."""
 
-import json
-
-from smokegrid.static.release.api import Api
-from smokegrid.static.release.things import Class, Function, Missing, Module
+from smokegrid.static.api.reader import ApiReader
+from smokegrid.static.api.symbols import ClassSymbol, FunctionSymbol, MissingSymbol, ModuleSymbol
 from smokegrid.static.uses import CALL, Use
 
 
-def import_specs(uses: list[Use], api: Api) -> list[str]:
+def import_specs(uses: list[Use], api: ApiReader) -> list[str]:
     """What the code needs without a guard, as far as importing can test it and ``api`` has it."""
-    specs = set(filter(None, (_spec(use, api) for use in uses if not use.guards)))
-    implied = {spec[:end] for spec in specs for end, mark in enumerate(spec) if mark in ".:"}
+    specs = set()
+    for use in uses:
+        if not use.guards and (spec := _import_spec(use, api)):
+            specs.add(spec)
+    implied = set()
+    for spec in specs:
+        for position, character in enumerate(spec):
+            if character in ".:":
+                implied.add(spec[:position])
     return sorted(specs - implied)
 
 
-def as_toml(specs: list[str]) -> str:
-    lines = [f"  {json.dumps(spec, ensure_ascii=False)}," for spec in specs]
-    return "\n".join(["imports = [", *lines, "]"])
-
-
-def _spec(use: Use, api: Api) -> str | None:
-    trail = api.follow(use)
-    if isinstance(trail[-1], Missing) or use.checked >= len(use.path) or CALL in use.path:
+def _import_spec(use: Use, api: ApiReader) -> str | None:
+    """A use as ``module`` or ``module:attribute``."""
+    path = use.path
+    steps = api.follow(use)
+    if isinstance(steps[-1], MissingSymbol) or use.checked_steps >= len(path) or CALL in path:
         return None
-    start = use.modules
-    while start < len(trail) and trail[start] == Module(".".join(use.path[: start + 1])):
-        start += 1
-    names = list(use.path[start : start + 1])
-    # Of a class's members, fields exist only on instances.
-    for step in range(start + 1, len(trail)):
-        if not (isinstance(trail[step - 1], Class) and isinstance(trail[step], Class | Function)):
-            break
-        names.append(use.path[step])
-    return ":".join(filter(None, (".".join(use.path[:start]), ".".join(names))))
+    split = use.module_steps
+    while split < len(steps) and steps[split] == ModuleSymbol(".".join(path[: split + 1])):
+        split += 1
+    module = ".".join(path[:split])
+    if split == len(path):
+        return module
+
+    end = split + 1
+    while end < len(steps) and isinstance(steps[end - 1], ClassSymbol):
+        if not isinstance(steps[end], ClassSymbol | FunctionSymbol):
+            break  # a field may exist only on instances
+        end += 1
+    return f"{module}:{'.'.join(path[split:end])}"

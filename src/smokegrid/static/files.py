@@ -1,0 +1,96 @@
+"""The sets of files that can be read: a wheel's, or those of installed distributions."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from smokegrid.model.errors import UndecidedError
+from smokegrid.packages.installed import InstalledPackages
+from smokegrid.packages.modules import Module
+from smokegrid.packages.wheels import Wheel
+
+
+class ModuleFiles(Protocol):
+    """Modules, and the files that they are made of."""
+
+    modules: Mapping[str, Module]
+
+    def read(self, path: str) -> bytes:
+        """The content of a file that one of the modules names. Raises UndecidedError."""
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Prepare for reading these files."""
+
+    def checksum(self, path: str) -> int:
+        """The CRC-32 of a file, if possible without reading it."""
+
+
+class WheelFiles:
+    """The modules in a wheel, on disk or on a server."""
+
+    def __init__(self, wheel: Wheel) -> None:
+        self._wheel = wheel
+        self.modules: Mapping[str, Module] = wheel.modules
+
+    def read(self, path: str) -> bytes:
+        return self._wheel.read(path)
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._wheel.prefetch(paths)
+
+    def checksum(self, path: str) -> int:
+        return self._wheel.members[path].crc
+
+
+class InstalledFiles:
+    """The modules of some of an environment's distributions, taken together."""
+
+    def __init__(self, installed: InstalledPackages, names: Iterable[str]) -> None:
+        modules: dict[str, Module] = {}
+        self._site_of: dict[str, Path] = {}
+        for name in names:
+            for dotted, module in installed.modules_of(name).items():
+                earlier = modules.get(dotted)
+                # Several distributions list a shared package, and one of them has its __init__.
+                if earlier and (earlier.source or earlier.compiled):
+                    module = replace(earlier, stub=earlier.stub or module.stub)
+                modules[dotted] = module
+                for path in (module.source, module.stub):
+                    if path:
+                        self._site_of.setdefault(path, installed.site_of(name))
+        self.modules: Mapping[str, Module] = modules
+
+    def read(self, path: str) -> bytes:
+        try:
+            return (self._site_of[path] / path).read_bytes()
+        except OSError as error:
+            raise UndecidedError(f"cannot read {path}: {error.strerror}") from error
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Files on disk need no preparation."""
+
+    def checksum(self, path: str) -> int:
+        return zlib.crc32(self.read(path))
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """One file of the program whose uses are to be found."""
+
+    name: str  # as findings show it
+    module: str
+    is_package: bool
+    code: bytes
+
+
+def source_files(files: ModuleFiles) -> list[SourceFile]:
+    """Read every module that has source code."""
+    files.prefetch(module.source for module in files.modules.values() if module.source)
+    found = []
+    for name, module in files.modules.items():
+        if module.source:
+            code = files.read(module.source)
+            found.append(SourceFile(module.source, name, module.is_package, code))
+    return found

@@ -1,1 +1,0 @@
-"""Reading what a release offers, without installing it or running any of its code."""

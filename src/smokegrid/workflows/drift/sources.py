@@ -1,0 +1,89 @@
+"""Loading a program's source from files, folders, wheels and released distributions."""
+
+import os
+from pathlib import Path
+
+from packaging.version import Version
+
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.values import parse_requirement
+from smokegrid.packages.index import File
+from smokegrid.packages.settings import Settings
+from smokegrid.packages.wheels import Wheel
+from smokegrid.static.files import SourceFile, WheelFiles, source_files
+from smokegrid.workflows.drift.releases import PackageReleases
+
+_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+
+
+def load_sources(sources: list[str], settings: Settings) -> list[SourceFile]:
+    """Read the Python files of each path or ``name==version``."""
+    files = {}
+    for source in sources:
+        found = _load(source, settings)
+        if not found:
+            raise BadInputError(f"{source}: there is no Python file in it")
+        for file in found:
+            files[file.name] = file
+    return list(files.values())
+
+
+def _load(source: str, settings: Settings) -> list[SourceFile]:
+    path = Path(source)
+    if source and path.is_dir():
+        return list(map(_read_file, _python_files(path)))
+    if path.is_file():
+        if path.suffix == ".whl":
+            return source_files(WheelFiles(Wheel(File.at(path), settings)))
+        if path.suffix == ".ipynb":
+            raise BadInputError(f"{source}: notebooks are not read; export it as a .py file")
+        return [_read_file(path)]
+    if "==" in source:
+        return _load_release(source, settings)
+    raise BadInputError(f"{source!r} is not a file, a folder or a release such as 'name==1.0'")
+
+
+def _load_release(source: str, settings: Settings) -> list[SourceFile]:
+    requirement = parse_requirement(source)
+    match list(requirement.specifier):
+        case [pin] if pin.operator == "==" and "*" not in pin.version:
+            releases = PackageReleases(requirement.name, settings)
+            return source_files(releases.open(releases.find(Version(pin.version))))
+    raise BadInputError(f"{source!r} is not one release, such as 'name==1.0'")
+
+
+def _python_files(top: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise BadInputError(f"{error.filename}: cannot read it: {error.strerror}")
+
+    paths = []
+    for folder, subfolders, names in os.walk(top, onerror=refuse):
+        subfolders[:] = sorted(name for name in subfolders if not _is_skipped(Path(folder, name)))
+        for name in sorted(names):
+            if name.endswith(".py") and Path(folder, name).is_file():
+                paths.append(Path(folder, name))
+    return paths
+
+
+def _is_skipped(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _SKIPPED_FOLDERS:
+        return True
+    return any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+
+
+def _read_file(path: Path) -> SourceFile:
+    try:
+        code = path.read_bytes()
+    except OSError as error:
+        raise BadInputError(f"{path}: cannot read it: {error.strerror}") from error
+    # Where the import root lies is not known, so the module's name is the whole path.
+    absolute = Path(os.path.abspath(path))
+    is_package = absolute.stem == "__init__"
+    parts = list(absolute.parent.parts[1:])
+    if not is_package:
+        parts.append(absolute.stem)
+    module = ".".join(part.replace(".", "_") for part in parts)
+    if absolute.is_relative_to(Path.cwd()):
+        path = absolute.relative_to(Path.cwd())
+    return SourceFile(path.as_posix(), module, is_package, code)
