@@ -110,6 +110,8 @@ class ResultCache:
 
     def _entry(self, case: Case, plan: InstallPlan) -> CacheEntry:
         probes, variables = case.probes, host_variables(case.probes)
+        if variables.get("CUDA_VISIBLE_DEVICES", "").isdecimal():
+            variables["CUDA_VISIBLE_DEVICES"] = "0"  # Ray varies it; the host has the GPU's kind
         folders = os.pathsep.join(variables.get(name, "") for name in SEARCH_PATHS)
         key = digest(
             harness_digest(),

@@ -31,7 +31,7 @@ def portable_files(probes: Probes) -> set[Path]:
 def common_folder(probes: Probes) -> Path:
     """The deepest folder that holds all of ``portable_files``."""
     parents = [path.parent for path in (*probes.files, *probes.inputs)]
-    return Path(os.path.commonpath(parents or ["/"]))
+    return Path(os.path.commonpath(parents or [Path("/")]))
 
 
 def with_paths(probes: Probes, change: Callable[[Path], Path]) -> Probes:
