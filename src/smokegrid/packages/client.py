@@ -198,7 +198,7 @@ class _UvAdapter(HTTPAdapter):
     def proxy_manager_for(self, proxy: str, **proxy_kwargs: Any) -> Any:
         if proxy.startswith("https:"):
             proxy_kwargs["proxy_ssl_context"] = self._verifying_context
-        return super().proxy_manager_for(proxy, **proxy_kwargs)  # type: ignore[no-untyped-call]
+        return super().proxy_manager_for(proxy, **proxy_kwargs)
 
     @cached_property
     def _verifying_context(self) -> ssl.SSLContext:
