@@ -71,3 +71,9 @@ def test_the_cache_is_cleaned_by_its_former_names_too(remote, tmp_path, part):
     (tmp_path / "cache" / "drift" / "old").mkdir(parents=True)
     assert main(["cache", "clean", part]) == 0
     assert list((tmp_path / "cache").glob("*/*")) == []
+
+
+def test_a_server_that_is_down_is_named_as_the_cause(remote, index):
+    index.close()
+    with pytest.raises(UndecidedError, match=r"cannot read big-1.0.*\] Connection refused$"):
+        Wheel(remote, Settings.load())

@@ -15,7 +15,6 @@ from packaging.version import InvalidVersion, Version
 from smokegrid.model.case import Local
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import ABSENT
-from smokegrid.model.text import without_credentials
 
 PLATFORMS = ("linux-x86_64", "linux-aarch64", "macos-arm64", "macos-x86_64")
 
@@ -168,4 +167,6 @@ def check_address(address: str) -> None:
     try:
         _ = urlsplit(address).port
     except ValueError:
-        raise BadInputError(f"{without_credentials(address)!r} is not a valid address") from None
+        shown = re.sub(r"(?<=://).*@", "", address)  # the fault may be a "/" in the password
+        hint = "; percent-encode any / # or ? in its login" if shown != address else ""
+        raise BadInputError(f"{shown!r} is not a valid address{hint}") from None

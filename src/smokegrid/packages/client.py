@@ -17,9 +17,9 @@ import certifi
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
-from urllib3.exceptions import InsecureRequestWarning, InvalidHeader
+from urllib3.exceptions import ConnectTimeoutError, InsecureRequestWarning, InvalidHeader
 
-from smokegrid.model.errors import UndecidedError
+from smokegrid.model.errors import BadInputError
 from smokegrid.model.text import one_line, without_addresses, without_credentials, without_paths
 from smokegrid.packages.logins import Logins, without_login
 from smokegrid.packages.settings import Settings
@@ -105,18 +105,23 @@ def http_client(settings: Settings) -> HttpClient:
 
 def explain(error: BaseException, settings: Settings) -> str:
     """Why a request or a read failed, on one line, with no credential, address or local path."""
-    cause = error
-    if isinstance(error, requests.RequestException):  # the outer layers repeat the address
-        *_, cause = _causes(error)
+    cause, causes = error, list(_causes(error))
+    if any(isinstance(layer, requests.RequestException) for layer in causes):
+        cause = causes[-1]  # the outer layers repeat the address
     text = str(cause)
     if isinstance(cause, ssl.SSLCertVerificationError):
         text = (
             f"the server's certificate is not trusted ({cause.verify_message}); "
             "name its authority with SSL_CERT_FILE, or set UV_SYSTEM_CERTS=1"
         )
-    elif isinstance(error, requests.exceptions.ProxyError):
+    elif any(isinstance(layer, requests.exceptions.ProxyError) for layer in causes):
         text = f"the proxy failed: {text}"
     return one_line(without_paths(without_addresses(without_credentials(text, settings.secrets))))
+
+
+def is_unreachable(error: BaseException) -> bool:
+    """Whether a request failed because no connection could be made at all."""
+    return any(isinstance(cause, ConnectTimeoutError) for cause in _causes(error))
 
 
 class _BoundedRetry(Retry):
@@ -256,7 +261,7 @@ def _number(settings: Settings, default: int, *variables: str) -> int:
     for variable in variables:
         if text := settings.environ.get(variable):
             if not text.isdecimal():
-                raise UndecidedError(f"{variable} must be a whole number, not {text!r}")
+                raise BadInputError(f"{variable} must be a whole number, not {text!r}")
             return int(text)
     return default
 
@@ -282,7 +287,10 @@ def _is_insecure_host(url: str, settings: Settings) -> bool:
             scheme, host, port = entry.get("scheme"), entry.get("host"), entry.get("port")
         else:
             named = urlsplit(entry if "://" in entry else f"//{entry}")
-            scheme, host, port = named.scheme, named.hostname, named.port
+            try:
+                scheme, host, port = named.scheme, named.hostname, named.port
+            except ValueError:
+                raise BadInputError(f"the insecure host {entry!r} has no valid port") from None
         same_port = port in (None, parts.port or 443)
         if host == parts.hostname and same_port and scheme in (None, "", parts.scheme):
             return True

@@ -6,6 +6,7 @@ import netrc
 import os
 import re
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit, urlunsplit
@@ -15,6 +16,8 @@ from smokegrid.packages.uv import run_uv
 from smokegrid.system.processes import capture
 
 Origin = tuple[str, str | None, int | None]
+
+_LOOKUP_LIFETIME = 300  # seconds; a keyring may give tokens that expire
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,14 @@ class LoginScope:
 
 
 class Logins:
-    """Gives the Authorization headers to try for an address. None leaves its own server."""
+    """Gives the Authorization headers to try for an address. A login stays with its server."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._indexes = [index for index in settings.known_indexes if index.url != DEFAULT]
         self._given: dict[Origin, str] = {}  # the last password that was used on each server
         self._accepted: dict[LoginScope, str] = {}
-        self._looked_up: dict[LoginScope, str | None] = {}
+        self._looked_up: dict[LoginScope, tuple[float, str | None]] = {}
         self._lock = threading.Lock()
 
     def headers_for(self, url: str) -> Iterator[str | None]:
@@ -106,17 +109,20 @@ class Logins:
         return LoginScope(_origin(url), holders[0] if holders else None, login)
 
     def _stored(self, url: str, scope: LoginScope) -> str | None:
-        """Ask netrc, uv's credential store and the keyring, once for each scope."""
+        """Ask netrc, uv's credential store and the keyring. Each scope keeps its answer a while."""
         with self._lock:
-            if scope not in self._looked_up:
-                user = scope.login[0] if scope.login else ""
-                service = without_login(scope.index.url if scope.index else url)
-                self._looked_up[scope] = (
-                    self._from_netrc(service, user)
-                    or self._from_uv_store(service, user)
-                    or self._from_keyring(service, user, _policy(scope.index))
-                )
-            return self._looked_up[scope]
+            expiry, header = self._looked_up.get(scope, (0, None))
+            if time.monotonic() < expiry:
+                return header
+            user = scope.login[0] if scope.login else ""
+            service = without_login(scope.index.url if scope.index else url)
+            header = (
+                self._from_netrc(service, user)
+                or self._from_uv_store(service, user)
+                or self._from_keyring(service, user, _policy(scope.index))
+            )
+            self._looked_up[scope] = (time.monotonic() + _LOOKUP_LIFETIME, header)
+            return header
 
     def _from_netrc(self, url: str, user: str) -> str | None:
         file = self._settings.environ.get("NETRC") or os.path.expanduser("~/.netrc")
@@ -164,6 +170,7 @@ class Logins:
 
 
 def without_login(url: str) -> str:
+    """An address with its user name and password removed."""
     parts = urlsplit(url)
     return urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2]))
 

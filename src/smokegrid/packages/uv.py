@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import tomli_w
@@ -20,6 +21,7 @@ from smokegrid.packages.settings import Settings
 from smokegrid.system.processes import capture
 
 UV = find_uv_bin()  # now, since sysconfig is not safe to start up in two threads at once
+_FIXED_VARIABLES = {"UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
 
 
 class UvError(UndecidedError):
@@ -42,7 +44,7 @@ def run_uv(
         config_path = f"/dev/fd/{config.fileno()}"
         done = capture(
             [UV, f"--config-file={config_path}", "--color=never", "--no-progress", *arguments],
-            env={**settings.environ, **_FIXED, **(env or {})},
+            env={**settings.environ, **_FIXED_VARIABLES, **(env or {})},
             cwd=Path("/"),
             stdin=stdin,
             pass_fds=[config.fileno()],
@@ -61,12 +63,10 @@ def source_flags(settings: Settings) -> list[str]:
 
 def summarise(words: str) -> str:
     """uv's error on one line: what failed, its deepest cause, and any hint."""
-    lines = [line.strip() for line in words.splitlines()]
-    errors, causes, hints = (
-        [line.partition(": ")[2] for line in lines if line.startswith(start)]
-        for start in ("error:", ("cause:", "Caused by:"), "hint:")
-    )
-    return one_line(": ".join([*errors[:1], *causes[-1:], *hints[:1]]) or words, 500)
-
-
-_FIXED = {"UV_NO_WRAP": "1", "UV_PYTHON_DOWNLOADS": "never"}
+    found: dict[str, list[str]] = defaultdict(list)
+    for line in words.splitlines():
+        label, _, text = line.strip().partition(": ")
+        found[label].append(text)
+    causes = found["cause"] or found["Caused by"]
+    parts = [*found["error"][:1], *causes[-1:], *found["hint"][:1]]
+    return one_line(": ".join(parts) or words, 500)

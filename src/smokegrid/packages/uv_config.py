@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.text import without_credentials
+from smokegrid.model.text import one_line, without_credentials
 from smokegrid.system.files import read_text
 
 log = logging.getLogger(__name__)
@@ -65,6 +65,7 @@ def read_uv_config(folder: Path) -> Config:
     top: Config = {}
     pip: Config = {}
     for file, table in _config_tables(folder):
+        log.debug("reading uv settings from %s", one_line(str(file)))
         _add_weaker(top, _used_keys(table, file))
         _add_weaker(pip, _used_keys(table.get("pip", {}), file))
     _add_weaker(pip, top)

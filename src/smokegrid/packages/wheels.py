@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from packaging.metadata import RawMetadata, parse_email
 from urllib3.exceptions import HTTPError
 
 from smokegrid.model.errors import UndecidedError
-from smokegrid.packages.client import explain, http_client
+from smokegrid.packages.client import explain, http_client, is_unreachable
 from smokegrid.packages.index import File
 from smokegrid.packages.modules import Module, list_modules, pth_folders
 from smokegrid.packages.settings import Settings
@@ -38,6 +38,7 @@ _READ_ERRORS = (
     NotImplementedError,  # an unknown compression method
     UnicodeDecodeError,  # of a member's name
     HTTPError,
+    remotezip.RemoteZipError,
     struct.error,
     zipfile.BadZipFile,
     zlib.error,
@@ -118,17 +119,18 @@ class Wheel:
     def _list_by_range(self) -> dict[str, WheelMember] | None:
         """The members, or None if the server serves no ranges."""
         for suffix_range in (True, False):  # some servers take only ranges from the start
-            # If the fault is not with ranges, the download will name it.
-            with (
-                suppress(remotezip.RemoteZipError, zipfile.BadZipFile, HTTPError),
-                remotezip.RemoteZip(
+            try:
+                with remotezip.RemoteZip(
                     self.file.url,
                     session=http_client(self._settings),
                     support_suffix_range=suffix_range,
                     allow_redirects=True,
-                ) as archive,
-            ):
-                return _members_of(archive)
+                ) as archive:
+                    return _members_of(archive)
+            except (remotezip.RemoteZipError, zipfile.BadZipFile, HTTPError, OSError) as error:
+                # If any other fault is not with ranges, the download will name it.
+                if is_unreachable(error):
+                    raise
         return None
 
     def _fetch_member(self, name: str) -> bytes:
