@@ -7,7 +7,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit, urlunsplit
 
@@ -125,14 +125,8 @@ class Logins:
             return header
 
     def _from_netrc(self, url: str, user: str) -> str | None:
-        file = self._settings.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-        try:
-            entry = netrc.netrc(file).authenticators(urlsplit(url).hostname or "")
-        except (OSError, ValueError, netrc.NetrcParseError):  # uv goes on without it too
-            return None
-        if not entry or user not in ("", entry[0]):
-            return None
-        return _basic(entry[0], entry[2])
+        login = netrc_login(url, user, self._settings.environ)
+        return _basic(*login) if login else None
 
     def _from_uv_store(self, url: str, user: str) -> str | None:
         """What ``uv auth login`` saved. uv is asked, since the store's format is its own."""
@@ -167,6 +161,18 @@ class Logins:
             if not done.returncode and len(lines) >= 2:
                 return _basic(lines[0], lines[1])
         return None
+
+
+def netrc_login(url: str, user: str, environ: Mapping[str, str]) -> tuple[str, str] | None:
+    """The user name and password that netrc has for an address. ``user`` may be empty."""
+    file = os.path.expanduser(environ.get("NETRC") or "~/.netrc")
+    try:
+        entry = netrc.netrc(file).authenticators(urlsplit(url).hostname or "")
+    except (OSError, ValueError, netrc.NetrcParseError):  # uv goes on without it too
+        return None
+    if not entry or user not in ("", entry[0]):
+        return None
+    return entry[0], entry[2]
 
 
 def without_login(url: str) -> str:

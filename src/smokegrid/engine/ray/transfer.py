@@ -4,17 +4,15 @@ A task lists the files by their hashes. The node takes those that it lacks from 
 and then puts its own paths in the place of the driver's.
 """
 
-import netrc
 import os
 import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from filelock import FileLock
 from msgspec import structs
@@ -24,6 +22,7 @@ from smokegrid.engine.probing.portable import common_folder, portable_files, wit
 from smokegrid.engine.probing.variables import host_variables
 from smokegrid.model.case import Case, Exact, Existing, LockedPackage, Probes, Resolve, Sources
 from smokegrid.model.errors import BadInputError, UndecidedError
+from smokegrid.packages.logins import netrc_login
 from smokegrid.packages.settings import DEFAULT, Index, Settings, local_path
 from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.cache import cache_dir
@@ -300,10 +299,7 @@ def _with_netrc_login(url: str) -> str:
     parts = urlsplit(url)
     if url == DEFAULT or not parts.hostname or parts.password:
         return url
-    with suppress(OSError, netrc.NetrcParseError):
-        logins = netrc.netrc(os.path.expanduser(os.environ.get("NETRC") or "~/.netrc"))
-        found = logins.authenticators(parts.hostname)
-        if found and parts.username in (None, found[0]):
-            login = f"{quote(found[0], safe='')}:{quote(found[2] or '', safe='')}"
-            return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
-    return url
+    if not (found := netrc_login(url, unquote(parts.username or ""), os.environ)):
+        return url
+    login = ":".join(quote(part, safe="") for part in found)
+    return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
