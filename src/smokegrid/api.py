@@ -15,13 +15,13 @@ from smokegrid.model.errors import BadInputError, SmokegridError, UndecidedError
 from smokegrid.model.results import CellResult, Results
 from smokegrid.model.selectors import Selector
 from smokegrid.reports.publish import publish
-from smokegrid.results.gate import Decision, decide, stored_policy
+from smokegrid.results.gate import Decision, Gate, stored_policy
 from smokegrid.results.store import load_results
 from smokegrid.system.fields import as_word, at
 from smokegrid.system.files import check_out_folder
 from smokegrid.system.host import this_platform
-from smokegrid.workflows.gate import with_demands
-from smokegrid.workflows.run import run_matrix
+from smokegrid.workflows.gate import check_baseline, with_demands
+from smokegrid.workflows.run import earlier_results, run_matrix, with_earlier_evidence
 
 __all__ = [
     "BadInputError",
@@ -55,6 +55,7 @@ def run(
     """Install and probe the cells of a matrix file, a bundle or a bundled matrix.
 
     The arguments are those of ``smokegrid run``. No report is written unless ``out`` is given.
+    The report may keep another host's earlier evidence; what is returned is this run's alone.
     """
     name, chosen = os.fspath(matrix), Selector.parse(only)
     if jobs is not None and jobs < 1:
@@ -70,7 +71,7 @@ def run(
     with Engine(options) as engine:
         results = run_matrix(engine, loaded, chosen, Shard.parse(shard) if shard else None)
     if out is not None:
-        publish(results, Path(out))
+        publish(with_earlier_evidence(results, earlier_results(Path(out))), Path(out))
     return results
 
 
@@ -81,6 +82,8 @@ def gate(
     baseline: Results | PathLike | None = None,
     require_probes: str | Iterable[str] = (),
     require_level: str | None = None,
+    only_new: bool = False,
+    skip_conflicts: bool = False,
 ) -> Decision:
     """Say whether results allow a release. The decision's ``status`` is the command's exit status.
 
@@ -91,7 +94,11 @@ def gate(
     with at("require_level"):
         level = as_word(require_level, LEVELS) if require_level else None
     policy = with_demands(stored_policy(loaded.matrix), Selector.parse(supported), probes, level)
-    return decide(loaded, policy, None if baseline is None else _as_results(baseline))
+    earlier = None
+    if baseline is not None:
+        check_baseline(results, baseline)
+        earlier = _as_results(baseline)
+    return Gate(policy, earlier, only_new, skip_conflicts).decide(loaded)
 
 
 def load(path: PathLike) -> Results:

@@ -1,5 +1,9 @@
+import json
+
 import pytest
-from support.verdicts import call, cell, probe, save
+from support.verdicts import call, cell, probe, results, save
+
+import smokegrid
 
 MIXED = [cell("pass", "1.0"), cell("pass", "1.5"), cell("fail", "2.0")]
 
@@ -271,3 +275,178 @@ def test_github_gets_a_summary_and_annotations_in_which_text_stays_text(gate, la
     assert summary.startswith("earlier\n## Gate failed")
     assert "<script>" not in summary
     assert "\x1b" not in said + summary
+
+
+@pytest.mark.parametrize(
+    ("left_out", "supported", "status"),
+    [
+        ({"lib": "2.0"}, [], 3),
+        ({"lib": "2.0"}, ["lib>=1"], 3),
+        ({"lib": "2.0"}, ["python==3.12"], 3),
+        ({"lib": "2.0"}, ["lib<2"], 0),
+        ({"lib": None}, ["lib"], 0),
+        ({"python": "3.11"}, ["lib<2"], 3),
+        ({"python": "3.11"}, ["lib<2", "python>=3.12"], 0),
+        ({}, ["lib<2"], 3),
+    ],
+)
+def test_versions_that_flags_left_out_stop_the_sets_that_have_them(
+    gate, left_out, supported, status
+):
+    flags = ["--supported", *supported] if supported else []
+    got, said = gate(MIXED[:2], *flags, matrix={"size": 2, "left_out": [left_out]})
+    assert (got, "flags left out" in said) == (status, status == 3)
+
+
+def test_results_are_not_their_own_baseline(lab, capsys):
+    folder = save(lab.root / "report", *MIXED, created="2026-01-01T00:00:00Z")
+    (lab.root / "link").symlink_to(folder)
+    for baseline in (folder, folder / "results.json", lab.root / "link"):
+        status, _, err = call(capsys, "gate", folder, "--baseline", baseline)
+        assert (status, "the results themselves" in err) == (2, True)
+    loaded = smokegrid.load(folder)
+    for both in (folder, loaded):
+        with pytest.raises(smokegrid.BadInputError, match="the results themselves"):
+            smokegrid.gate(both, baseline=both)
+    copied = smokegrid.gate(folder, baseline=loaded)
+    assert [warning.kind for warning in copied.warnings] == ["same-baseline"]
+
+
+def test_a_skipped_deciding_probe_is_named(gate):
+    probes = [
+        probe("imports"),
+        probe("compiles", "skipped", error="needs nvcc"),
+        probe("aside", "skipped", decides=False),
+    ]
+    status, said = gate([cell(probes=probes)])
+    assert status == 0
+    assert "deciding probe compiles was skipped: needs nvcc" in said
+    assert "aside" not in said
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "status"),
+    [
+        (None, cell("fail"), 1),
+        (None, cell("crash"), 1),
+        (None, cell("timeout"), 1),
+        (None, cell(flaky=True), 1),
+        (cell(), cell("fail"), 1),
+        (cell("conflict"), cell("fail"), 1),
+        (cell("undecided"), cell("fail"), 1),
+        (None, cell(), 0),
+        (None, cell("conflict"), 0),
+        (None, cell("no-wheel"), 0),
+        (cell(), cell("conflict"), 0),
+        (cell(), None, 0),
+        (cell("fail"), cell("fail"), 0),
+        (cell("fail"), cell("crash"), 0),
+        (cell("untested"), cell("untested"), 0),
+        (None, cell("undecided"), 3),
+        (cell("undecided"), cell("undecided"), 3),
+        (cell(), cell("untested"), 3),
+    ],
+)
+def test_only_new_fails_for_a_break_that_the_baseline_lacks(gate, before, now, status):
+    steady = [cell("pass", "7"), cell("fail", "8")]
+    cells, baseline = [*steady, *filter(None, [now])], [*steady, *filter(None, [before])]
+    got = gate(cells, "--only-new", baseline=baseline, matrix={"supported": [["lib"]]})
+    assert got[0] == status
+
+
+def test_only_new_passes_nothing_untested(gate):
+    baseline = [cell(), cell("pass", "2.0")]
+    assert gate([cell()], "--only-new")[0] == 2
+    assert gate([], "--only-new", baseline=baseline)[0] == 3
+    assert gate([cell("conflict", "3.0")], "--only-new", baseline=baseline)[0] == 3
+    assert gate([cell()], "--only-new", baseline=baseline, matrix={"size": 2})[0] == 3
+
+
+def test_only_new_excuses_an_old_finding_and_no_other():
+    def audit(*packages):
+        finding = {"kind": "skew", "extra": None, "message": "m"}
+        findings = [finding | {"package": package} for package in packages]
+        return results(cell(extra=None), kind="audit", findings=findings)
+
+    assert smokegrid.gate(audit("a"), baseline=audit("a")).status == 1
+    assert smokegrid.gate(audit("a"), baseline=audit("a"), only_new=True).status == 0
+    decision = smokegrid.gate(audit("a", "b"), baseline=audit("a"), only_new=True)
+    assert (decision.status, [problem.subject for problem in decision.problems]) == (1, ["b"])
+
+
+def test_only_new_holds_cells_to_the_demands_that_they_met(gate):
+    flags = ("--only-new", "--require-level=compile")
+    high, low = cell(level="compile"), cell("pass", "2.0", level="import")
+    assert gate([high, low], *flags, baseline=[high, low])[0] == 0
+    assert gate([high, low], *flags, baseline=[high])[0] == 3
+    assert gate([high, low], *flags, baseline=[high, low | {"level": "run"}])[0] == 3
+    assert gate([low], *flags, baseline=[low])[0] == 3  # no cell would be held to it
+
+    flags = ("--only-new", "--require-probe=merge")
+    good, bad = (cell(probes=[probe("merge", end, decides=False)]) for end in ("pass", "fail"))
+    assert gate([bad], *flags, baseline=[good])[0] == 1
+    assert gate([bad], *flags, baseline=[bad])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "status"),
+    [
+        (["pass", "conflict"], 0),
+        (["pass", "conflict", "no-wheel"], 1),
+        (["pass", "conflict", "fail"], 1),
+        (["conflict", "undecided"], 3),
+        (["conflict", "conflict"], 1),
+    ],
+)
+def test_skip_conflicts(gate, verdicts, status):
+    cells = [cell(verdict, f"{number}.0") for number, verdict in enumerate(verdicts)]
+    got, said = gate(cells, "--skip-conflicts", "--supported", "lib")
+    assert (got, "metadata rules it out" in said) == (status, True)
+    assert smokegrid.gate(results(*cells), skip_conflicts=True).status == status
+
+
+def test_skip_conflicts_excuses_no_regression(gate):
+    cells = [cell(), cell("conflict", "2.0")]
+    assert gate(cells, "--skip-conflicts", "--supported=lib", baseline=MIXED[::2])[0] == 0
+    status, said = gate(cells, "--skip-conflicts", "--supported=lib", baseline=[cell("pass", "2")])
+    assert (status, "skipped" in said) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("supported", "ends"),
+    [
+        ("lib>=2.0", "below 2.9.2 or above 2.9.4"),
+        ("lib>=2.9.2", "above 2.9.4"),
+        ("lib>=2.9.2,<3", "above 2.9.4"),
+        ("lib==2.9.*", "below 2.9.2 or above 2.9.4"),
+        ("lib<=2.9.4", "below 2.9.2"),
+        ("lib>=2.9.2,<=2.9.4", None),
+        ("lib>2.9.1,<2.9.5", None),
+        ("lib==2.9.4", None),
+        ("lib", None),
+        ("python==3.12", None),
+        ("python>=3.10,<3.13", "below 3.12"),
+    ],
+)
+def test_a_range_that_reaches_past_the_tested_versions_is_pointed_out(supported, ends):
+    tested = results(cell("pass", "2.9.2"), cell("pass", "2.9.4+cpu"))
+    decision = smokegrid.gate(tested, supported=supported)
+    said = [warning.message.partition(", but ")[2] for warning in decision.warnings]
+    assert (decision.status, said) == (0, [f"no version {ends} was tested"] if ends else [])
+
+
+def test_json_is_all_that_stdout_holds(lab, capsys, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    folder = save(lab.root / "new", cell(), cell("fail", "2.0", reason="##[error]"))
+    status, out, err = call(capsys, "gate", folder, "--json", "--supported", "lib>=1")
+    answer = json.loads(out)
+    assert list(answer) == ["status", "problems", "warnings"]
+    assert answer["status"] == status == 1
+    (problem,) = answer["problems"]
+    assert (problem["kind"], problem["severity"]) == ("verdict", "blocks")
+    assert (problem["cell"]["pins"], problem["cell"]["reason"]) == ({"lib": "2.0"}, "##[error]")
+    assert [warning["kind"] for warning in answer["warnings"]] == ["untested-range"]
+    assert "::error" in err
+
+    status, out, _ = call(capsys, "gate", folder, "--json", "--supported", "libb")
+    assert json.loads(out)["status"] == status == 2

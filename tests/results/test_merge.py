@@ -180,3 +180,37 @@ def test_the_gate_passes_only_once_every_shard_is_there(lab, capsys):
     assert call(capsys, "merge", out, folders[1], "--out", out)[0] == 0
     assert call(capsys, "gate", out)[0] == 0
     assert (out / "table.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("probes", "is_refused"),
+    [
+        ({"test_a.py": "1", "helper.py": "2"}, True),
+        ({"test_a.py": "1", "helper.py": "1", "conftest.py": "1"}, True),
+        ({"test_a.py": "1"}, False),
+        ({}, False),
+    ],
+)
+def test_a_borrowing_host_must_have_the_same_probe_files(probes, is_refused):
+    own = results(cell(**CPU), matrix=MATRIX | {"probes": {"test_a.py": "1", "helper.py": "1"}})
+    other = results(cell(**GPU), matrix=MATRIX | {"digest": "x", "probes": probes})
+    if is_refused:
+        with pytest.raises(BadInputError, match="tested different code"):
+            merge(own, other)
+    else:
+        assert merge(own, other).matrix == own.matrix
+
+
+def test_a_merged_cell_remembers_its_builds():
+    def run(host, content):
+        fields = {"installed": {"mine": "1"}, "builds": {"mine": content}}
+        return results(cell(host=host, **fields), matrix=MATRIX)
+
+    merged = merge(run("a", "old"), run("b", "old"))
+    with pytest.raises(BadInputError, match="different builds of mine"):
+        merge(merged, run("c", "new"))
+
+
+def test_what_one_shard_left_out_stays_left_out():
+    merged = merge(shard(1), shard(2, left_out=[{"lib": "4"}]), shard(3))
+    assert merged.matrix.left_out == [{"lib": "4"}]

@@ -1,6 +1,14 @@
-import pytest
-from support.verdicts import call
+import json
+import sys
 
+import pytest
+from support.verdicts import call, cell, save
+from support.wheels import build_wheel
+
+from smokegrid.matrix.fingerprint import probe_hashes
+from smokegrid.matrix.load import load_matrix
+
+PYTHON = "{}.{}".format(*sys.version_info)
 MATRIX = """
 imports = ["lib"]
 supported = [["lib<2"]]
@@ -77,3 +85,85 @@ def test_real_shards_merge_into_the_whole_run(project, capsys, monkeypatch):
     project.run("matrix.toml", "--shard", "2/2", out="2")
     assert call(capsys, "merge", "1", "2", "--out", "mixed")[0] == 2
     assert not (project.root / "mixed").exists()
+
+
+def test_it_reuses_no_result(project):
+    project.run()
+    assert all(found.get("reused") for found in project.run())
+    done = project.cli("gate", "--run", "matrix.toml", "--out", "o", "--json", status=0)
+    assert json.loads(done.stdout)["status"] == 0
+    assert [found.get("reused") for found in project.results("o")["cells"]] == [None]
+
+
+def test_only_new_runs_a_release_that_nothing_supports_yet(project):
+    save(project.root / "base", cell("pass", "1.0", PYTHON))
+    flags = ("gate", "--run", "matrix.toml", "--only-new", "--baseline")
+    assert "1 newly broken" in project.cli(*flags, "base", "--out", "first", status=1).stdout
+    assert "none newly broken" in project.cli(*flags, "first", "--out", "next", status=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("axis", "flags", "left_out"),
+    [
+        ('["1.0", "2.0"]', ["--axis=lib=1.0"], [{"lib": "2.0"}]),
+        ('">=1,<3"', ["--axis=lib=1.0"], [{"lib": "2.0"}]),
+        ('["1.0"]', ["--axis=lib=1,2"], []),
+        ('["1.0"]', ["--python", PYTHON], [{"python": "3.99"}]),
+    ],
+)
+def test_a_run_that_flags_narrow_is_not_whole(project, capsys, axis, flags, left_out):
+    pythons = [PYTHON, "3.99"] if "--python" in flags else [PYTHON]
+    project.matrix(f'python = {pythons}\nimports = ["lib"]\n[axes]\nlib = {axis}')
+    project.run("matrix.toml", *flags)
+    assert project.results()["matrix"].get("left_out", []) == left_out
+    assert call(capsys, "gate", project.root / "out")[0] == (3 if left_out else 0)
+
+
+PROBE = "def test_it(cell):\n    assert cell.call('helper.py:read') == 1  # data.txt, kernels\n"
+
+
+@pytest.mark.parametrize("changed", ["dist/mine-1.0-py3-none-any.whl", "probes/helper.py"])
+def test_shards_that_tested_different_code_do_not_merge(project, capsys, monkeypatch, changed):
+    monkeypatch.chdir(project.root)
+    build_wheel(project.root / "dist", "mine")
+    project.write("probes/test_a.py", PROBE)
+    project.write("probes/helper.py", "def read():\n    return 1\n")
+    local = 'requires = ["dist/mine-1.0-py3-none-any.whl"]'
+    project.matrix(f'{local}\nprobes = ["probes/test_a.py"]\n[axes]\nlib = ["1.0", "2.0"]')
+    project.run("matrix.toml", "--shard=1/2", out="1")
+    if changed.endswith(".whl"):
+        build_wheel(project.root / "dist", "mine", files="changed = True")
+    else:
+        project.write(changed, "def read():\n    return 2 - 1\n")
+    project.run("matrix.toml", "--shard=2/2", out="2")
+    status, _, err = call(capsys, "merge", "1", "2", "--out", "all")
+    assert (status, "tested different code" in err) == (2, True)
+    assert not (project.root / "all").exists()
+
+
+def test_the_probes_hashes_follow_the_files_that_they_use(lab):
+    used = ["test_a.py", "helper.py", "kernels/deep.py", "conftest.py", "data.txt"]
+    for name in [*used, "test_other.py", "notes.txt", "unnamed/code.py"]:
+        lab.write(f"probes/{name}", "")
+    lab.write("probes/test_a.py", PROBE)
+    matrix = load_matrix(str(lab.matrix('probes = ["probes/test_a.py"]')))
+    assert set(probe_hashes(matrix)) == {"the matrix file", *used}
+
+
+def test_a_run_keeps_a_gpu_host_s_evidence_and_the_gate_does_not_count_it(project, capsys):
+    project.matrix('imports = ["lib"]\n[axes]\nlib = ["1.0"]')
+    project.run()
+    on_a_gpu = project.results()
+    on_a_gpu["hosts"] = {"big": {"gpus": [{"name": "H100", "capability": "9.0"}]}}
+    on_a_gpu["cells"][0] |= {"host": "big", "level": "run"}
+    project.write("out/results.json", json.dumps(on_a_gpu))
+
+    done = project.cli("run", "matrix.toml", "--out=out", status=0)
+    assert "kept the evidence from big for 1 cell" in done.stderr
+    project.cli("gate", "--run=matrix.toml", "--require-level=run", "--out=out", status=3)
+    assert project.results()["cells"][0]["level"] == "run"
+
+    project.matrix('imports = ["lib", "os"]\n[axes]\nlib = ["1.0"]')
+    done = project.cli("run", "matrix.toml", "--out=out", status=0)
+    assert "dropped the evidence from big for 1 cell: the probes changed" in done.stderr
+    assert project.results()["cells"][0]["level"] == "import"

@@ -12,6 +12,7 @@ from smokegrid.matrix.bundle import is_bundle, open_bundle
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.load import load_matrix, parse_matrix
 from smokegrid.matrix.model import Matrix
+from smokegrid.matrix.narrowing import with_replaced_axes
 from smokegrid.model.case import Borrow, Sources
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.selectors import Selector, source_label
@@ -81,7 +82,10 @@ def matrix_from(args: argparse.Namespace) -> Matrix:
     else:
         table = {key: value for key, value in given.items() if value != []}
         matrix = parse_matrix(table, UNNAMED, Path.cwd())
-    return _with_borrowing(replace(matrix, sources=sources_from(args, matrix.sources)), args)
+    matrix = replace(matrix, sources=sources_from(args, matrix.sources))
+    if changes_the_file(args):
+        matrix = with_replaced_axes(matrix, args.matrix)
+    return _with_borrowing(matrix, args)
 
 
 def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:

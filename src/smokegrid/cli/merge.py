@@ -6,7 +6,7 @@ from pathlib import Path
 
 from smokegrid.model.errors import Status, UndecidedError
 from smokegrid.model.results import Results
-from smokegrid.model.text import count, one_line
+from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.results.coverage import missing_shards
@@ -41,7 +41,9 @@ def main(args: argparse.Namespace) -> int:
 def _check_decided(merged: Results) -> None:
     if missing := missing_shards(merged):
         raise UndecidedError(
-            f"missing shard {', '.join(missing)}; the gate cannot pass on these results"
+            f"missing shard {listed(missing)}; the gate cannot pass until it is run and merged too"
         )
     if undecided := sum(cell.verdict == "undecided" for cell in merged.cells):
-        raise UndecidedError(f"{count(undecided, 'cell')} could not be decided")
+        raise UndecidedError(
+            f"{count(undecided, 'cell')} could not be decided; see table.md for why"
+        )

@@ -17,7 +17,7 @@ from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.system.fields import at
 from smokegrid.system.files import check_out_folder
-from smokegrid.workflows.run import choose_cells, run_matrix
+from smokegrid.workflows.run import choose_cells, earlier_results, run_matrix, with_earlier_evidence
 from smokegrid.workflows.single_cell import build_environment
 
 
@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="DIR",
-        help="default: reports/NAME, or reports/NAME/partial for a part or a changed matrix",
+        help="where the report goes (default: reports/NAME, or reports/NAME/partial for a part "
+        "or a changed matrix)",
     )
     parser.add_argument("--shard", metavar="I/N", help="run the I-th of N equal shares")
     instead = parser.add_argument_group("in place of probing").add_mutually_exclusive_group()
@@ -45,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     matrix, options = matrix_from(args), run_options_from(args)
-    only, shard = Selector.parse(args.only), Shard.parse(args.shard) if args.shard else None
+    only = Selector.parse(args.only)
+    shard = Shard.parse(args.shard) if args.shard else None
     platforms = _platforms(args)
     if args.env:
         build_environment(matrix, only, args.env)
@@ -67,8 +69,9 @@ def main(args: argparse.Namespace) -> int:
     check_out_folder(out)
     with engine_with_progress(options) as engine:
         results = run_matrix(engine, matrix, only, shard, platforms)
-    publish(results, out)
-    print(summary(results))
+    published = with_earlier_evidence(results, earlier_results(out))
+    publish(published, out)
+    print(summary(published))
     print(f"Wrote results.json, table.md and index.html to {out}")
 
     undecided = [cell for cell in results.cells if cell.verdict == "undecided"]

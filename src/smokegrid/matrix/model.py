@@ -47,6 +47,14 @@ class Combination:
 
 
 @dataclass(frozen=True)
+class ReplacedAxes:
+    """Axes as the matrix file has them, where flags have changed them."""
+
+    axes: tuple[Axis, ...] = ()
+    exclude_newer: str | None = None  # the file's, under which its ranges are listed
+
+
+@dataclass(frozen=True)
 class Expectation:
     """Cells that are known to fail, and text that their error must contain."""
 
@@ -90,6 +98,7 @@ class Matrix:
     # were added so that those are probed.
     new_releases: tuple[Pins, ...] = ()
     added: tuple[Combination, ...] = ()
+    replaced: ReplacedAxes = ReplacedAxes()
 
     @property
     def axis_names(self) -> list[str]:

@@ -13,6 +13,12 @@ from smokegrid.model.cause import Declared
 Level = Literal["import", "compile", "run"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
+
+def level_rank(level: Level | None) -> int:
+    """A sort key for levels, lowest first. Having reached none comes before them all."""
+    return LEVELS.index(level) if level else -1
+
+
 NoteKind = Literal[
     "swallowed-import", "overlap", "yanked", "forced", "modified-files", "requires-python"
 ]

@@ -23,6 +23,8 @@ NOT_KNOWN: tuple[Verdict, ...] = ("undecided", "untested")
 
 NOT_APPLICABLE = "no probed package is locked here"  # the reason of such a cell in an audit
 
+DECLARED_PROBES = "the matrix file"  # a key of MatrixInfo.probes
+
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped"]
 FAILED: tuple[Outcome, ...] = ("crash", "timeout", "fail")  # worst first
 
@@ -177,6 +179,8 @@ class MatrixInfo(Struct, frozen=True, omit_defaults=True):
     description: str = ""
     digest: str = ""  # of the cells, probes and settings: equal in the shards of one run
     size: int = 0  # cells in the whole matrix, before --only and --shard
+    left_out: list[dict[str, str | None]] = []  # rows of the file's axes that flags removed
+    probes: dict[str, str] = {}  # a hash of each probe file, and one of the probes spelt out
     axes: list[list[str]] = []  # in the file's order; names in one list move together
     extras: dict[str, list[str]] = {}
     requires: list[str] = []  # addresses and paths are left out: "name @ <local>"

@@ -1,22 +1,29 @@
 """What changed between a baseline and today's results."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from msgspec import UNSET
 
-from smokegrid.model.results import NOT_KNOWN, CellResult
+from smokegrid.model.results import NOT_KNOWN, CellResult, Finding, MatrixInfo
 from smokegrid.model.selectors import Facts, version_order
 from smokegrid.results.selection import moved
 
-Kind = Literal["regressed", "not known now", "gone", "new reason", "fixed", "known now", "new"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+ChangeKind = Literal[
+    "regressed", "not known now", "gone", "new reason", "fixed", "known now", "new"
+]
+CHANGE_KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
+
+Pair = tuple[CellResult | None, CellResult]
+"""A cell as the baseline has it, if it does, and as it is now."""
 
 
 @dataclass(frozen=True)
-class Change:
-    kind: Kind
+class CellChange:
+    """How one cell differs from the baseline."""
+
+    kind: ChangeKind
     cell: CellResult  # as it is now; as it was, if it is gone
     before: CellResult | None = None
 
@@ -24,59 +31,82 @@ class Change:
     def moved(self) -> list[str]:
         """The unpinned dependencies whose versions changed."""
         old, new = self.before, self.cell
-        if old and new.extra is not UNSET and not (old.installed and new.installed):
+        if old and old.installed and new.installed:
+            return moved(old.installed, new.installed)
+        if old and new.extra is not UNSET:
             return moved(old.pins, new.pins)
-        return (
-            moved(old.installed, new.installed) if old and old.installed and new.installed else []
-        )
+        return []
 
 
 def passes(cell: CellResult) -> bool:
+    """Whether the cell passed, and did so every time."""
     return cell.verdict == "pass" and not cell.flaky
 
 
 def combination(pins: Facts, python: str) -> Hashable:
-    """Equal for equal versions, however they are spelt."""
+    """A key that is equal for equal versions, however they are spelt."""
     return (frozenset((name, version_order(value)) for name, value in pins.items()), python)
+
+
+def finding_key(finding: Finding) -> tuple[str, str, str, str]:
+    """What makes two findings the same, whether or not either is accepted."""
+    return (finding.kind, finding.extra or "", finding.package, finding.message)
+
+
+def changed_probes(old: MatrixInfo, new: MatrixInfo) -> list[str]:
+    """The probe files that differ between two runs, or that only one of them has."""
+    names = sorted({*old.probes, *new.probes})
+    return [name for name in names if old.probes.get(name) != new.probes.get(name)]
 
 
 def match_cells(
     baseline: Sequence[CellResult], cells: Sequence[CellResult]
-) -> tuple[list[tuple[CellResult | None, CellResult]], list[CellResult]]:
+) -> tuple[list[Pair], list[CellResult]]:
     """Each cell with its counterpart in the baseline, and the baseline's cells that have none."""
-    identity = _identity(baseline, cells)
-    old = {identity(cell): cell for cell in sorted(baseline, key=passes)}
-    here = set(map(identity, cells))
-    pairs = [(old.get(identity(cell)), cell) for cell in cells]
-    return pairs, [cell for cell in baseline if identity(cell) not in here]
-
-
-def compare(baseline: Sequence[CellResult], cells: Sequence[CellResult]) -> list[Change]:
-    pairs, gone = match_cells(baseline, cells)
-    changes = [Change(kind, new, old) for old, new in pairs if (kind := _kind(old, new))]
-    changes += [Change("gone", cell, cell) for cell in gone]
-    return sorted(changes, key=lambda change: KINDS.index(change.kind))
-
-
-def _identity(*runs: Sequence[CellResult]) -> Callable[[CellResult], Hashable]:
-    several_platforms = any(len({cell.platform for cell in cells}) > 1 for cells in runs)
+    by_platform = _has_several_platforms(baseline) or _has_several_platforms(cells)
 
     def identity(cell: CellResult) -> Hashable:
         if cell.extra is not UNSET:  # an audit's pins are what changes from one run to the next
             return cell.key[1:]
-        return (combination(cell.pins, cell.python), cell.platform if several_platforms else None)
+        return (combination(cell.pins, cell.python), cell.platform if by_platform else None)
 
-    return identity
+    old = {identity(cell): cell for cell in sorted(baseline, key=passes)}
+    present = set(map(identity, cells))
+    pairs = [(old.get(identity(cell)), cell) for cell in cells]
+    return pairs, [cell for cell in baseline if identity(cell) not in present]
 
 
-def _kind(old: CellResult | None, new: CellResult) -> Kind | None:
+def compare(baseline: Sequence[CellResult], cells: Sequence[CellResult]) -> list[CellChange]:
+    """The cells that differ from the baseline, gravest first."""
+    pairs, gone = match_cells(baseline, cells)
+    changes = [CellChange("gone", cell, cell) for cell in gone]
+    for old, new in pairs:
+        if kind := _change_kind(old, new):
+            changes.append(CellChange(kind, new, old))
+    return sorted(changes, key=lambda change: CHANGE_KINDS.index(change.kind))
+
+
+def _has_several_platforms(cells: Sequence[CellResult]) -> bool:
+    return len({cell.platform for cell in cells}) > 1
+
+
+def _change_kind(old: CellResult | None, new: CellResult) -> ChangeKind | None:
     if old is None:
         return "new"
     if new.verdict in NOT_KNOWN:
         return None if old.verdict in NOT_KNOWN else "not known now"
     if old.verdict in NOT_KNOWN:
         return "known now"
-    if passes(old) != passes(new):
-        return "regressed" if passes(old) else "fixed"
-    same_cause = old.cause == new.cause if old.cause and new.cause else old.reason == new.reason
-    return None if passes(new) or (old.verdict == new.verdict and same_cause) else "new reason"
+    if passes(new):
+        return None if passes(old) else "fixed"
+    if passes(old):
+        return "regressed"
+    return None if _fail_alike(old, new) else "new reason"
+
+
+def _fail_alike(old: CellResult, new: CellResult) -> bool:
+    if old.verdict != new.verdict:
+        return False
+    if old.cause and new.cause:
+        return old.cause == new.cause
+    return old.reason == new.reason

@@ -1,17 +1,21 @@
-"""How much of its matrix a results file holds."""
+"""How much of its matrix, and of a supported range, a results file holds."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import product
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
 
+from smokegrid.model.case import Pins
 from smokegrid.model.results import CellResult, Results
 from smokegrid.model.selectors import ABSENT, WORD_NAMES, Condition, Selector
+from smokegrid.model.text import listed
 
 
 def missing_shards(results: Results) -> list[str]:
-    """Such as ``["2/4"]``."""
+    """The shards of a split run that are not in ``results``, such as ``["2/4"]``."""
     if not (shards := results.shards):
         return []
     absent = sorted(set(range(1, shards.total + 1)) - set(shards.present))
@@ -20,17 +24,45 @@ def missing_shards(results: Results) -> list[str]:
 
 def combinations(cells: Iterable[CellResult]) -> set[object]:
     """The matrix's cells among ``cells``. One that ran on two platforms counts once."""
-    return {cell.key if cell.extra is None or cell.extra else cell.key[:2] for cell in cells}
+    found: set[object] = set()
+    for cell in cells:
+        is_audited = cell.extra is None or bool(cell.extra)
+        found.add(cell.key if is_audited else cell.key[:2])
+    return found
 
 
-def is_whole(results: Results) -> bool:
+def has_every_cell(results: Results) -> bool:
+    """Whether ``results`` hold every cell of the matrix as it was run, with any flags applied."""
     if results.matrix.size:
         return len(combinations(results.cells)) >= results.matrix.size
     return not (results.only or results.covers or missing_shards(results))
 
 
+def is_whole(results: Results) -> bool:
+    """Whether ``results`` hold every cell of the matrix file."""
+    return has_every_cell(results) and not results.matrix.left_out
+
+
+def partial_reason(results: Results) -> str:
+    """What keeps ``results`` from being whole, such as "2 of 6 cells, with --only lib<2"."""
+    reasons = []
+    if not has_every_cell(results):
+        here, size = len(combinations(results.cells)), results.matrix.size
+        reasons.append(f"{here:,} of {size:,} cells" if size else "only some cells")
+    if results.only:
+        reasons.append(f"with --only {' '.join(results.only)}")
+    if rows := results.matrix.left_out:
+        reasons.append(f"flags left out {listed(list(map(_row_label, rows)))}")
+    return ", ".join(reasons)
+
+
+def _row_label(row: Pins) -> str:
+    conditions = [f"{name}=={version or ABSENT}" for name, version in row.items()]
+    return " ".join(conditions) or "versions that could not be listed"
+
+
 def covered(results: Results) -> list[Selector]:
-    """Selectors of which a partial run is known to hold every cell."""
+    """Selectors of which a partial run holds every cell that its matrix had."""
     found = [Selector.parse(texts) for texts in results.covers]
     if results.only and not missing_shards(results):
         by_name = defaultdict(list)
@@ -40,21 +72,75 @@ def covered(results: Results) -> list[Selector]:
     return found
 
 
-def holds_all_of(results: Results, selector: Selector) -> bool:
-    """Whether no cell of the matrix that meets ``selector`` was left out of the run."""
-    return is_whole(results) or any(
-        all(_implies(selector, condition) for condition in region.conditions)
-        for region in covered(results)
-    )
+def covers_all_of(results: Results, selector: Selector) -> bool:
+    """Whether every cell of the matrix file that meets ``selector`` is in ``results``."""
+    for row in results.matrix.left_out:
+        if all(test.holds(row) for test in selector.conditions if test.name in row):
+            return False
+    if has_every_cell(results):
+        return True
+    for region in covered(results):
+        if all(_implies(selector, condition) for condition in region.conditions):
+            return True
+    return False
 
 
 def _implies(selector: Selector, wider: Condition) -> bool:
+    """Whether every cell that meets ``selector`` is sure to meet ``wider``."""
     if wider in selector.conditions:
         return True
-    tests = [c.test for c in selector.conditions if c.name == wider.name and ABSENT not in c.test]
-    if not tests or wider.name in WORD_NAMES or ABSENT in wider.test:
-        return bool(tests) and wider.test == f"!={ABSENT}"
+    tests = []
+    for condition in selector.conditions:
+        if condition.name == wider.name and ABSENT not in condition.test:
+            tests.append(condition.test)
+    if not tests:
+        return False
+    if wider.name in WORD_NAMES or ABSENT in wider.test:
+        return wider.test == f"!={ABSENT}"
     try:
         return SpecifierSet(",".join(tests)).is_subset(SpecifierSet(wider.test))
     except ValueError:  # === has no range
         return False
+
+
+def untested_ends(supported: Selector, cells: Iterable[CellResult]) -> list[str]:
+    """Where a range of one package reaches past the versions of ``cells``, as in "below 2.9.2".
+
+    The index is not asked, so the range is tried on its own bounds and on the next version number.
+    Thus ``<0.1.12`` does not reach past 0.1.11, and ``<0.2`` does.
+    """
+    (name,) = supported.names
+    bounds = _range_bounds(supported)
+    tested = []
+    for cell in cells:
+        with suppress(InvalidVersion):
+            tested.append(Version(Version(cell.facts.get(name) or "").public))
+    if not bounds or not tested:
+        return []
+    lowest, highest = min(tested), max(tested)
+    candidates = {Version("0"), *bounds, *map(_next_version, [*bounds, highest])}
+    admitted = [version for version in candidates if supported.holds({name: str(version)})]
+    ends = []
+    if any(version < lowest for version in admitted):
+        ends.append(f"below {lowest}")
+    if any(version > highest for version in admitted):
+        ends.append(f"above {highest}")
+    return ends
+
+
+def _range_bounds(selector: Selector) -> list[Version]:
+    """The versions that a range names. Empty if the conditions are no range of versions."""
+    bounds = []
+    for condition in selector.conditions:
+        if condition.name in WORD_NAMES or ABSENT in condition.test:
+            continue
+        for specifier in SpecifierSet(condition.test):
+            if specifier.operator in ("==", "===") and not specifier.version.endswith(".*"):
+                return []
+            bounds.append(Version(specifier.version.removesuffix(".*")))
+    return bounds
+
+
+def _next_version(version: Version) -> Version:
+    *leading, last = version.release
+    return Version(f"{version.epoch}!{'.'.join(map(str, [*leading, last + 1]))}")

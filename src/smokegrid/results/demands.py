@@ -1,78 +1,126 @@
-"""What the gate demands of one cell."""
+"""What the gate demands of one cell, and the problems that it reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from smokegrid.matrix.model import Policy
-from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.case import LEVELS, Level, level_rank
 from smokegrid.model.errors import suggest
-from smokegrid.model.results import NOT_KNOWN, CellResult, ProbeResult
+from smokegrid.model.results import NOT_KNOWN, CellResult, Finding, ProbeResult
 from smokegrid.model.text import one_line
+from smokegrid.results.compare import passes
 from smokegrid.results.selection import outcome_of
 
-Weight = Literal["blocks", "not known", "warning"]
+Severity = Literal["blocks", "unknown", "warning"]
+ProblemKind = Literal[
+    # About one cell.
+    "verdict",
+    "required-probe",
+    "required-level",
+    "gone",
+    "skipped-conflict",
+    "skipped-probe",
+    "lost-level",
+    "lost-probe",
+    "indirect-evidence",
+    "expectation",
+    # About the results as a whole.
+    "finding",
+    "missing-shard",
+    "partial-run",
+    "no-cell",
+    "untested-range",
+    "no-supported-set",
+    "same-baseline",
+]
 
 
 @dataclass(frozen=True)
 class Problem:
-    weight: Weight
+    """Something that stops the gate, or that it warns of."""
+
+    kind: ProblemKind
+    severity: Severity
     message: str
     cell: CellResult | None = None
+    subject: str = ""  # the probe, level, package or supported set that it is about
+    finding: Finding | None = None
 
 
-def shortfalls(cell: CellResult, policy: Policy) -> list[Problem]:
-    """Why ``cell`` does not count as a pass; empty if it does."""
-    if cell.verdict != "pass" or cell.flaky:
-        unknown = cell.verdict in NOT_KNOWN and not cell.flaky
-        return [Problem("not known" if unknown else "blocks", outcome_of(cell), cell)]
-    problems = [problem for name in policy.require_probes for problem in _probe(cell, name)]
-    return [*problems, *(_level(cell, policy.level) if policy.level else ())]
+@dataclass(frozen=True)
+class RequiredProbe:
+    """The probe of this name must pass or, if there is none, each whose name contains it."""
+
+    name: str
+
+    def check(self, cell: CellResult) -> Iterator[Problem]:
+        probes = [probe for probe in cell.probes if probe.name == self.name]
+        if not probes:
+            probes = [probe for probe in cell.probes if self.name in probe.name]
+        if not probes:
+            hint = suggest(self.name, {probe.name for probe in cell.probes})
+            message = f"no probe has {self.name!r} in its name; {hint}"
+            yield Problem("required-probe", "unknown", message, cell, self.name)
+        for probe in probes:
+            if probe.outcome != "pass":
+                message = f"required probe {probe.name}: {probe.outcome}: {cause_of(probe)}"
+                severity: Severity = "blocks" if probe.failed else "unknown"
+                yield Problem("required-probe", severity, message, cell, probe.name)
 
 
-def each_demand(policy: Policy) -> list[Policy]:
-    """One policy for each required probe, and one for the level."""
-    probes = [Policy(require_probes=(name,)) for name in policy.require_probes]
-    return [*probes, Policy(level=policy.level)] if policy.level else probes
+@dataclass(frozen=True)
+class RequiredLevel:
+    """The cell must have reached this level."""
+
+    level: Level
+
+    def check(self, cell: CellResult) -> Iterator[Problem]:
+        reached = level_reached(cell)
+        if not cell.only_read and level_rank(reached) >= level_rank(self.level):
+            return
+        message = f"level {self.level} is required, and the cell reached "
+        if cell.only_read:
+            yield Problem("required-level", "unknown", message + "none", cell, self.level)
+            return
+        message += reached
+        severity: Severity = "unknown"
+        if probe := self._obstacle(cell):
+            message += f" ({probe.name}: {probe.outcome}: {cause_of(probe)})"
+            if probe.failed:
+                severity = "blocks"
+        yield Problem("required-level", severity, message, cell, self.level)
+
+    def _obstacle(self, cell: CellResult) -> ProbeResult | None:
+        """A probe that failed at this level, or else one that was skipped on the way to it."""
+        for probe in cell.probes:
+            if probe.failed and probe.level == self.level:
+                return probe
+        on_the_way = LEVELS[level_rank(level_reached(cell)) + 1 : level_rank(self.level) + 1]
+        for probe in cell.probes:
+            if probe.outcome == "skipped" and probe.level in on_the_way:
+                return probe
+        return None
 
 
-def together(demands: list[Policy]) -> Policy:
-    return Policy(
-        require_probes=tuple(name for demand in demands for name in demand.require_probes),
-        level=next((demand.level for demand in demands if demand.level), None),
-    )
+Demand = RequiredProbe | RequiredLevel
 
 
-def height(level: Level | None) -> int:
-    """A pass that ran got through the lowest level, even where the results do not say so."""
-    return LEVELS.index(level or LEVELS[0])
+def shortfalls(cell: CellResult, demands: Sequence[Demand]) -> list[Problem]:
+    """Why ``cell`` does not count as a pass. Empty if it does."""
+    if not passes(cell):
+        is_unknown = cell.verdict in NOT_KNOWN and not cell.flaky
+        return [Problem("verdict", "unknown" if is_unknown else "blocks", outcome_of(cell), cell)]
+    problems: list[Problem] = []
+    for demand in demands:
+        problems += demand.check(cell)
+    return problems
+
+
+def level_reached(cell: CellResult) -> Level:
+    """The level of a cell that passed. It is at least the lowest, even if the results omit it."""
+    return cell.level or LEVELS[0]
 
 
 def cause_of(probe: ProbeResult) -> str:
+    """Why a probe failed or was skipped, on one line."""
     return one_line(probe.cause or probe.error or "no reason was given")
-
-
-def _probe(cell: CellResult, name: str) -> Iterator[Problem]:
-    exact = [probe for probe in cell.probes if probe.name == name]
-    probes = exact or [probe for probe in cell.probes if name in probe.name]
-    if not probes:
-        hint = suggest(name, {probe.name for probe in cell.probes})
-        yield Problem("not known", f"no probe has {name!r} in its name; {hint}", cell)
-    for probe in probes:
-        if probe.outcome != "pass":
-            message = f"required probe {probe.name}: {probe.outcome}: {cause_of(probe)}"
-            yield Problem("blocks" if probe.failed else "not known", message, cell)
-
-
-def _level(cell: CellResult, level: Level) -> Iterator[Problem]:
-    if cell.only_read:
-        yield Problem("not known", f"level {level} is required, and the cell reached none", cell)
-        return
-    if height(cell.level) >= height(level):
-        return
-    message = f"level {level} is required, and the cell reached {cell.level or LEVELS[0]}"
-    wanted = [p for p in cell.probes if height(cell.level) < height(p.level) <= height(level)]
-    failed = [probe for probe in wanted if probe.failed and probe.level == level]
-    for probe in (failed or [probe for probe in wanted if probe.outcome == "skipped"])[:1]:
-        message += f" ({probe.name}: {probe.outcome}: {cause_of(probe)})"
-    yield Problem("blocks" if failed else "not known", message, cell)

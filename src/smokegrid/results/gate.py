@@ -1,162 +1,382 @@
 """The release gate. It passes only on evidence: whatever is missing or unknown stops it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from smokegrid.matrix.cells import EVERY_CELL
 from smokegrid.matrix.model import Expectation, Policy
-from smokegrid.model.errors import Status
-from smokegrid.model.results import NOT_APPLICABLE, NOT_KNOWN, CellResult, MatrixInfo, Results
+from smokegrid.model.case import level_rank
+from smokegrid.model.errors import BadInputError, Status, exit_status
+from smokegrid.model.results import (
+    BROKEN,
+    NOT_KNOWN,
+    UNINSTALLABLE,
+    CellResult,
+    MatrixInfo,
+    Results,
+)
 from smokegrid.model.selectors import Selector
-from smokegrid.model.text import printable
-from smokegrid.results.compare import Change, compare, match_cells, passes
-from smokegrid.results.coverage import combinations, holds_all_of, is_whole, missing_shards
-from smokegrid.results.demands import Problem, cause_of, each_demand, height, shortfalls, together
-from smokegrid.results.join import NOTE_KIND
+from smokegrid.model.text import listed, printable
+from smokegrid.results.compare import CellChange, Pair, compare, finding_key, match_cells, passes
+from smokegrid.results.coverage import (
+    covers_all_of,
+    is_whole,
+    missing_shards,
+    partial_reason,
+    untested_ends,
+)
+from smokegrid.results.demands import (
+    Demand,
+    Problem,
+    RequiredLevel,
+    RequiredProbe,
+    Severity,
+    cause_of,
+    level_reached,
+    shortfalls,
+)
+from smokegrid.results.join import KEPT_NOTE, NOTE_KIND
 from smokegrid.results.selection import check_names, outcome_of, select_cells, values_seen
-
-EVERY_CELL = Selector(())
+from smokegrid.results.store import cause_of as cell_cause
 
 
 @dataclass(frozen=True)
 class Decision:
-    cells: list[CellResult]  # those that had to pass
-    problems: list[Problem]
-    changes: list[Change]
+    """The gate's answer."""
+
+    cells: list[CellResult]  # those that had to pass; with ``only_new``, every one
+    problems: list[Problem]  # each of these stops the gate
+    warnings: list[Problem]
+    changes: list[CellChange]  # since the baseline
+    only_new: bool = False
 
     @property
     def status(self) -> Status:
-        weights = {problem.weight for problem in self.problems}
-        if "blocks" in weights:
-            return Status.REFUSED
-        return Status.UNDECIDED if "not known" in weights else Status.DONE
+        """The exit status of ``smokegrid gate``."""
+        severities = {problem.severity for problem in self.problems}
+        return exit_status(refused="blocks" in severities, undecided="unknown" in severities)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What results must show in order to pass."""
+
+    policy: Policy
+    baseline: Results | None = None
+    only_new: bool = False
+    skip_conflicts: bool = False
+
+    def __post_init__(self) -> None:
+        if self.only_new and self.baseline is None:
+            raise BadInputError("--only-new needs --baseline, the results to compare with")
+
+    @property
+    def demands(self) -> list[Demand]:
+        """What a required cell must show, beyond a pass."""
+        demands: list[Demand] = [RequiredProbe(name) for name in self.policy.require_probes]
+        if self.policy.level:
+            demands.append(RequiredLevel(self.policy.level))
+        return demands
+
+    @property
+    def checks_every_cell(self) -> bool:
+        """With no supported set and no pass to protect, there would be nothing else to check."""
+        if self.only_new:
+            return True
+        has_a_pass = self.baseline is not None and any(map(passes, self.baseline.cells))
+        return not self.policy.supported and not has_a_pass
+
+    def decide(self, results: Results) -> Decision:
+        for selector in self.policy.supported:
+            check_names(results.cells, selector)
+        old_cells = self.baseline.cells if self.baseline else []
+        pairs, gone = match_cells(old_cells, results.cells)
+
+        found = [*_missing_shards(results), *self._findings(results)]
+        if self.only_new:
+            cells, problems = self._check_new(results, pairs)
+        else:
+            cells, problems = self._check_required(results, pairs)
+        found += problems
+        found += self._gone(results, gone)
+        for old, new in pairs:
+            if old and passes(old) and passes(new):
+                found += _lost_ground(old, new)
+        found += _expectations(results, self.policy)
+        found += _untested_ranges(results, self.policy)
+        for cell in filter(passes, cells):
+            found += _limits_of_a_pass(cell)
+        if results.created and results == self.baseline:
+            message = "the baseline is a copy of these results, so it can show no regression"
+            found.append(Problem("same-baseline", "warning", message))
+
+        problems = [problem for problem in found if problem.severity != "warning"]
+        warnings = [problem for problem in found if problem.severity == "warning"]
+        return Decision(cells, problems, warnings, self._changes(results), self.only_new)
+
+    def _check_required(
+        self, results: Results, pairs: Sequence[Pair]
+    ) -> tuple[list[CellResult], list[Problem]]:
+        """The cells that are supported or passed in the baseline, and their problems."""
+        supported, problems = self._supported_cells(results, pairs)
+        applies_to_all = [] if supported else self._never_met(pairs)
+        required = []
+        for old, cell in pairs:
+            if id(cell) in supported:
+                demands = self.demands
+            elif old and passes(old):
+                demands = [*applies_to_all, *self._met_by(old)]
+            else:
+                continue
+            required.append(cell)
+            problems += shortfalls(cell, demands)
+        return required, problems
+
+    def _supported_cells(
+        self, results: Results, pairs: Sequence[Pair]
+    ) -> tuple[set[int], list[Problem]]:
+        """The ids of the supported cells, and what is wrong with the sets that select them."""
+        supported: set[int] = set()
+        conflicts: set[int] = set()
+        problems: list[Problem] = []
+        for selector, cells in self._supported_sets(results):
+            selected = len(cells)
+            if self.skip_conflicts:
+                conflicts |= {id(cell) for cell in cells if cell.verdict == "conflict"}
+                cells = [cell for cell in cells if cell.verdict != "conflict"]
+            supported.update(map(id, cells))
+            if not covers_all_of(results, selector):
+                problems.append(_partial_run(results, selector))
+            elif not cells:
+                problems.append(_no_cell(results, selector, all_conflict=selected > 0))
+            if selector == EVERY_CELL and not all(map(passes, cells)):
+                message = "no supported set is declared, so every cell must pass; see --supported"
+                problems.append(Problem("no-supported-set", "warning", message))
+        for old, cell in pairs:
+            if id(cell) in conflicts and not (old and passes(old)):  # a regression still blocks
+                message = f"skipped, as the packages' metadata rules it out: {cell.reason}"
+                problems.append(Problem("skipped-conflict", "warning", message, cell))
+        return supported, problems
+
+    def _supported_sets(self, results: Results) -> Iterator[tuple[Selector, list[CellResult]]]:
+        for selector in self.policy.supported:
+            yield selector, select_cells(results.cells, selector)
+        if self.checks_every_cell:
+            cells = filter(_applies, results.cells)
+            yield EVERY_CELL, [cell for cell in cells if not _fails_as_expected(cell, self.policy)]
+
+    def _met_by(self, old: CellResult) -> list[Demand]:
+        return [demand for demand in self.demands if not shortfalls(old, [demand])]
+
+    def _never_met(self, pairs: Sequence[Pair]) -> list[Demand]:
+        """The demands that no cell met in the baseline, such as a misspelt probe.
+
+        The baseline excuses no cell from these, since they would then be checked nowhere.
+        """
+        met: set[Demand] = set()
+        for old, _ in pairs:
+            if old:
+                met.update(self._met_by(old))
+        return [demand for demand in self.demands if demand not in met]
+
+    def _check_new(
+        self, results: Results, pairs: Sequence[Pair]
+    ) -> tuple[list[CellResult], list[Problem]]:
+        """Every cell, and the problems of each that the baseline lacks."""
+        never_met = self._never_met(pairs)
+        cells, problems = [], []
+        for old, cell in pairs:
+            if not _applies(cell):
+                continue
+            cells.append(cell)
+            for problem in shortfalls(cell, self.demands):
+                if problem.kind == "verdict":
+                    problems += _new_verdict(problem, old, cell)
+                elif self._is_new_shortfall(problem, old, cell, never_met):
+                    problems.append(problem)
+        if results.kind != "audit" and all(cell.verdict in UNINSTALLABLE for cell in cells):
+            message = "no cell could be installed, so nothing was tested"
+            problems.append(Problem("no-cell", "unknown", message))
+        return cells, problems
+
+    def _is_new_shortfall(
+        self, problem: Problem, old: CellResult | None, cell: CellResult, never_met: list[Demand]
+    ) -> bool:
+        """Whether the baseline fails to excuse a passing cell from a demand that it misses."""
+        if problem.severity == "unknown" and problem in shortfalls(cell, never_met):
+            return True
+        if old is None or not passes(old):
+            return True
+        for earlier in shortfalls(old, self.demands):
+            if (earlier.kind, earlier.subject) == (problem.kind, problem.subject):
+                return problem.severity == "blocks" and earlier.severity != "blocks"
+        return True
+
+    def _findings(self, results: Results) -> Iterator[Problem]:
+        old = set()
+        if self.only_new and self.baseline:
+            old = set(map(finding_key, self.baseline.findings or []))
+        for finding in results.findings or []:
+            if finding.accepted:
+                continue
+            message = f"unaccepted finding ({finding.kind}): {finding.message}"
+            problem = Problem("finding", "blocks", message, None, finding.package, finding)
+            if finding_key(finding) in old:
+                problem = replace(problem, severity="warning", message=f"as before, {message}")
+            yield problem
+
+    def _gone(self, results: Results, gone: Sequence[CellResult]) -> Iterator[Problem]:
+        """The baseline's passes that these results lack.
+
+        An axis such as ``latest`` moves on, so ``--only-new`` minds only if the run is partial.
+        """
+        severity: Severity = "warning" if self.only_new and is_whole(results) else "unknown"
+        for cell in filter(passes, gone):
+            message = "passed in the baseline, and is gone from these results"
+            yield Problem("gone", severity, message, cell)
+
+    def _changes(self, results: Results) -> list[CellChange]:
+        if not self.baseline:
+            return []
+        changes = compare(self.baseline.cells, results.cells)
+        if is_whole(results):
+            return changes
+        # The red cells that a partial run left out are no news.
+        return [change for change in changes if change.kind != "gone" or passes(change.cell)]
 
 
 def stored_policy(matrix: MatrixInfo) -> Policy:
+    """The policy that a run copied from its matrix file into its results."""
+    expected = [Expectation(Selector.parse(item.when), item.reason) for item in matrix.expected]
     return Policy(
         supported=tuple(map(Selector.parse, matrix.supported)),
-        expected=tuple(Expectation(Selector.parse(x.when), x.reason) for x in matrix.expected),
+        expected=tuple(expected),
         require_probes=tuple(matrix.require_probes),
         level=matrix.require_level,
     )
 
 
-def guards_every_cell(policy: Policy, baseline: Results | None) -> bool:
-    """With no supported set and no pass to protect, there would be nothing else to check."""
-    return not policy.supported and not (baseline and any(map(passes, baseline.cells)))
+def _applies(cell: CellResult) -> bool:
+    """False for an audit's cell in which there was nothing to probe."""
+    why = cell_cause(cell)
+    return not (why and why.kind == "not-applicable")
 
 
-def decide(results: Results, policy: Policy, baseline: Results | None = None) -> Decision:
-    for selector in policy.supported:
-        check_names(results.cells, selector)
-    pairs, gone = match_cells(baseline.cells, results.cells) if baseline else ([], [])
-    protected = [(old, new) for old, new in pairs if old and passes(old)]
-    supported = [select_cells(results.cells, selector) for selector in policy.supported]
-    chosen = {id(cell) for cells in supported for cell in cells}
-    problems = [*_shards(results), *_findings(results)]
-    for selector, cells in zip(policy.supported, supported, strict=True):
-        problems += _coverage(results, selector, cells)
-    if guards_every_cell(policy, baseline):
-        cells = [cell for cell in results.cells if not _fails_as_expected(cell, policy)]
-        if results.kind == "audit":  # an extra that ships none of the probed packages
-            cells = [cell for cell in cells if cell.reason != NOT_APPLICABLE]
-        chosen |= set(map(id, cells))
-        problems += _coverage(results, EVERY_CELL, cells)
-        if not all(map(passes, cells)):
-            message = "no supported set is declared, so every cell must pass; see --supported"
-            problems.append(Problem("warning", message))
-
-    # A cell that is not supported has only to do as well as it did in the baseline. But a demand
-    # that would then fall on no cell at all, such as a misspelt probe, falls on every one.
-    demands = each_demand(policy)
-    unmet = [d for d in demands if not chosen and all(shortfalls(old, d) for old, _ in protected)]
-    eased = {
-        id(new): together([d for d in demands if d in unmet or not shortfalls(old, d)])
-        for old, new in protected
-        if id(new) not in chosen
-    }
-    chosen |= set(eased)
-    guarded = [cell for cell in results.cells if id(cell) in chosen]
-    for cell in guarded:
-        problems += shortfalls(cell, eased.get(id(cell), policy))
-    problems += [
-        Problem("not known", "passed in the baseline, and is gone from these results", cell)
-        for cell in filter(passes, gone)
-    ]
-    problems += [problem for old, new in protected for problem in _lost_ground(old, new)]
-    problems += [*_expectations(results, policy), *_caveats(guarded)]
-    changes = compare(baseline.cells, results.cells) if baseline else []
-    if not is_whole(results):  # the red cells that a partial run left out are no news
-        changes = [change for change in changes if change.kind != "gone" or passes(change.cell)]
-    return Decision(guarded, problems, changes)
+def _is_broken(cell: CellResult) -> bool:
+    return cell.verdict in BROKEN or cell.flaky
 
 
-def _shards(results: Results) -> Iterator[Problem]:
+def _new_verdict(problem: Problem, old: CellResult | None, cell: CellResult) -> Iterator[Problem]:
+    """What ``--only-new`` makes of a cell that does not pass."""
+    if _is_broken(cell):
+        if old and _is_broken(old):
+            message = f"broken in the baseline too: {problem.message}"
+            problem = replace(problem, severity="warning", message=message)
+        yield problem
+    elif cell.verdict in NOT_KNOWN:
+        if old and old.verdict == cell.verdict == "untested":
+            problem = replace(problem, severity="warning")
+        yield problem
+    elif old and passes(old):
+        message = f"passed in the baseline, and can no longer be installed: {problem.message}"
+        yield replace(problem, severity="warning", message=message)
+
+
+def _missing_shards(results: Results) -> Iterator[Problem]:
     if missing := missing_shards(results):
-        yield Problem("not known", f"missing shard {', '.join(missing)}; merge every shard first")
+        message = f"missing shard {listed(missing)}; merge every shard first"
+        yield Problem("missing-shard", "unknown", message)
 
 
-def _findings(results: Results) -> Iterator[Problem]:
-    for finding in results.findings or []:
-        if not finding.accepted:
-            yield Problem("blocks", f"unaccepted finding ({finding.kind}): {finding.message}")
+def _name_of(selector: Selector) -> str:
+    return f"the supported set {selector}" if selector.conditions else "the matrix"
 
 
-def _coverage(results: Results, selector: Selector, cells: list[CellResult]) -> Iterator[Problem]:
-    name = f"the supported set {selector}" if selector.conditions else "the matrix"
-    if not holds_all_of(results, selector):
-        size = results.matrix.size
-        share = f" ({len(combinations(results.cells))} of {size} cells)" if size else ""
-        share += f", with --only {' '.join(results.only)}" if results.only else ""
-        yield Problem("not known", f"this run is partial{share}, and may lack cells of {name}")
-    elif not cells:
-        seen = values_seen(results.cells, selector) or "nothing was seen to pass"
-        yield Problem("blocks", f"{name} has no cell to check: {seen}")
+def _partial_run(results: Results, selector: Selector) -> Problem:
+    message = (
+        f"this run is partial ({partial_reason(results)}), and may lack cells of "
+        f"{_name_of(selector)}; run the whole matrix, or name what was run with --supported"
+    )
+    return Problem("partial-run", "unknown", message, subject=str(selector))
+
+
+def _no_cell(results: Results, selector: Selector, all_conflict: bool) -> Problem:
+    why = values_seen(results.cells, selector) or "nothing was seen to pass"
+    if all_conflict:
+        why = "the packages' metadata rules out every one"
+    message = f"{_name_of(selector)} has no cell to check: {why}"
+    return Problem("no-cell", "blocks", message, subject=str(selector))
+
+
+def _untested_ranges(results: Results, policy: Policy) -> Iterator[Problem]:
+    for selector in policy.supported:
+        cells = select_cells(results.cells, selector)
+        for name in sorted(selector.names):
+            own = Selector(tuple(test for test in selector.conditions if test.name == name))
+            if ends := untested_ends(own, cells):
+                message = f"{own} is supported, but no version {' or '.join(ends)} was tested"
+                yield Problem("untested-range", "warning", message, subject=name)
 
 
 def _expectations(results: Results, policy: Policy) -> Iterator[Problem]:
     for expected in policy.expected:
         cells = [cell for cell in results.cells if expected.when.holds(cell.facts)]
         if not cells and is_whole(results):
-            yield Problem("warning", f"the expected failure at {expected.when} matches no cell")
+            message = f"the expected failure at {expected.when} matches no cell"
+            yield Problem("expectation", "warning", message)
+        wanted = f"expected to fail with {expected.reason!r}"
         for cell in cells:
-            wanted = f"expected to fail with {expected.reason!r}"
             if passes(cell):
-                yield Problem("warning", f"{wanted}, but passes", cell)
+                yield Problem("expectation", "warning", f"{wanted}, but passes", cell)
             elif cell.verdict not in NOT_KNOWN and not _fails_as_expected(cell, policy):
                 message = f"{wanted}, but fails for another reason: {outcome_of(cell)}"
-                yield Problem("warning", message, cell)
+                yield Problem("expectation", "warning", message, cell)
 
 
 def _fails_as_expected(cell: CellResult, policy: Policy) -> bool:
-    """Only the deciding probes count: an advisory one may fail with that text in any cell."""
+    """Whether the cell has the error that the matrix expects of it.
+
+    Only the deciding probes count, since an advisory one may fail with that text in any cell.
+    """
     if cell.verdict in ("pass", *NOT_KNOWN) or cell.flaky:
         return False
     errors = [probe.error for probe in cell.probes if probe.failed and probe.decides]
     evidence = printable("\n".join([cell.reason, cell.detail, *errors]))
-    return any(x.when.holds(cell.facts) and x.reason in evidence for x in policy.expected)
+    for expected in policy.expected:
+        if expected.when.holds(cell.facts) and expected.reason in evidence:
+            return True
+    return False
 
 
 def _lost_ground(old: CellResult, new: CellResult) -> Iterator[Problem]:
-    if not passes(new):
-        return
-    if new.level and height(new.level) < height(old.level):
-        yield Problem("warning", f"reached level {new.level}; the baseline has {old.level}", new)
+    """Where a cell that still passes does less well than in the baseline."""
+    before = level_reached(old)
+    if new.level and level_rank(new.level) < level_rank(before):
+        message = f"reached level {new.level}; the baseline has {before}"
+        yield Problem("lost-level", "warning", message, new, before)
     passed = {probe.name for probe in old.probes if probe.outcome == "pass"}
     for probe in new.probes:
-        if probe.failed and probe.name in passed:
+        if probe.failed and not probe.fact and probe.name in passed:
             message = f"advisory probe {probe.name} passed in the baseline: {cause_of(probe)}"
-            yield Problem("warning", message, new)
+            yield Problem("lost-probe", "warning", message, new, probe.name)
 
 
-def _caveats(cells: list[CellResult]) -> Iterator[Problem]:
-    """Passes that rest on something other than the cell as its users get it."""
-    for cell in filter(passes, cells):
-        if cell.only_read:
-            yield Problem("warning", "only read; nothing was imported or run", cell)
-        if cell.replayed:
-            yield Problem("warning", "replayed on another platform, not run natively", cell)
-        if cell.borrowed:
-            yield Problem("warning", "ran with packages borrowed from an interpreter", cell)
-        for note in cell.notes:
-            if note.kind in (NOTE_KIND, "forced"):
-                yield Problem("warning", f"{note.kind}: {note.message}", cell)
+def _limits_of_a_pass(cell: CellResult) -> Iterator[Problem]:
+    """What a pass left untested, and where it rests on something other than the cell itself."""
+    for probe in cell.probes:
+        if probe.decides and probe.outcome == "skipped":
+            message = f"deciding probe {probe.name} was skipped: {cause_of(probe)}"
+            yield Problem("skipped-probe", "warning", message, cell, probe.name)
+    limits = {}
+    if cell.only_read:
+        limits["read"] = "only read; nothing was imported or run"
+    if cell.replayed:
+        limits["replayed"] = "replayed on another platform, not run natively"
+    if cell.borrowed:
+        limits["borrowed"] = "ran with packages borrowed from an interpreter"
+    for subject, message in limits.items():
+        yield Problem("indirect-evidence", "warning", message, cell, subject)
+    for note in cell.notes:
+        if note.kind in (NOTE_KIND, KEPT_NOTE, "forced"):
+            message = f"{note.kind}: {note.message}"
+            yield Problem("indirect-evidence", "warning", message, cell, note.kind)

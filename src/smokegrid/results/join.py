@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec import json
 from msgspec.structs import replace
 
-from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.case import Level, level_rank
 from smokegrid.model.results import (
     BROKEN,
     FAILED,
@@ -21,14 +21,15 @@ from smokegrid.model.results import (
 )
 
 NOTE_KIND = "merged"
+KEPT_NOTE = "kept"
 _VERDICTS = (*BROKEN, *UNINSTALLABLE, "pass", *NOT_KNOWN)  # an earlier one stands over a later
 _OUTCOMES = (*FAILED, "pass", "skipped")
 _DIFFERENCES_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Run:
-    """What one host, with one set of versions, found."""
+class CellRun:
+    """What one host, with one set of versions, found in a cell."""
 
     host: str
     installed: dict[str, str]
@@ -37,13 +38,16 @@ class Run:
     level: Level | None
 
 
-def runs_of(cell: CellResult) -> list[Run]:
+def runs_of(cell: CellResult) -> list[CellRun]:
+    """Each run that went into a cell, with its versions in full."""
     if not cell.runs:
-        return [Run(cell.host, cell.installed, cell.borrowed, cell.verdict, cell.level)]
-    return [
-        Run(run.host, _installed(cell, run), run.borrowed, run.verdict, run.level)
-        for run in cell.runs
-    ]
+        return [CellRun(cell.host, cell.installed, cell.borrowed, cell.verdict, cell.level)]
+    runs = []
+    for run in cell.runs:
+        versions = {**cell.installed, **run.differs}
+        installed = {name: version for name, version in versions.items() if version is not None}
+        runs.append(CellRun(run.host, installed, run.borrowed, run.verdict, run.level))
+    return runs
 
 
 def join_cells(results: Sequence[CellResult]) -> CellResult:
@@ -51,22 +55,21 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
     cells = _without_replays(results)
     if all(cell == cells[0] for cell in cells):
         return cells[0]
-    groups = _group_runs([run for cell in cells for run in runs_of(cell)])
+    groups = _group_runs(cells)
     runs = sorted(map(_worst_run, groups), key=_own_packages_first)
-    base, several = runs[0], len(runs) > 1
-    worst = min(cells, key=lambda c: (_VERDICTS.index(c.verdict), _bytes(_explanation(c))))
-    notes = {note for cell in cells for note in cell.notes if note.kind != NOTE_KIND}
-    notes |= {_describe(run, base) for run in runs[1:]}
+    base, has_several_runs = runs[0], len(runs) > 1
+    worst = min(cells, key=_worst_first)
     return replace(
         worst,
-        level=_level(runs, worst.verdict),
-        probes=_join_probes(cells, name_hosts=several),
-        notes=sorted(notes, key=lambda note: (note.kind, note.message)),
+        level=_joined_level(runs, worst.verdict),
+        probes=_join_probes(cells, name_hosts=has_several_runs),
+        notes=_join_notes(cells, runs),
         pins=min((cell.pins for cell in cells), key=list),
         installed=dict(sorted(base.installed.items())),
         borrowed=base.borrowed,
+        builds=_join_builds(cells, base),
         host=base.host,
-        runs=[_stored(run, base) for run in runs] if several else [],
+        runs=[_as_stored(run, base) for run in runs if has_several_runs],
         reused=all(cell.reused for cell in cells),
         flaky=any(cell.flaky for cell in cells) or any(map(_flipped, groups)),
         seconds=max(cell.seconds for cell in cells),
@@ -74,117 +77,164 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
 
 
 def _without_replays(cells: Sequence[CellResult]) -> list[CellResult]:
-    """A native run replaces a replay, unless it found out less."""
-    failed = {p.name for c in cells if c.replayed for p in c.probes if p.failed and p.decides}
+    """Drop the replays in favour of the native runs, unless those found out less."""
+    replays = [cell for cell in cells if cell.replayed]
+    natives = [cell for cell in cells if not cell.replayed]
+    if not replays or not natives:
+        return list(cells)
+    failed_in_a_replay = set()
+    for cell in replays:
+        for probe in cell.probes:
+            if probe.failed and probe.decides:
+                failed_in_a_replay.add(probe.name)
 
-    def standing(cell: CellResult) -> tuple[bool, ...]:
+    def most_telling_first(cell: CellResult) -> tuple[bool, ...]:
         ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
-        # Its pass says nothing of a failure if it was given other probes, or a lower --level.
-        evades = cell.verdict == "pass" and not cell.replayed and bool(ran and failed - ran)
+        # A pass says nothing of a failure if it was given other probes, or a lower --level.
+        misses_a_failure = bool(ran and failed_in_a_replay - ran)
+        evades = cell.verdict == "pass" and not cell.replayed and misses_a_failure
         return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", evades, cell.replayed)
 
-    if len({cell.replayed for cell in cells}) == 1:
-        return list(cells)
-    replayed = min(cells, key=standing).replayed
-    return [cell for cell in cells if cell.replayed == replayed]
+    return replays if min(cells, key=most_telling_first).replayed else natives
 
 
-def _group_runs(runs: list[Run]) -> list[list[Run]]:
-    """By host and versions. A host's answer replaces its own earlier "not known"."""
+def _group_runs(cells: Sequence[CellResult]) -> list[list[CellRun]]:
+    """The cells' runs by host and versions. A host's answer replaces its own "not known"."""
+    runs: list[CellRun] = []
+    for cell in cells:
+        runs += runs_of(cell)
     answered = {(run.host, bool(run.borrowed)) for run in runs if run.verdict not in NOT_KNOWN}
     groups = defaultdict(list)
     for run in runs:
         if run.verdict not in NOT_KNOWN or (run.host, bool(run.borrowed)) not in answered:
-            groups[run.host, _bytes(run.installed), tuple(run.borrowed)].append(run)
+            groups[run.host, _encoded(run.installed), tuple(run.borrowed)].append(run)
     return list(groups.values())
 
 
-def _worst_run(group: list[Run]) -> Run:
+def _worst_run(group: list[CellRun]) -> CellRun:
     run = min(group, key=lambda run: _VERDICTS.index(run.verdict))
-    return Run(run.host, run.installed, run.borrowed, run.verdict, _level(group, run.verdict))
+    level = _joined_level(group, run.verdict)
+    return CellRun(run.host, run.installed, run.borrowed, run.verdict, level)
 
 
-def _flipped(group: list[Run]) -> bool:
-    """The same host, versions and depth of probing gave both a pass and a failure."""
-    passed = [_height(run.level) for run in group if run.verdict == "pass"]
-    broken = [_height(run.level) for run in group if run.verdict in BROKEN]
+def _flipped(group: list[CellRun]) -> bool:
+    """Whether the same host, versions and depth of probing gave both a pass and a failure."""
+    passed = [level_rank(run.level) for run in group if run.verdict == "pass"]
+    broken = [level_rank(run.level) for run in group if run.verdict in BROKEN]
     return bool(group[0].host and passed and broken) and max(passed) > min(broken)
 
 
-def _own_packages_first(run: Run) -> tuple[object, ...]:
-    return (not run.installed, len(run.borrowed), _bytes(run))
+def _own_packages_first(run: CellRun) -> tuple[object, ...]:
+    return (not run.installed, len(run.borrowed), _encoded(run))
 
 
-def _level(runs: list[Run], verdict: Verdict) -> Level | None:
+def _worst_first(cell: CellResult) -> tuple[object, ...]:
+    """A sort key. Ties go by the fields that a joined cell takes from one part alone."""
+    explanation = (cell.reason, cell.cause, cell.blame, cell.why, cell.detail)
+    return (_VERDICTS.index(cell.verdict), not cell.why, _encoded(explanation))
+
+
+def _joined_level(runs: list[CellRun], verdict: Verdict) -> Level | None:
+    """Among the runs with this verdict: the highest level of a pass, the lowest of any other."""
     levels = [run.level for run in runs if run.verdict == verdict]
-    return (max if verdict == "pass" else min)(levels, key=_height, default=None)
+    if verdict == "pass":
+        return max(levels, key=level_rank, default=None)
+    return min(levels, key=level_rank, default=None)
 
 
-def _height(level: Level | None) -> int:
-    return LEVELS.index(level) if level else -1
+def _join_builds(cells: list[CellResult], base: CellRun) -> dict[str, str]:
+    builds = {}
+    for cell in sorted(cells, key=lambda cell: _encoded(cell.builds)):
+        for name, content in cell.builds.items():
+            if cell.installed.get(name) == base.installed.get(name):
+                builds[name] = content
+    return dict(sorted(builds.items()))
+
+
+def _join_notes(cells: list[CellResult], runs: list[CellRun]) -> list[Note]:
+    base, *others = runs
+    notes = {_merged_note(run, base) for run in others}
+    for cell in cells:
+        notes.update(note for note in cell.notes if note.kind != NOTE_KIND)
+    return sorted(notes, key=lambda note: (note.kind, note.message))
 
 
 def _join_probes(cells: list[CellResult], name_hosts: bool) -> list[ProbeResult]:
     """Each probe's worst outcome: once, or once for each different thing that hosts saw."""
-    orders = [list(dict.fromkeys(probe.name for probe in cell.probes)) for cell in cells]
-    orders.sort(key=lambda names: (-len(names), names))
-    by_name: dict[str, list[ProbeResult]] = {name: [] for names in orders for name in names}
+    by_name: dict[str, list[ProbeResult]] = {name: [] for name in _probe_order(cells)}
     for cell in cells:
         for probe in cell.probes:
-            host = probe.host or cell.host if name_hosts else ""
+            host = (probe.host or cell.host) if name_hosts else ""
             by_name[probe.name].append(replace(probe, host=host))
     joined: list[ProbeResult] = []
     for probes in by_name.values():
         worst = min((probe.outcome for probe in probes), key=_OUTCOMES.index)
         distinct: dict[bytes, ProbeResult] = {}
-        for probe in sorted(probes, key=lambda p: (p.host, not p.why, not p.title, _bytes(p))):
+        for probe in sorted(probes, key=_fullest_first):
             if probe.outcome == worst:
-                seen = _bytes((probe.cause, probe.recorded, probe.decides, probe.unknown))
+                seen = _encoded((probe.cause, probe.recorded, probe.decides, probe.unknown))
                 distinct.setdefault(seen, probe)
         joined += distinct.values()
     return joined
 
 
-def _differences(run: Run, base: Run) -> dict[str, str | None]:
-    names = sorted({*run.installed, *base.installed})
-    return {n: run.installed.get(n) for n in names if run.installed.get(n) != base.installed.get(n)}
+def _probe_order(cells: list[CellResult]) -> list[str]:
+    """The probes' names, starting with those of the cell that has the most."""
+    orders = []
+    for cell in cells:
+        orders.append(list(dict.fromkeys(probe.name for probe in cell.probes)))
+    names = []
+    for order in sorted(orders, key=lambda order: (-len(order), order)):
+        names += order
+    return names
 
 
-def _stored(run: Run, base: Run) -> HostRun:
+def _fullest_first(probe: ProbeResult) -> tuple[object, ...]:
+    return (probe.host, not probe.why, not probe.title, _encoded(probe))
+
+
+def _differences(run: CellRun, base: CellRun) -> dict[str, str | None]:
+    """The versions in ``run`` that are not those of ``base``. None is "not installed"."""
+    differences = {}
+    for name in sorted({*run.installed, *base.installed}):
+        if run.installed.get(name) != base.installed.get(name):
+            differences[name] = run.installed.get(name)
+    return differences
+
+
+def _as_stored(run: CellRun, base: CellRun) -> HostRun:
     return HostRun(run.host, run.verdict, run.level, _differences(run, base), run.borrowed)
 
 
-def _installed(cell: CellResult, run: HostRun) -> dict[str, str]:
-    return {name: v for name, v in {**cell.installed, **run.differs}.items() if v is not None}
-
-
-def _describe(run: Run, base: Run) -> Note:
+def _merged_note(run: CellRun, base: CellRun) -> Note:
     """A note for a run on another host, or with other versions, than the cell's own."""
-    differs = _differences(run, base) if run.installed else {}
+    message: str = run.verdict
+    if run.level and run.verdict == "pass":
+        message += f" at level {run.level}"
+    message += f" on {run.host or 'a host'}"
+    if run.installed and (replaced := _replaced_versions(run, base)):
+        message += f", with {', '.join(replaced)}"
+    if base.verdict != run.verdict:
+        message += f" ({base.verdict} on {base.host})"
+    return Note(NOTE_KIND, message)
 
-    def prominence(name: str) -> tuple[bool, bool, int, str]:
+
+def _replaced_versions(run: CellRun, base: CellRun) -> list[str]:
+    differences = _differences(run, base)
+
+    def most_prominent_first(name: str) -> tuple[bool, bool, int, str]:
         # A framework has a shorter name than the libraries that come with it.
-        swapped = name in run.installed and name in base.installed
-        return (not swapped, name not in run.borrowed, len(name), name)
+        is_in_both = name in run.installed and name in base.installed
+        return (not is_in_both, name not in run.borrowed, len(name), name)
 
-    shown = [
-        f"{name} {differs[name] or 'absent'} in place of {base.installed.get(name, 'none')}"
-        for name in sorted(differs, key=prominence)[:_DIFFERENCES_SHOWN]
-    ]
-    shown += [f"and {len(differs) - len(shown)} more"] if len(differs) > len(shown) else []
-    reached = f" at level {run.level}" if run.level and run.verdict == "pass" else ""
-    versions = f", with {', '.join(shown)}" if shown else ""
-    other = f" ({base.verdict} on {base.host})" if base.verdict != run.verdict else ""
-    return Note(NOTE_KIND, f"{run.verdict}{reached} on {run.host or 'a host'}{versions}{other}")
+    shown = []
+    for name in sorted(differences, key=most_prominent_first)[:_DIFFERENCES_SHOWN]:
+        usual = base.installed.get(name, "none")
+        shown.append(f"{name} {differences[name] or 'absent'} in place of {usual}")
+    if len(differences) > len(shown):
+        shown.append(f"and {len(differences) - len(shown)} more")
+    return shown
 
 
-def _explanation(cell: CellResult) -> tuple[object, ...]:
-    """All that a joined cell takes from one of its parts. Parts that have a ``why`` sort first."""
-    rest = replace(
-        cell, level=None, probes=[], notes=[], pins={}, installed={}, borrowed=[], host="", runs=[]
-    )
-    return (not cell.why, replace(rest, reused=False, flaky=False, seconds=0.0))
-
-
-def _bytes(value: object) -> bytes:
+def _encoded(value: object) -> bytes:
     return json.encode(value, order="deterministic")

@@ -2,58 +2,102 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType, json
 from msgspec.structs import replace
 
+from smokegrid.model.case import Pins
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.results import FORMAT, CellResult, Finding, MatrixInfo, Results, Shards
+from smokegrid.model.results import (
+    DECLARED_PROBES,
+    FORMAT,
+    CellKey,
+    CellResult,
+    Finding,
+    Host,
+    MatrixInfo,
+    Results,
+    Shards,
+)
 from smokegrid.model.selectors import version_order
-from smokegrid.results.coverage import combinations, covered, is_whole
+from smokegrid.model.text import listed
+from smokegrid.results.compare import changed_probes, finding_key
+from smokegrid.results.coverage import combinations, covered, has_every_cell
 from smokegrid.results.join import join_cells
+
+_NO_MATRIX = MatrixInfo()  # as in a file that another tool wrote
+
+
+class _ShardedRun(NamedTuple):
+    """What the shards of one run have in common."""
+
+    total: int
+    only: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"N={self.total}" + "".join(f" --only {text}" for text in self.only)
 
 
 def merge_results(named: Mapping[str, Results]) -> Results:
-    """``named`` maps a name for error messages to each run's results."""
+    """Join several runs' results. ``named`` gives each a name for error messages."""
     parts = list(named.values())
     matrix = _common_matrix(named)
-    by_key = defaultdict(list)
-    for cell in (cell for part in parts for cell in part.cells):
-        by_key[cell.key].append(cell)
+    _check_same_builds(named)
+    by_key: dict[CellKey, list[CellResult]] = defaultdict(list)
+    for part in parts:
+        for cell in part.cells:
+            by_key[cell.key].append(cell)
     merged = Results(
         format=FORMAT,
         kind=min(part.kind for part in parts),
         created=max(part.created for part in parts),
         smokegrid=max((part.smokegrid for part in parts), key=version_order),
         matrix=matrix,
-        hosts=dict(sorted((x for part in parts for x in part.hosts.items()), key=json.encode)),
+        hosts=_join_hosts(parts),
         findings=_join_findings(parts),
-        cells=_in_order([join_cells(cells) for cells in by_key.values()], matrix),
+        cells=_in_order(list(map(join_cells, by_key.values())), matrix),
     )
     _check_one_lock(merged)
-    return _with_coverage(merged, named)
+    return _with_coverage(merged, parts)
 
 
 def _common_matrix(named: Mapping[str, Results]) -> MatrixInfo:
     """The matrix as it is on a host that installs everything itself."""
 
-    def standing(name: str) -> tuple[object, ...]:
+    def fullest_first(name: str) -> tuple[object, ...]:
         info = named[name].matrix
-        return (info == MatrixInfo(), _borrows(named[name]), -info.size, json.encode(info))
+        borrows = _borrows(named[name])
+        return (info == _NO_MATRIX, borrows, -info.size, not info.probes, json.encode(info))
 
-    first = min(named, key=standing)
+    first = min(named, key=fullest_first)
     for name, part in named.items():
-        if difference := _difference(named[first], part):
+        if changed := _changed_probe_files(named[first], part):
+            raise BadInputError(
+                f"{first} and {name} tested different code: their probes differ in "
+                f"{listed(changed)}. Nothing was merged; run both with the same probe files"
+            )
+        if difference := _matrix_difference(named[first], part):
             raise BadInputError(
                 f"{first} and {name} come from different matrices: {difference}. "
                 "Nothing was merged; run one matrix file on every host"
             )
+
     matrix = named[first].matrix
-    cells = [(part.matrix.digest, cell) for part in named.values() for cell in part.cells]
-    own = combinations(cell for digest, cell in cells if digest == matrix.digest)
+    own: set[object] = set()
+    of_variants: set[object] = set()
+    left_out: dict[bytes, Pins] = {}
+    for part in named.values():
+        if part.matrix.digest == matrix.digest:
+            own |= combinations(part.cells)
+            left_out |= {json.encode(row): row for row in part.matrix.left_out}
+        else:
+            of_variants |= combinations(part.cells)
+    matrix = replace(matrix, left_out=[left_out[key] for key in sorted(left_out)])
+    if not matrix.size:
+        return matrix
     # Cells that only a variant of the matrix has must not stand in for cells that are missing.
-    added = len(combinations(cell for _, cell in cells) - own)
-    return replace(matrix, size=matrix.size + added) if matrix.size else matrix
+    return replace(matrix, size=matrix.size + len(of_variants - own))
 
 
 def _borrows(results: Results) -> bool:
@@ -61,77 +105,149 @@ def _borrows(results: Results) -> bool:
     return bool(installed) and all(cell.borrowed for cell in installed)
 
 
-def _difference(first: Results, other: Results) -> str | None:
+def _may_be_a_variant(first: Results, other: Results) -> bool:
+    """Whether ``other`` may come from a cut-down matrix, as that of a host that borrows may."""
+    return _borrows(other) and not _borrows(first)
+
+
+def _changed_probe_files(first: Results, other: Results) -> list[str]:
     mine, theirs = first.matrix, other.matrix
-    if theirs == MatrixInfo():  # written by another tool: the cells are all there is to compare
-        pinned = [_axes_of(first), _axes_of(other)]
-        return "their axes differ" if all(pinned) and pinned[0] != pinned[1] else None
+    if not (mine.probes and theirs.probes) or mine.name != theirs.name:
+        return []
+    changed = []
+    for name in changed_probes(mine, theirs):
+        # A bundle or a cut-down matrix may lack a file. Only a conftest.py acts by being there.
+        is_in_both = name in mine.probes and name in theirs.probes
+        if name != DECLARED_PROBES and (is_in_both or name.endswith("conftest.py")):
+            changed.append(name)
+    return changed
+
+
+def _matrix_difference(first: Results, other: Results) -> str | None:
+    """Why two results cannot be of one matrix, if they cannot."""
+    mine, theirs = first.matrix, other.matrix
+    if theirs == _NO_MATRIX:  # the cells are all there is to compare
+        my_axes, their_axes = _pinned_names(first), _pinned_names(other)
+        return "their axes differ" if my_axes and their_axes and my_axes != their_axes else None
     if first.kind != other.kind:
         return "one is an audit"
     if mine.name != theirs.name:
         return f"one is {mine.name!r}, the other {theirs.name!r}"
     if first.kind == "audit":  # each host audits its own platforms; the pins are compared later
         return None
-    if _borrows(other) and not _borrows(first):  # borrowing may change the digest
-        names = [{name for axis in info.axes for name in axis} for info in (mine, theirs)]
-        return None if names[1] <= names[0] else "their axes differ"
+    if _may_be_a_variant(first, other):
+        return None if _axis_names(theirs) <= _axis_names(mine) else "their axes differ"
     if mine.digest != theirs.digest:
         return "their cells, probes or settings differ"
-    if replace(mine, size=0, description="") != replace(theirs, size=0, description=""):
+    if _settings(mine) != _settings(theirs):
         return "what they support, expect or require differs"
     return None
 
 
-def _axes_of(results: Results) -> set[str]:
-    return {name for cell in results.cells if cell.extra is UNSET for name in cell.pins}
+def _settings(matrix: MatrixInfo) -> MatrixInfo:
+    return replace(matrix, size=0, description="", probes={}, left_out=[])
+
+
+def _axis_names(matrix: MatrixInfo) -> set[str]:
+    return {name for axis in matrix.axes for name in axis}
+
+
+def _pinned_names(results: Results) -> set[str]:
+    names: set[str] = set()
+    for cell in results.cells:
+        if cell.extra is UNSET:
+            names.update(cell.pins)
+    return names
+
+
+def _check_same_builds(named: Mapping[str, Results]) -> None:
+    """Refuse runs in which a local project, a wheel or a git checkout held different code."""
+    seen: dict[tuple[str | None, ...], tuple[str, set[str]]] = {}
+    for name in sorted(named):
+        for key, contents in _builds(named[name]).items():
+            first, first_contents = seen.setdefault(key, (name, contents))
+            if contents != first_contents:
+                raise BadInputError(
+                    f"{first} and {name} tested different code: they have different builds of "
+                    f"{key[0]}. Nothing was merged; run the older one again, or build one wheel "
+                    "and give it to every host"
+                )
+
+
+def _builds(results: Results) -> dict[tuple[str | None, ...], set[str]]:
+    """The hashes of each package's code, under a key that must have the same in every run."""
+    builds: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
+    for cell in results.cells:
+        for name, content in cell.builds.items():
+            version = cell.installed.get(name)
+            builds[name, version, cell.python, cell.platform].add(content)
+    return builds
 
 
 def _check_one_lock(merged: Results) -> None:
-    seen = set()
-    for cell in (cell for cell in merged.cells if cell.extra is not UNSET):
-        if cell.key[1:] in seen:
+    """Refuse audits that have different pins for one extra, Python and platform."""
+    places = set()
+    for cell in merged.cells:
+        if cell.extra is UNSET:
+            continue
+        if cell.key[1:] in places:
             raise BadInputError(
                 f"the audits come from different locks: extra {cell.extra or 'none'} has "
-                f"different pins on {cell.platform}. Nothing was merged"
+                f"different pins on {cell.platform}. Nothing was merged; audit one lock everywhere"
             )
-        seen.add(cell.key[1:])
+        places.add(cell.key[1:])
 
 
-def _with_coverage(merged: Results, named: Mapping[str, Results]) -> Results:
+def _with_coverage(merged: Results, parts: list[Results]) -> Results:
     """Record which shards are here and, if cells are missing, which are known not to be."""
-    splits: dict[tuple[int, tuple[str, ...]], set[int]] = defaultdict(set)
-    for part in named.values():
+    present: dict[_ShardedRun, set[int]] = defaultdict(set)
+    for part in parts:
         if part.shards:
-            splits[part.shards.total, tuple(sorted(part.only))] |= set(part.shards.present)
-    unfinished = sorted(split for split, present in splits.items() if len(present) < split[0])
+            run = _ShardedRun(part.shards.total, tuple(sorted(part.only)))
+            present[run].update(part.shards.present)
+    finished = sorted(run for run in present if len(present[run]) >= run.total)
+    unfinished = sorted(present.keys() - finished)
     if len(unfinished) > 1:
-        shown = (f"N={total}" + "".join(f" --only {x}" for x in only) for total, only in unfinished)
-        raise BadInputError(f"these are shards of different runs: {', and '.join(shown)}")
-    if splits:
-        total, only = split = unfinished[0] if unfinished else min(splits)
-        merged = replace(merged, only=list(only), shards=Shards(total, sorted(splits[split])))
-    if is_whole(merged) if merged.matrix.size else any(map(is_whole, named.values())):
+        raise BadInputError(
+            f"these are shards of different runs: {', and '.join(map(str, unfinished))}. "
+            "Nothing was merged; merge each run's shards by themselves"
+        )
+    if present:
+        run = (unfinished or finished)[0]
+        shards = Shards(run.total, sorted(present[run]))
+        merged = replace(merged, only=list(run.only), shards=shards)
+    if any(map(has_every_cell, [merged] if merged.matrix.size else parts)):
         return merged
-    finished = [
-        replace(merged, only=list(s[1]), shards=None) for s in splits if s not in unfinished
-    ]
-    regions = {
-        tuple(region.texts) for part in (*named.values(), *finished) for region in covered(part)
-    }
-    return replace(merged, covers=[list(region) for region in sorted(regions)])
+
+    joined_runs = [replace(merged, only=list(run.only), shards=None) for run in finished]
+    regions = set()
+    for part in (*parts, *joined_runs):
+        regions.update([tuple(region.texts) for region in covered(part)])
+    return replace(merged, covers=list(map(list, sorted(regions))))
+
+
+def _join_hosts(parts: list[Results]) -> dict[str, Host]:
+    entries: list[tuple[str, Host]] = []
+    for part in parts:
+        entries += part.hosts.items()
+    return dict(sorted(entries, key=json.encode))
 
 
 def _join_findings(parts: list[Results]) -> list[Finding] | UnsetType:
-    """A finding that any host has not accepted stays unaccepted."""
+    """Each finding once. One that any host has not accepted stays unaccepted."""
     if all(part.findings is UNSET for part in parts):
         return UNSET
+    every: list[Finding] = []
+    for part in parts:
+        every += part.findings or []
     findings: dict[tuple[str, ...], Finding] = {}
-    for f in sorted((f for p in parts for f in p.findings or []), key=lambda f: f.accepted or ""):
-        findings.setdefault((f.kind, f.extra or "", f.package, f.message), f)
+    for finding in sorted(every, key=lambda finding: finding.accepted or ""):
+        findings.setdefault(finding_key(finding), finding)
     return [findings[key] for key in sorted(findings)]
 
 
 def _in_order(cells: list[CellResult], matrix: MatrixInfo) -> list[CellResult]:
+    """The cells by place and Python, and then by version along each axis."""
     axes = [name for axis in matrix.axes for name in axis]
 
     def place(cell: CellResult) -> tuple[object, ...]:

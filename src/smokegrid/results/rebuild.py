@@ -5,7 +5,7 @@ import shlex
 from contextlib import suppress
 
 from smokegrid.model.errors import UndecidedError
-from smokegrid.model.results import CellResult, Results
+from smokegrid.model.results import CellResult, MatrixInfo, Results
 from smokegrid.model.selectors import ABSENT
 from smokegrid.packages.interpreters import find_interpreter
 from smokegrid.results.advice import direct_references
@@ -15,41 +15,60 @@ _PIN = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?==[\w.!+-]+")
 
 
 def uv_command(results: Results, cell: CellResult) -> str:
-    """Installs exactly what the cell had or, if it was not installed, asks what it asked."""
-    matrix = results.matrix
+    """A command that installs exactly what the cell had or, failing that, asks what it asked."""
+    create = shlex.join(["uv", "venv", "--no-project", f"--python={_python(cell)}", FOLDER])
+    if cell.installed:
+        flags, wanted = ["--no-deps"], _installed_pins(results, cell)
+    else:
+        flags, wanted = _resolution_flags(results.matrix), _requirements(results.matrix, cell)
+    if not wanted:
+        return create
+    if not all(map(_PIN.fullmatch, wanted)):
+        flags.append("--")
     # A uv.toml or pyproject.toml near the working folder could override the pins.
     install = ["uv", "pip", "install", "--no-config", "--python", FOLDER]
     # With uv's hard links, an edit made while debugging would reach its cache and later installs.
-    install += ["--link-mode=copy"]
-    if cell.installed:
-        left_out = not_from_an_index(results, cell)
-        install += ["--no-deps"]
-        wanted = [f"{name}=={v}" for name, v in cell.installed.items() if name not in left_out]
-    else:
-        install += ["--only-binary", ":all:"]
-        install += [f"--no-binary={name}" for name in matrix.build]
-        install += [f"--exclude-newer={matrix.exclude_newer}"] if matrix.exclude_newer else []
-        extras = {name: f"[{','.join(names)}]" for name, names in matrix.extras.items() if names}
-        wanted = [f"{name}{extras.get(name, '')}=={v}" for name, v in cell.pins.items() if v]
-        wanted += [line for line in matrix.requires if "@" not in line.partition(";")[0]]
-    install += [] if all(map(_PIN.fullmatch, wanted)) else ["--"]
-    create = shlex.join(["uv", "venv", "--no-project", f"--python={_python(cell)}", FOLDER])
-    return f"{create} && {shlex.join([*install, *wanted])}" if wanted else create
+    install.append("--link-mode=copy")
+    return f"{create} && {shlex.join([*install, *flags, *wanted])}"
+
+
+def _installed_pins(results: Results, cell: CellResult) -> list[str]:
+    left_out = not_from_an_index(results, cell)
+    pins = cell.installed.items()
+    return [f"{name}=={version}" for name, version in pins if name not in left_out]
+
+
+def _resolution_flags(matrix: MatrixInfo) -> list[str]:
+    flags = ["--only-binary", ":all:", *(f"--no-binary={name}" for name in matrix.build)]
+    if matrix.exclude_newer:
+        flags.append(f"--exclude-newer={matrix.exclude_newer}")
+    return flags
+
+
+def _requirements(matrix: MatrixInfo, cell: CellResult) -> list[str]:
+    """The cell's pins and the matrix's requirements, but for those that had an address."""
+    wanted = []
+    for name, version in cell.pins.items():
+        extras = ",".join(matrix.extras.get(name, []))
+        if version:
+            wanted.append(f"{name}[{extras}]=={version}" if extras else f"{name}=={version}")
+    return wanted + [line for line in matrix.requires if "@" not in line.partition(";")[0]]
 
 
 def _python(cell: CellResult) -> str:
-    """uv alone would miss pyenv's unselected versions, and conda's other environments."""
+    """The cell's interpreter. By version alone, uv would miss some of pyenv's and conda's."""
     with suppress(UndecidedError):
         return find_interpreter(cell.python).path
     return cell.python
 
 
 def run_command(cell: CellResult) -> str:
-    """Builds the cell from its matrix, with the matrix's index and its local packages."""
+    """A command that builds the cell from its matrix, with its index and local packages."""
     only = [f"{name}=={version or ABSENT}" for name, version in cell.pins.items()]
     only.append(f"python=={cell.python}")
     return shlex.join(["smokegrid", "run", "MATRIX", "--only", *only, "--env", FOLDER])
 
 
 def not_from_an_index(results: Results, cell: CellResult) -> set[str]:
+    """The cell's packages that came from an address, a folder or another interpreter."""
     return {*direct_references(results), *cell.borrowed}

@@ -1,6 +1,7 @@
 """Picking cells out of results by conditions, and naming them."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
 from msgspec import UNSET
 
@@ -9,34 +10,46 @@ from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import ABSENT, WORD_NAMES, Selector, version_order
 from smokegrid.results.join import runs_of
 
+_PINS_SUGGESTED = 20  # an audit's cell has a pin for every locked package
+
 
 def select_cells(cells: Sequence[CellResult], selector: Selector) -> list[CellResult]:
     """The cells that meet ``selector`` on any host, or may: not knowing lets no cell slip out.
 
     A cell that was never installed has no version of a package that is not an axis.
     """
-    known = {"python", *WORD_NAMES, *(name for cell in cells for name in cell.pins)}
-    on_axes = Selector(tuple(c for c in selector.conditions if c.name in known))
-    others = Selector(tuple(c for c in selector.conditions if c.name not in known))
+    on_axes = {"python", *WORD_NAMES}
+    for cell in cells:
+        on_axes.update(cell.pins)
+    pinned = Selector(tuple(test for test in selector.conditions if test.name in on_axes))
+    unpinned = Selector(tuple(test for test in selector.conditions if test.name not in on_axes))
+    return [cell for cell in cells if pinned.holds(cell.facts) and _may_meet(cell, unpinned)]
 
-    def meets_others(cell: CellResult) -> bool:
-        if cell.extra is not UNSET:  # an audit's pins are all that there is
-            return others.holds(cell.facts)
-        if not cell.installed:
-            return cell.verdict != "pass" or not others.conditions
-        return any(others.holds(run.installed) for run in runs_of(cell) if run.installed)
 
-    return [cell for cell in cells if on_axes.holds(cell.facts) and meets_others(cell)]
+def _may_meet(cell: CellResult, unpinned: Selector) -> bool:
+    """Whether a cell may meet conditions on packages that are on no axis."""
+    if not unpinned.conditions:
+        return True
+    if cell.extra is not UNSET:  # an audit's pins are all that there is
+        return unpinned.holds(cell.facts)
+    if not cell.installed:
+        return cell.verdict != "pass"
+    return any(unpinned.holds(run.installed) for run in runs_of(cell) if run.installed)
 
 
 def check_names(cells: Sequence[CellResult], selector: Selector) -> None:
-    """A misspelt name must not select nothing or, with ``==absent``, everything."""
-    names = {name for cell in cells for name in cell.facts}
-    names |= {name for cell in cells for run in cell.runs for name in run.differs}
-    for name in sorted(selector.names - names) if cells else []:
-        close = suggest(name, names)
-        axes = {"python", *(name for cell in cells for name in list(cell.pins)[:20])}
-        hint = close if close.endswith("?") else suggest(name, axes)
+    """Refuse a condition on a package that no cell has.
+
+    A misspelt name would select nothing or, with ``==absent``, everything.
+    """
+    names: set[str] = set()
+    axes = {"python"}
+    for cell in cells:
+        names.update(cell.facts, *(run.differs for run in cell.runs))
+        axes.update(list(cell.pins)[:_PINS_SUGGESTED])
+    if cells and (unknown := selector.names - names):
+        name = min(unknown)
+        hint = suggest(name, get_close_matches(name, sorted(names), n=1) or axes)
         raise BadInputError(f"no cell has a package named {name!r}; {hint}")
 
 
@@ -58,6 +71,7 @@ def conditions_of(cell: CellResult) -> list[str]:
 
 
 def label(cell: CellResult) -> str:
+    """The name of a cell in messages."""
     return " ".join(conditions_of(cell))
 
 
@@ -69,8 +83,8 @@ def outcome_of(cell: CellResult) -> str:
 
 def moved(old: Mapping[str, str | None], new: Mapping[str, str | None]) -> list[str]:
     """``name 1.0 -> 2.0`` for each name whose version differs."""
-    return [
-        f"{name} {old.get(name) or ABSENT} -> {new.get(name) or ABSENT}"
-        for name in sorted({*old, *new})
-        if old.get(name) != new.get(name)
-    ]
+    lines = []
+    for name in sorted({*old, *new}):
+        if old.get(name) != new.get(name):
+            lines.append(f"{name} {old.get(name) or ABSENT} -> {new.get(name) or ABSENT}")
+    return lines

@@ -44,7 +44,7 @@ _MISSING_KINDS: dict[CauseKind, re.Pattern[str]] = {
 
 def load_results(path: Path) -> Results:
     """Read a results.json, or the one in a folder."""
-    file = path / FILE_NAME if path.is_dir() else path
+    file = _results_file(path)
     try:
         data = msgspec.json.decode(read_text(file))
         version = data.get("format") if isinstance(data, dict) else None
@@ -60,6 +60,18 @@ def load_results(path: Path) -> Results:
     for cell in results.cells:
         cell.pins = {canonicalize_name(name): value for name, value in cell.pins.items()}
     return results
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two paths, each a results file or its folder, lead to one file."""
+    try:
+        return _results_file(first).samefile(_results_file(second))
+    except OSError:
+        return False
+
+
+def _results_file(path: Path) -> Path:
+    return path / FILE_NAME if path.is_dir() else path
 
 
 def _drop_null_texts(data: Any) -> None:
@@ -79,6 +91,7 @@ def _records(data: Any, key: str) -> list[dict[str, Any]]:
 
 
 def dump_results(results: Results) -> bytes:
+    """The content of a results.json."""
     data = msgspec.to_builtins(results)
     for cell in data["cells"]:  # these are there even when empty
         cell.setdefault("reason", "")
@@ -88,6 +101,7 @@ def dump_results(results: Results) -> bytes:
 
 
 def save_results(results: Results, folder: Path) -> Path:
+    """Write results.json, and no report, to ``folder``."""
     write_whole(folder / FILE_NAME, dump_results(results))
     return folder / FILE_NAME
 

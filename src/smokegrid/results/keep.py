@@ -1,0 +1,148 @@
+"""Keeping another host's evidence when a run writes over results that hold it.
+
+Evidence is kept only from a host that can test more than this run's, such as one with a GPU, and
+only while it is still true of the cell: with the same packages, and the same probes.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from smokegrid.model.results import BROKEN, CellResult, Host, Note, Results
+from smokegrid.model.text import listed
+from smokegrid.results.compare import changed_probes
+from smokegrid.results.join import KEPT_NOTE, NOTE_KIND, CellRun, join_cells, runs_of
+from smokegrid.results.selection import moved
+
+
+@dataclass(frozen=True)
+class KeptEvidence:
+    """A run's results with the evidence that was kept, and a count of cells for each outcome."""
+
+    results: Results
+    kept: Counter[str]  # by host
+    dropped: Counter[tuple[str, str]]  # by host and reason
+
+
+def keep_evidence(results: Results, earlier: Results) -> KeptEvidence:
+    """Add to ``results`` what other hosts found in ``earlier``, where it still holds."""
+    cells = {cell.key: cell for cell in results.cells}
+    own_cells = dict(cells)
+    kept: Counter[str] = Counter()
+    dropped: Counter[tuple[str, str]] = Counter()
+    probe_change = _probe_change(earlier, results)
+    for old in earlier.cells:
+        own = own_cells.get(old.key)
+        shares = []
+        for run in runs_of(old):
+            if run.host in results.hosts or not run.installed:
+                continue
+            share = _share_of(old, run)
+            if not _tests_more(earlier.hosts.get(run.host, Host()), share, results, own):
+                continue
+            if reason := probe_change or _package_change(old, own):
+                dropped[run.host, reason] += 1
+            else:
+                kept[run.host] += 1
+                shares.append(share)
+        if own and shares:
+            cells[old.key] = _with_shares(own, shares)
+    if not kept:
+        return KeptEvidence(results, kept, dropped)
+    hosts = results.hosts | {key: host for key, host in earlier.hosts.items() if key in kept}
+    joined = replace(results, cells=list(cells.values()), hosts=dict(sorted(hosts.items())))
+    return KeptEvidence(joined, kept, dropped)
+
+
+def _tests_more(host: Host, share: CellResult, results: Results, own: CellResult | None) -> bool:
+    """Whether a host has a platform, GPU or compiler that this run lacks, or ran more probes.
+
+    Any other host's evidence is simply replaced, as is this machine's own from before an upgrade.
+    """
+    here = list(results.hosts.values())
+    if host.platform and host.platform not in {other.platform for other in here}:
+        return True
+    if set(host.gpus) - {gpu for other in here for gpu in other.gpus}:
+        return True
+    if host.nvcc and not any(other.nvcc for other in here):
+        return True
+    if own is None:
+        return False
+    skipped = {probe.name for probe in own.probes if probe.outcome == "skipped"}
+    return any(probe.name in skipped and probe.outcome != "skipped" for probe in share.probes)
+
+
+def _probe_change(earlier: Results, results: Results) -> str:
+    """Why the earlier probes cannot be taken for today's. Empty if they can."""
+    old, new = earlier.matrix, results.matrix
+    if old.probes:
+        changed = changed_probes(old, new)
+        return f"the probes changed ({listed(changed)})" if changed else ""
+    if old.digest and old.digest == new.digest:  # results from before each file had its hash
+        return ""
+    return "the matrix or its probes changed"
+
+
+def _package_change(old: CellResult, own: CellResult | None) -> str:
+    """Why a cell's earlier packages cannot be taken for today's. Empty if they can."""
+    if own is None:
+        return "this run has no such cell"
+    if not own.installed:
+        return f"nothing was installed here ({own.verdict})"
+    before, now = old.installed, own.installed
+    if old.borrowed:  # only the borrowing host ran it, and what it borrowed was never the cell's
+        before = {name: version for name, version in before.items() if name not in old.borrowed}
+        now = {name: version for name, version in now.items() if name in before}
+    changes = moved(before, now)
+    for name, content in own.builds.items():
+        if name in before and before[name] == now[name] and old.builds.get(name) != content:
+            changes.append(f"another build of {name}")
+    return f"the packages changed ({listed(changes, 3)})" if changes else ""
+
+
+def _share_of(cell: CellResult, run: CellRun) -> CellResult:
+    """One run's part of a cell that may have been merged, as a result of its own."""
+    probes = [probe for probe in cell.probes if (probe.host or cell.host) == run.host]
+    share = replace(
+        cell,
+        verdict=run.verdict,
+        level=run.level,
+        probes=probes,
+        notes=[note for note in cell.notes if note.kind not in (NOTE_KIND, KEPT_NOTE, "flaky")],
+        installed=run.installed,
+        borrowed=run.borrowed,
+        host=run.host,
+        runs=[],
+        reused=True,
+        flaky=cell.flaky and run.verdict in BROKEN,
+    )
+    for probe in probes:
+        if run.verdict == probe.outcome and probe.decides and probe.why:
+            return share.concluded(run.verdict, probe.why)
+    if run.verdict in BROKEN or run.verdict == cell.verdict:
+        return share
+    return replace(share, reason="", cause="", blame=None, why=None, detail="")
+
+
+def _with_shares(own: CellResult, shares: list[CellResult]) -> CellResult:
+    """A cell of this run joined with other hosts' results, which never hide a failure here."""
+    notes = []
+    for share in shares:
+        message = f"the evidence from {share.host or 'another host'} is from an earlier run"
+        notes.append(Note(KEPT_NOTE, message))
+    joined = join_cells([replace(own, notes=[*own.notes, *notes]), *shares])
+    joined = replace(joined, seconds=own.seconds)
+    if own.verdict in ("pass", "untested"):
+        return joined
+    if own.verdict == "undecided" and joined.verdict in BROKEN:
+        return joined
+    return replace(
+        joined,
+        verdict=own.verdict,
+        reason=own.reason,
+        cause=own.cause,
+        blame=own.blame,
+        why=own.why,
+        level=own.level,
+    )
