@@ -214,3 +214,30 @@ def test_a_merged_cell_remembers_its_builds():
 def test_what_one_shard_left_out_stays_left_out():
     merged = merge(shard(1), shard(2, left_out=[{"lib": "4"}]), shard(3))
     assert merged.matrix.left_out == [{"lib": "4"}]
+
+
+@pytest.mark.parametrize(
+    ("second", "is_refused"),
+    [
+        ({"python": "3.12"}, True),
+        ({"python": "3.12", "installed": {"mine": "2"}}, True),
+        ({"python": "3.13", "installed": {"mine": "2"}}, True),
+        ({"python": "3.13"}, False),  # a wheel with native code differs by Python
+    ],
+)
+def test_a_local_project_is_one_piece_of_code(second, is_refused):
+    matrix = MATRIX | {"requires": ["mine @ <local>"]}
+    first = cell(installed={"mine": "1"}, builds={"mine": "old"})
+    cells = [first, first | {"pins": {"lib": "2.0"}, "builds": {"mine": "new"}} | second]
+    runs = [results(one, matrix=matrix) for one in cells]
+    if is_refused:
+        with pytest.raises(BadInputError, match="different builds of mine"):
+            merge(*runs)
+    else:
+        assert len(merge(*runs).cells) == 2
+    shards = [
+        results(one, matrix=matrix, shards={"total": 2, "present": [number]})
+        for number, one in enumerate(cells, 1)
+    ]
+    with pytest.raises(BadInputError, match="different builds of mine"):
+        merge(*shards)

@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import replace
 
-from smokegrid.matrix.axes import parse_axes
+from smokegrid.matrix.axes import AxesTable
 from smokegrid.matrix.load import find_matrix
 from smokegrid.matrix.model import Axis, Matrix, ReplacedAxes
 from smokegrid.matrix.ranges import expand_ranges
@@ -23,7 +23,7 @@ def with_replaced_axes(matrix: Matrix, name_or_path: str) -> Matrix:
     if "python" in axis_table:
         data["python"] = axis_table.pop("python")
     with at(path):
-        axes, _ = parse_axes(axis_table)
+        axes = AxesTable(axis_table, path.resolve().parent).axes
         pythons = Table(data).texts("python", parse_python)
         cutoff = parse_cutoff(data["exclude-newer"]) if "exclude-newer" in data else None
 
@@ -31,7 +31,8 @@ def with_replaced_axes(matrix: Matrix, name_or_path: str) -> Matrix:
     if pythons and pythons != matrix.pythons:
         replaced.append(Axis(("python",), tuple((python,) for python in pythons)))
     for axis in axes:
-        if axis not in matrix.axes or (axis.ranges and cutoff != matrix.sources.exclude_newer):
+        has_another_cutoff = axis.needs_index and cutoff != matrix.sources.exclude_newer
+        if has_another_cutoff or axis not in matrix.axes:
             replaced.append(axis)
     return replace(matrix, replaced=ReplacedAxes(tuple(replaced), cutoff))
 
@@ -51,14 +52,16 @@ def left_out_rows(matrix: Matrix, use_cache: bool) -> list[Pins]:
 
 
 def _rows_in_the_file(matrix: Matrix, axis: Axis, use_cache: bool) -> list[Pins]:
-    if axis.ranges and matrix.bundle:  # it has only the versions that were asked for
+    """An axis's rows, with its ranges listed as they would be without the flags."""
+    if axis.needs_index and matrix.bundle:  # a bundle has only the versions that were asked for
         return [{}]
     sources = replace(matrix.sources, exclude_newer=matrix.replaced.exclude_newer)
+    alone = Matrix(matrix.name, matrix.pythons, matrix.probes, axes=(axis,), sources=sources)
     try:
-        (expanded,) = expand_ranges(replace(matrix, axes=(axis,), sources=sources), use_cache).axes
+        (expanded,) = expand_ranges(alone, use_cache).axes
     except SmokegridError:
         return [{}]
-    return [dict(zip(axis.names, row, strict=True)) for row in expanded.rows]
+    return list(map(axis.pins, expanded.rows))
 
 
 def _has_row(matrix: Matrix, wanted: Pins) -> bool:

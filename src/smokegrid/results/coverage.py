@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import product
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from smokegrid.model.case import Pins
@@ -132,9 +132,11 @@ def _range_bounds(selector: Selector) -> list[Version]:
     """The versions that a range names. Empty if the conditions are no range of versions."""
     bounds = []
     for condition in selector.conditions:
-        if condition.name in WORD_NAMES or ABSENT in condition.test:
+        try:
+            specifiers = SpecifierSet(condition.test)
+        except InvalidSpecifier:  # a word, a path or an address
             continue
-        for specifier in SpecifierSet(condition.test):
+        for specifier in specifiers:
             if specifier.operator in ("==", "===") and not specifier.version.endswith(".*"):
                 return []
             bounds.append(Version(specifier.version.removesuffix(".*")))

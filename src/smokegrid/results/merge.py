@@ -1,11 +1,13 @@
 """Joining shards, and runs from different hosts. Order and repetition change nothing."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType, json
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Pins
 from smokegrid.model.errors import BadInputError
@@ -20,7 +22,7 @@ from smokegrid.model.results import (
     Results,
     Shards,
 )
-from smokegrid.model.selectors import version_order
+from smokegrid.model.selectors import source_label, version_order
 from smokegrid.model.text import listed
 from smokegrid.results.compare import changed_probes, finding_key
 from smokegrid.results.coverage import combinations, covered, has_every_cell
@@ -37,6 +39,14 @@ class _ShardedRun(NamedTuple):
 
     def __str__(self) -> str:
         return f"N={self.total}" + "".join(f" --only {text}" for text in self.only)
+
+
+class _BuildKey(NamedTuple):
+    """One thing about a package's code in which runs are compared."""
+
+    package: str
+    release: str  # its version, or its path or address on an axis
+    scope: Hashable
 
 
 def merge_results(named: Mapping[str, Results]) -> Results:
@@ -162,25 +172,37 @@ def _pinned_names(results: Results) -> set[str]:
 
 def _check_same_builds(named: Mapping[str, Results]) -> None:
     """Refuse runs in which a local project, a wheel or a git checkout held different code."""
-    seen: dict[tuple[str | None, ...], tuple[str, set[str]]] = {}
+    seen: dict[_BuildKey, tuple[str, set[str]]] = {}
     for name in sorted(named):
         for key, contents in _builds(named[name]).items():
             first, first_contents = seen.setdefault(key, (name, contents))
-            if contents != first_contents:
+            if contents.isdisjoint(first_contents):
                 raise BadInputError(
                     f"{first} and {name} tested different code: they have different builds of "
-                    f"{key[0]}. Nothing was merged; run the older one again, or build one wheel "
-                    "and give it to every host"
+                    f"{key.package}. Nothing was merged; run the older one again, or build one "
+                    "wheel and give it to every host"
                 )
 
 
-def _builds(results: Results) -> dict[tuple[str | None, ...], set[str]]:
-    """The hashes of each package's code, under a key that must have the same in every run."""
-    builds: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
+def _builds(results: Results) -> dict[_BuildKey, set[str]]:
+    """What must be the same in every run, for each package that came from no remote index."""
+    local = set()
+    for line in results.matrix.requires:
+        if "@" in line.partition(";")[0]:
+            local.add(canonicalize_name(re.split(r"[\[\s@]", line)[0]))
+    builds: dict[_BuildKey, set[str]] = defaultdict(set)
     for cell in results.cells:
         for name, content in cell.builds.items():
-            version = cell.installed.get(name)
-            builds[name, version, cell.python, cell.platform].add(content)
+            version, pin = cell.installed.get(name, ""), cell.pins.get(name) or ""
+            if name not in local and not source_label(pin):
+                builds[_BuildKey(name, version, (cell.python, cell.platform))].add(content)
+                continue
+            # It comes from one place, so another version is other code too. Its wheel may differ
+            # by Python, but shards that have none in common have nothing to show that they agree.
+            builds[_BuildKey(name, pin, (cell.python, cell.platform))].add(content)
+            builds[_BuildKey(name, pin, "version")].add(version)
+            if results.shards:
+                builds[_BuildKey(name, pin, "shards")].add(content)
     return builds
 
 
