@@ -30,7 +30,9 @@ def run_step(lab, workflow, name, **variables):
 
 
 @pytest.mark.parametrize(
-    "file", [*sorted(EXAMPLES.glob("*.yml")), ROOT / ".github/workflows/ci.yml"], ids=os.path.basename
+    "file",
+    [*sorted(EXAMPLES.glob("*.yml")), ROOT / ".github/workflows/ci.yml"],
+    ids=os.path.basename,
 )
 def test_actions_are_pinned_by_commit(file):
     actions = [step["uses"] for step in steps_of(file) if "uses" in step]
