@@ -255,6 +255,14 @@ def test_a_wrong_file_is_named(lab, serve, config, words):
         Settings.load()
 
 
+def test_a_value_that_only_uv_checks_is_bad_input_too(lab, serve):
+    url = serve("1").url.replace("://", "://me:s3cr3t@")
+    lab.write("uv.toml", table(url, "default = true", "ignore-error-codes = [4030]"))
+    done = lab.cli("run", "--axis=app=1", "--import=app", status=2)
+    assert "uv rejects a value in your uv.toml or [tool.uv]: 4030 is not" in done.stderr
+    assert "s3cr3t" not in done.stderr
+
+
 def test_offline_a_range_says_so(lab, serve):
     lab.write(USER, "offline = true\n" + default(index := serve("1")))
     settings = Settings.load()

@@ -4,7 +4,10 @@ import base64
 import hashlib
 import json
 import re
+import select
+import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from packaging.utils import canonicalize_name
@@ -96,7 +99,27 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send_file(data[: len(data) // 2] if name in index.truncated else data)
         return self._send(404)
 
-    do_HEAD = do_CONNECT = do_GET
+    do_HEAD = do_GET
+
+    def do_CONNECT(self):
+        """As a proxy, open a tunnel to a server on loopback, and refuse any other."""
+        index = self.server.index
+        index.requests.append(self.path)
+        host, _, port = self.path.partition(":")
+        token = base64.b64encode((index.login or "").encode()).decode()
+        if host != "127.0.0.1":
+            return self._send(403)
+        if index.login and self.headers.get("Proxy-Authorization") != f"Basic {token}":
+            return self._send(407)
+        with socket.create_connection((host, int(port))) as server, suppress(OSError):
+            self._send(200)
+            other_end = {server: self.connection, self.connection: server}
+            while True:
+                for end in select.select(list(other_end), [], [])[0]:
+                    if not (data := end.recv(2**16)):
+                        return None
+                    other_end[end].sendall(data)
+        return None
 
     def _send_html(self, files):
         links = []

@@ -9,7 +9,7 @@ from pathlib import Path
 import tomli_w
 from uv import find_uv_bin
 
-from smokegrid.model.errors import UndecidedError
+from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.text import (
     one_line,
     printable,
@@ -49,9 +49,12 @@ def run_uv(
             stdin=stdin,
             pass_fds=[config.fileno()],
         )
-    done.stderr = re.sub(rf"/?{config_path[1:]}\b", "your uv settings", done.stderr)
+    config_is_wrong = re.match(rf"error: .*{config_path[1:]}\b", done.stderr)
     words = without_credentials(printable(done.stderr), settings.secrets)
     done.stderr = without_paths(without_addresses(words)).strip()
+    if config_is_wrong:  # uv's position is in the merged file, so only its last line helps
+        problem = one_line(done.stderr.splitlines()[-1])
+        raise BadInputError(f"uv rejects a value in your uv.toml or [tool.uv]: {problem}")
     if done.returncode < 0:
         done.stderr += f"\nerror: uv was ended by signal {-done.returncode}"
     return done
