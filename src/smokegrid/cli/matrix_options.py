@@ -16,6 +16,7 @@ from smokegrid.matrix.narrowing import with_replaced_axes
 from smokegrid.model.case import Borrow, Sources
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.selectors import Selector, source_label
+from smokegrid.model.text import one_line
 from smokegrid.model.values import (
     parse_import,
     parse_install,
@@ -47,6 +48,12 @@ def add_matrix(parser: argparse.ArgumentParser) -> None:
         ("--axis", "NAME=V1,V2", _AXIS_HELP),
         ("--require", "REQ", "in every cell: a requirement, or a local project or wheel"),
         ("--import", "SPEC", "a probe: module, or module:attribute"),
+        (
+            "--test",
+            "COMMAND",
+            "a probe: a shell command, run in the cell from the project's folder",
+        ),
+        ("--group", "NAME", "in every cell: a dependency group of the project"),
         ("--python", "X.Y", "the Pythons to test (default: the one that runs smokegrid)"),
     ):
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
@@ -77,8 +84,8 @@ def matrix_from(args: argparse.Namespace) -> Matrix:
         matrix = load_matrix(args.matrix, given)
     elif not any(given.values()):
         raise BadInputError("give a MATRIX, or --axis and --import; `smokegrid init` writes one")
-    elif not given["imports"]:
-        raise BadInputError("there is no probe: give --import MODULE")
+    elif not given["imports"] and not given["commands"]:
+        raise BadInputError("there is no probe: give --import MODULE or --test COMMAND")
     else:
         table = {key: value for key, value in given.items() if value != []}
         matrix = parse_matrix(table, UNNAMED, Path.cwd())
@@ -134,6 +141,8 @@ def _as_table(args: argparse.Namespace) -> dict[str, Any]:
         table["imports"] = list(map(parse_import, vars(args)["import"]))
     with at("--require"):
         table["requires"] = list(map(_requirement, args.require))
+    table["commands"] = {one_line(command): command for command in args.test}
+    table["groups"] = split_commas(args.group)
     if args.timeout is not None:
         table["timeout"] = args.timeout
     return table

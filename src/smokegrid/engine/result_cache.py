@@ -79,6 +79,8 @@ class ResultCache:
         started: float,
     ) -> None:
         """Keep an observation if it would surely be made again. Otherwise drop the older one."""
+        if case.probes.commands:  # what they read cannot be seen
+            return
         entry = self._entry(case, plan)
         inputs = self._fingerprints({*used, *_declared_inputs(case.probes)}, started)
         is_pinned = all(map(is_pinned_by_content, plan.resolution.packages))

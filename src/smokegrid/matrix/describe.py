@@ -76,5 +76,7 @@ def _portable(probes: Probes) -> dict[str, object]:
         files = sorted(path.rglob("*.py")) or [path]
         hashes += [file_digest(file) for file in files if file.is_file()]
     fields = {**asdict(probes), "files": hashes}
-    del fields["inputs"]
+    del fields["inputs"], fields["folder"]
+    if not probes.commands:  # as in the first release, whose results must still merge
+        del fields["commands"]
     return fields

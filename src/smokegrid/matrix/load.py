@@ -21,6 +21,7 @@ from smokegrid.model import values
 from smokegrid.model.case import LEVELS, NOTE_KINDS, Borrow, Local, Probes, Sources, Submodules
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
+from smokegrid.packages.local import group_requirements
 from smokegrid.system.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
 from smokegrid.system.files import read_text
 
@@ -28,7 +29,7 @@ KEYS = (
     *("description", "python", "axes", "exclude", "requires", "overrides", "build"),
     *("index-url", "extra-index-url", "find-links", "no-index", "exclude-newer"),
     *("borrow", "borrow-from", "imports", "checks", "probes", "probe-inputs", "import-orders"),
-    *("submodules", "timeout", "env", "pass-env", "fatal-notes"),
+    *("submodules", "commands", "groups", "timeout", "env", "pass-env", "fatal-notes"),
     *("supported", "expect", "require-probes", "require-level"),
 )
 MOST_ORDERED_MODULES = 5
@@ -52,7 +53,7 @@ def find_matrix(name_or_path: str) -> Path:
 
 
 def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> Matrix:
-    """Read a matrix. ``changes`` adds to its requires and imports, and replaces other values."""
+    """Read a matrix. ``changes`` adds to its requires and probes, and replaces other values."""
     path = find_matrix(name_or_path)
     text = read_text(path)
     with at(path):
@@ -65,8 +66,10 @@ def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
 
 def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
-        if key == "imports" and value:
+        if key in ("imports", "groups") and value:
             data[key] = [*as_list(data.get(key, [])), *value]
+        elif key == "commands" and value:
+            data[key] = {**Table(data.get(key, {})).data, **value}
         elif key == "requires" and value:
             replaced = set(map(_package_of, value)) - {None}
             lines = as_list(data.get(key, []))
@@ -98,6 +101,11 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
     installs = table.texts("requires", lambda text: values.parse_install(text, base))
     on_axes = {"python", *axes.names}
+    local = tuple(item for item in installs if isinstance(item, Local))
+    project = next((item.path for item in local if item.path.is_dir()), None)
+    requires = [item for item in installs if isinstance(item, str)]
+    with at("groups"):
+        requires += group_requirements(project or base, table.texts("groups", str.strip))
     return Matrix(
         name=name,
         description=table.one("description", as_text, ""),
@@ -105,8 +113,8 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         axes=tuple(axes.axes),
         extras=axes.extras,
         direct=axes.direct,
-        requires=tuple(item for item in installs if isinstance(item, str)),
-        local=tuple(item for item in installs if isinstance(item, Local)),
+        requires=tuple(requires),
+        local=local,
         overrides=table.texts("overrides", lambda text: _override(text, on_axes)),
         build=table.texts("build", lambda text: values.parse_package(text)[0]),
         borrow=Borrow(
@@ -116,7 +124,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         sources=_sources(table, base),
         exclude=table.each("exclude", lambda value: _selector(value, on_axes)),
         fatal_notes=table.each("fatal-notes", lambda value: as_word(value, NOTE_KINDS)),
-        probes=_probes(table, base, pythons),
+        probes=_probes(table, base, pythons, project or base),
         policy=_policy(table),
     )
 
@@ -191,7 +199,7 @@ def _policy(table: Table) -> Policy:
     )
 
 
-def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
+def _probes(table: Table, base: Path, pythons: tuple[str, ...], project: Path) -> Probes:
     def existing(text: str) -> Path:
         if not (base / text).exists():
             raise BadInputError(f"there is no file {text!r}; paths are relative to the matrix file")
@@ -200,6 +208,7 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
     def orders(value: object) -> tuple[tuple[str, ...], ...]:
         return tuple(map(_order, _as_lists(value)))
 
+    commands = table.one("commands", _commands, {})
     probes = Probes(
         imports=table.each("imports", _import_entry),
         checks=table.one("checks", lambda value: _checks(value, pythons), {}),
@@ -210,12 +219,28 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...]) -> Probes:
         timeout=table.one("timeout", _seconds, 120.0),
         env=table.one("env", _variables, {}),
         pass_env=table.texts("pass-env", _variable_name),
+        commands=commands,
+        folder=project if commands else None,
     )
     if not probes:
-        raise BadInputError("the matrix has no probe: give it 'imports', 'checks' or 'probes'")
+        raise BadInputError(
+            "the matrix has no probe: give it 'imports', 'checks', 'commands' or 'probes'"
+        )
     if twice := set(probes.import_specs) & set(probes.checks):
         raise BadInputError(f"{min(twice)!r} names both an import and a check")
+    if twice := {*probes.import_specs, *probes.checks} & set(commands):
+        raise BadInputError(f"{min(twice)!r} names both a command and another probe")
     return probes
+
+
+def _commands(value: object) -> dict[str, str]:
+    table = Table(_section(value))
+    commands = {}
+    for name in table.data:
+        commands[name] = table.one(name, as_text, "").strip()
+        if not commands[name] or "\0" in commands[name]:
+            raise BadInputError(f"{name}: expected a shell command, such as 'pytest tests'")
+    return commands
 
 
 def _import_entry(value: object) -> str | tuple[str, ...]:

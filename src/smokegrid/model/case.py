@@ -187,6 +187,8 @@ class Probes:
     timeout: float = 120
     env: dict[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
+    commands: dict[str, str] = field(default_factory=dict)  # for a shell, by name
+    folder: Path | None = None  # where the commands run
 
     @property
     def import_groups(self) -> list[tuple[str, ...]]:
@@ -199,7 +201,8 @@ class Probes:
         return [spec for group in self.import_groups for spec in group]
 
     def __bool__(self) -> bool:
-        return any((self.imports, self.checks, self.import_orders, self.submodules, self.files))
+        declared = (self.imports, self.checks, self.import_orders, self.submodules)
+        return any((*declared, self.commands, self.files))
 
 
 @dataclass(frozen=True)

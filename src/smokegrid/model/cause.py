@@ -44,6 +44,14 @@ class Declared(Struct, frozen=True):
     requirement: str
 
 
+class SuiteCounts(Struct, frozen=True):
+    """How many of a suite's tests ran, how many failed, and how many did so for this cause."""
+
+    total: int
+    failed: int
+    sharing: int
+
+
 class Cause(Struct, frozen=True, omit_defaults=True):
     """What went wrong. Code reads these fields, and never the sentences that are made of them."""
 
@@ -53,4 +61,5 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     blame: Blame | None = None
     declared: tuple[Declared, ...] = ()  # the requirements that a conflict rests on
     subject: str = ""  # the probe, the kind of note or the borrowed package that it is about
+    tests: SuiteCounts | None = None
     external: bool = False  # it may lie outside the cell: the network, a limit, a system file

@@ -24,7 +24,9 @@ def reason_line(cause: Cause, versions: Mapping[str, str]) -> str:
     if cause.kind == "borrowed-conflict":
         return f"the borrowed {cause.subject} is {versions[cause.subject]}, but {line}"
     if cause.blame and (parties := _parties(cause.blame, versions)):
-        return f"{line} ({'; '.join(parties)})"
+        line += f" ({'; '.join(parties)})"
+    if tests := cause.tests:
+        line += f"; {tests.failed} of {tests.total} tests failed, {tests.sharing} with this error"
     return line
 
 

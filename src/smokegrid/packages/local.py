@@ -1,19 +1,22 @@
-"""Making a wheel of each local project, once for all cells."""
+"""Local projects: a wheel of each, made once for all cells, and their dependency groups."""
 
 import shutil
 import tempfile
+import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.dependency_groups import resolve_dependency_groups
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from smokegrid.model.case import Local
-from smokegrid.model.errors import BadInputError
+from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv, source_flags
 from smokegrid.system.cache import cache_dir
-from smokegrid.system.files import file_digest
+from smokegrid.system.files import file_digest, read_text
 
 # A fixed time stamp makes equal sources give an equal wheel, so that results can be reused.
 _REPRODUCIBLE = {"SOURCE_DATE_EPOCH": "1577836800"}
@@ -33,6 +36,24 @@ def local_requirement(local: Local, interpreter: Interpreter, settings: Settings
     if local.name not in ("", name):
         raise BadInputError(f"{local.path} is the package {name}, but it is on {local.name}'s axis")
     return requirement_line(name, local.extras, wheel.as_uri())
+
+
+def group_requirements(project: Path, groups: Sequence[str]) -> list[str]:
+    """The requirements of some of a project's dependency groups."""
+    if not groups:
+        return []
+    file = project / "pyproject.toml"
+    if not file.is_file():
+        raise BadInputError(f"{project} has no pyproject.toml; put your project in 'requires'")
+    try:
+        declared = tomllib.loads(read_text(file)).get("dependency-groups", {})
+        names = list(map(canonicalize_name, declared))
+        for group in groups:
+            if canonicalize_name(group) not in names:
+                raise BadInputError(f"{file} has no group {group!r}; {suggest(group, declared)}")
+        return list(resolve_dependency_groups(declared, *groups))
+    except (ValueError, ExceptionGroup) as error:
+        raise BadInputError(f"{file}: {error}") from None
 
 
 def _build(project: Path, out: Path, interpreter: Interpreter, settings: Settings) -> Path:

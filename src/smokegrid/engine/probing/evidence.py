@@ -30,6 +30,9 @@ LONGEST_ERROR = 8000
 
 _OWN_FRAME = re.compile(r'^.*File "<(?:smokegrid|frozen importlib\.\w+|string)>".*\n', re.M)
 _STACK_FRAME = re.compile(r'File "(.+)", line (\d+) in ')
+_PRINTED_FRAME = re.compile(r'^(?:E? +File "(.+)", line (\d+)|(\S+\.py):(\d+): in )', re.M)
+_PRINTED_ERROR = re.compile(r"^(?:E +)?(?:\w+\.)*([A-Z]\w*)(?:: ?(.*))?$", re.M)
+_CHAIN_LINK = re.compile(r"^(?:The above exception was the direct|During handling of the).*", re.M)
 _MISSING_MODULE = re.compile(r"No module named '(?P<module>[\w.]+)'")
 _MISSING_NAMES = (
     re.compile(r"cannot import name '(?P<name>\w+)' from [\w ]*'(?P<module>[\w.]+)'"),
@@ -46,6 +49,24 @@ _OWN_SIGNALS = {signal.SIGABRT, signal.SIGSEGV, signal.SIGILL, signal.SIGFPE, si
 def is_external(families: Iterable[str]) -> bool:
     """Whether an exception with classes of these names may have its cause outside the cell."""
     return not _EXTERNAL_ERRORS.isdisjoint(families)
+
+
+def printed_exception(text: str) -> Raised | None:
+    """The last exception in a program's output, as Python or pytest prints one."""
+    chain: list[tuple[str, str]] = []
+    frames: list[Frame] = []
+    for part in _CHAIN_LINK.split(text):
+        places = list(_PRINTED_FRAME.finditer(part.rpartition("Traceback (most recent")[2]))
+        if places and (error := _PRINTED_ERROR.search(places[-1].string, places[-1].end())):
+            chain.insert(0, (error[1], error[2] or ""))
+            frames = []
+            for place in places:
+                frames.append((place[1] or place[3], int(place[2] or place[4])))
+                if "/_pytest/" in frames[-1][0] and place is not places[-1]:
+                    frames.clear()  # pytest only called what failed
+    if not chain:
+        return None
+    return Raised(chain, [name for name, _ in chain], text, frames, 0, [])
 
 
 class TraceReader:
@@ -70,9 +91,9 @@ class TraceReader:
         if trace.passed:
             return ProbeResult("", "pass")
         error = trace.answer.error if trace.answer else None
-        self._check_disk(error, trace)
+        self.check_disk(error, trace)
         if error:
-            result, streams = self._raised(error), [trace.stdout, trace.stderr]
+            result, streams = self.raised(error), [trace.stdout, trace.stderr]
         else:
             result, streams = self._ended(trace), [trace.stdout]  # its evidence has stderr
         result.log = self.clean("\n".join(filter(None, streams))).strip()[-2000:]
@@ -98,7 +119,8 @@ class TraceReader:
         text = re.sub(r"^(cannot import name '\w+' from '[\w.]+') \(\S+\)$", r"\1", text)
         return one_line(f"{error_type}: {text}" if text else error_type)
 
-    def _raised(self, error: Raised) -> ProbeResult:
+    def raised(self, error: Raised) -> ProbeResult:
+        """The result of a step that ended with an exception."""
         error_type, message = error.chain[0]
         headline = self.headline(error_type, message)
         if (root := self.headline(*error.chain[-1])) != headline:
@@ -139,7 +161,7 @@ class TraceReader:
         parts.append(self.clean(stack).strip()[:4000])
         return ProbeResult.failure(outcome, cause, "\n\n".join(filter(None, parts)))
 
-    def _check_disk(self, error: Raised | None, trace: Trace) -> None:
+    def check_disk(self, error: Raised | None, trace: Trace) -> None:
         """Raise UndecidedError for a failure on a full disk, which says nothing of the packages."""
         no_space = os.strerror(errno.ENOSPC)
         said_so = no_space in trace.stderr

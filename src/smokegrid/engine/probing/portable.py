@@ -16,7 +16,9 @@ _LOGIN = re.compile(rb"https?://[^/\s\"'<>,]+@")
 
 
 def portable_files(probes: Probes) -> set[Path]:
-    """The probes, the small files in and below their folders, and ``probe-inputs``."""
+    """The probes, the small files in and below their folders, ``probe-inputs``, and the
+    folder in which the commands run.
+    """
     found = {path for path in (*probes.files, *probes.inputs) if path.is_file()}
     for path in probes.inputs:
         found.update(filter(Path.is_file, path.rglob("*")))
@@ -25,19 +27,24 @@ def portable_files(probes: Probes) -> set[Path]:
             found.update(_files_below(path))
     for folder in {path.parent for path in probes.files if path.is_file()}:
         found.update(filter(_is_small_data, _files_below(folder)))
+    if probes.folder:
+        found.update(_files_below(probes.folder))
     return found
 
 
 def common_folder(probes: Probes) -> Path:
     """The deepest folder that holds all of ``portable_files``."""
-    parents = [path.parent for path in (*probes.files, *probes.inputs)]
+    parents = [path.parent for path in (*probes.files, *probes.inputs, probes.folder) if path]
     return Path(os.path.commonpath(parents or [Path("/")]))
 
 
 def with_paths(probes: Probes, change: Callable[[Path], Path]) -> Probes:
     """``probes``, with each of its paths changed."""
     return replace(
-        probes, files=tuple(map(change, probes.files)), inputs=tuple(map(change, probes.inputs))
+        probes,
+        files=tuple(map(change, probes.files)),
+        inputs=tuple(map(change, probes.inputs)),
+        folder=change(probes.folder) if probes.folder else None,
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from smokegrid.engine.probing.evidence import TraceReader
 from smokegrid.engine.probing.process import CellProcess, SupervisorPool
-from smokegrid.engine.probing.steps import EXIT, Input, Step
+from smokegrid.engine.probing.steps import EXIT, Input, Step, Trace
 from smokegrid.engine.probing.swallowed import swallowed_notes
 from smokegrid.engine.probing.variables import cell_variables
 from smokegrid.model.results import Note, ProbeResult
@@ -36,7 +36,7 @@ class Prober:
         self.reader = TraceReader(environment, scratch, secrets)
         self.notes: dict[Note, None] = {}
         self.inputs: set[Input] = set()
-        self._python, self._scratch, self._supervisors = environment.python, scratch, supervisors
+        self._python, self.scratch, self._supervisors = environment.python, scratch, supervisors
         self._root, self._variables = environment.root, variables
         self._subjects, self._secrets = subjects, secrets
 
@@ -49,19 +49,24 @@ class Prober:
 
     def new_process(self, variables: Mapping[str, str] | None = None) -> CellProcess:
         variables = cell_variables(
-            self._root, self._scratch, {**self._variables, **(variables or {})}
+            self._root, self.scratch, {**self._variables, **(variables or {})}
         )
-        return CellProcess([str(self._python)], variables, self._scratch, self._supervisors)
+        return CellProcess([str(self._python)], variables, self.scratch, self._supervisors)
 
-    def run_in(self, process: CellProcess, step: Step, limit: float, is_last: bool) -> StepResult:
+    def trace(self, process: CellProcess, step: Step, limit: float, is_last: bool) -> Trace:
+        """Run a step in ``process``, and return the raw account of it."""
         if log.isEnabledFor(logging.DEBUG):
             log.debug(
                 "%s: %s", self._python, one_line(without_credentials(str(step), self._secrets))
             )
         trace = process.run(step, limit, is_last)
+        self.inputs.update(trace.inputs)
+        return trace
+
+    def run_in(self, process: CellProcess, step: Step, limit: float, is_last: bool) -> StepResult:
+        trace = self.trace(process, step, limit, is_last)
         result = self.reader.result(trace)
         result.seconds = round(trace.seconds, 2)
-        self.inputs.update(trace.inputs)
         if not trace.answer:
             return result, None
         notes = swallowed_notes(trace.answer.swallowed, self._subjects, self.reader)

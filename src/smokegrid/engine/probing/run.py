@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
+from smokegrid.engine.probing.commands import run_command
 from smokegrid.engine.probing.files import ProbeFolder, probe_folders
 from smokegrid.engine.probing.prober import Prober, SharedInterpreter
 from smokegrid.engine.probing.process import SupervisorPool
@@ -94,6 +95,11 @@ def run_probes(
         if request.only is None or request.only in dict(group):
             for result in _run_group(prober, group, request.probes.timeout):
                 report.results[result.name] = result
+    probes = request.probes
+    for name, command in probes.commands.items():
+        if request.only in (None, name):
+            result = run_command(prober, command, probes.folder, probes.timeout)
+            report.results[name] = structs.replace(result, name=name)
     report.notes, report.inputs = list(prober.notes), list(prober.inputs)
 
     for folder in probe_folders(request.probes.files):

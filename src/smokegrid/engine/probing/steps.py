@@ -12,7 +12,7 @@ Frame = tuple[str, int]  # a file and a line
 class Step:
     """A function of ``agent/steps.py``, and its arguments."""
 
-    function: Literal["imports", "import_each", "run", "call"]
+    function: Literal["imports", "import_each", "run", "call", "command"]
     arguments: tuple[Any, ...]
 
     @classmethod
@@ -22,6 +22,8 @@ class Step:
     def __str__(self) -> str:
         if self.function == "imports":
             return f"import {', '.join(self.arguments[0])}" if self.arguments[0] else "exit"
+        if self.function == "command":
+            return str(self.arguments[0])
         return f"{self.function} {' '.join(map(repr, self.arguments))}"
 
 

@@ -104,7 +104,9 @@ class TaskPacker:
         return Task(case, sent, folders, _passed_variables(case.probes), options)
 
     def _folder(self, use: Use, path: Path, probes: Probes, settings: Settings) -> SentFolder:
-        key = digest(use, path, (probes.files, probes.inputs) if use == "probes" else None)
+        key = digest(
+            use, path, (probes.files, probes.inputs, probes.folder) if use == "probes" else None
+        )
         if key not in self._folders:
             try:
                 self._folders[key] = self._read(use, path, probes, settings, self._scratch / key)
@@ -194,7 +196,7 @@ def _relocate(case: Case, settings: Settings, move: Move) -> tuple[Case, Setting
         requirements = tuple(map(address, packages.requirements))
         overrides = tuple(map(address, packages.overrides))
         packages = replace(packages, local=local, requirements=requirements, overrides=overrides)
-    if probes.files or probes.inputs:
+    if probes.files or probes.inputs or probes.folder:
         root = common_folder(probes).parent  # so that a package of probes keeps its name
         new_root = move("probes", root)
         probes = with_paths(probes, lambda path: new_root / path.relative_to(root))

@@ -63,6 +63,15 @@ def call(where: str, function: str, arguments: str) -> str:
     return json.dumps(value)
 
 
+def command(line: str, folder: str, stand_ins: str, pytest_options: str) -> None:
+    """Become a shell that runs ``line``."""
+    own, _, others = os.environ["PATH"].partition(os.pathsep)
+    os.environ["PATH"] = os.pathsep.join([own, stand_ins, others])
+    os.environ["PYTEST_ADDOPTS"] = f"{pytest_options} {os.environ.get('PYTEST_ADDOPTS', '')}"
+    os.chdir(folder)
+    os.execv("/bin/sh", ["sh", "-c", line])
+
+
 def describe(error: BaseException) -> "dict[str, Any]":
     """An exception as plain data: the fields of ``Raised``."""
     chain: list[BaseException] = []

@@ -1,0 +1,99 @@
+"""Running a user's own command, such as a test suite, inside a cell."""
+
+import shlex
+import tempfile
+from collections import Counter
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+from msgspec import structs
+
+from smokegrid.engine.probing.evidence import LONGEST_ERROR, TraceReader, printed_exception
+from smokegrid.engine.probing.prober import Prober
+from smokegrid.engine.probing.steps import Raised, Step, Trace
+from smokegrid.model.cause import Cause, SuiteCounts
+from smokegrid.model.errors import UndecidedError
+from smokegrid.model.results import ProbeResult
+from smokegrid.model.text import clip
+
+# Where the cell lacks one of these, the one further along PATH would test another environment.
+PYTHON_TOOLS = ("pytest", "py.test", "pip", "pip3", "coverage")
+
+
+def run_command(prober: Prober, command: str, folder: Path | None, limit: float) -> ProbeResult:
+    """Run a shell command in ``folder``, with the cell's programs first on PATH."""
+    own = Path(tempfile.mkdtemp(prefix="command-", dir=prober.scratch))
+    report, missing = own / "junit.xml", own / "missing"
+    _write_stand_ins(own / "bin", missing)
+    options = shlex.join([f"--junitxml={report}", "--tb=native", "-o", f"cache_dir={own}/cache"])
+    step = Step("command", (command, str(folder or "."), str(own / "bin"), options))
+    with closing(prober.new_process()) as process:
+        trace = prober.trace(process, step, limit, is_last=True)
+
+    tool = missing.read_text().strip() if missing.exists() else ""
+    if tool or (trace.status and "No module named pytest" in trace.stderr):
+        raise UndecidedError(
+            f"the command needs {tool or 'pytest'}, which is not in the cell; "
+            "add it with --group NAME or --require"
+        )
+    result = _result(trace, report, prober.reader)
+    result.seconds = round(trace.seconds, 2)
+    return result
+
+
+def _write_stand_ins(folder: Path, missing: Path) -> None:
+    """Programs that only write their name to ``missing``. They come right after the cell's own."""
+    folder.mkdir()
+    for tool in PYTHON_TOOLS:
+        (folder / tool).write_text(
+            f"#!/bin/sh\necho {tool} > {shlex.quote(str(missing))}\nexit 127"
+        )
+        (folder / tool).chmod(0o755)
+
+
+def _result(trace: Trace, report: Path, reader: TraceReader) -> ProbeResult:
+    if trace.status == 0 and not trace.timed_out:
+        return ProbeResult("", "pass")
+    if trace.answer or trace.timed_out or trace.status is None or trace.status < 0:
+        return reader.result(replace(trace, stack=trace.stack or trace.stderr))
+
+    output = "\n".join(filter(None, (trace.stdout, trace.stderr)))
+    failures, total = _pytest_failures(report)
+    if failures:
+        result = _most_shared(failures, total, reader)
+    elif error := printed_exception(trace.stderr) or printed_exception(trace.stdout):
+        result = reader.raised(error)
+    else:
+        last_line = (trace.stderr.strip() or trace.stdout.strip()).rpartition("\n")[2]
+        message = reader.headline(f"exit status {trace.status}", last_line)
+        evidence = clip(reader.clean(f"{message}\n\n{output}").strip(), LONGEST_ERROR)
+        result = ProbeResult.failure("fail", Cause("exception", message), evidence)
+    reader.check_disk(None, trace)
+    result.log = reader.clean(output).strip()[-2000:]
+    return result
+
+
+def _pytest_failures(report: Path) -> tuple[list[Raised], int]:
+    """The exception of each test that failed, and the number of tests, if pytest was run."""
+    tests = []
+    with suppress(OSError, ElementTree.ParseError):
+        tests = list(ElementTree.parse(report).iter("testcase"))
+    failures = []
+    for test in tests:
+        for failure in [*test.findall("failure"), *test.findall("error")][:1]:
+            text = failure.text or ""
+            unparsed = Raised([("Failed", failure.get("message", ""))], [], text, [], 0, [])
+            failures.append(printed_exception(text) or unparsed)
+    return failures, len(tests)
+
+
+def _most_shared(failures: list[Raised], total: int, reader: TraceReader) -> ProbeResult:
+    """The result for the exception that most failures share."""
+    headlines = [reader.headline(*failure.chain[0]) for failure in failures]
+    ((headline, sharing),) = Counter(headlines).most_common(1)
+    result = reader.raised(failures[headlines.index(headline)])
+    assert result.why
+    result.why = structs.replace(result.why, tests=SuiteCounts(total, len(failures), sharing))
+    return result
