@@ -67,7 +67,7 @@ def _evidence(item: Recommendation, layout: Layout) -> str:
         found.append("They are outside the supported set.")
     if any(cell.replayed for cell in item.cells):
         found.append("They were replayed on another platform.")
-    return sentences(*found, _tested_further(item, layout))
+    return sentences(*found, tested_further(item, layout))
 
 
 def _how_far(item: Recommendation, results: Results) -> str:
@@ -78,16 +78,22 @@ def _how_far(item: Recommendation, results: Results) -> str:
     if len({cell.python for cell in results.cells}) > 1:
         text += f" on Python {', '.join(cell.python for cell in item.cells)}"
     text += _on_host(item.cells[-1], results)
+    if skipped := skipped_checks(item.cells):
+        text += f"; {skipped}"
+    return text + "."
+
+
+def skipped_checks(cells: list[CellResult]) -> str:
+    """``2 checks did not run (needs a GPU)``, or nothing if some host ran each of them."""
     skipped = {}
-    for cell in item.cells:
+    for cell in cells:
         ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
         for probe in cell.probes:
             if probe.name not in ran and not probe.fact:
                 skipped[probe.name] = one_line(probe.error, 80) or "skipped"
-    if skipped:
-        reasons = some(sorted(set(skipped.values())), 2)
-        text += f"; {count(len(skipped), 'check')} did not run ({reasons})"
-    return text + "."
+    if not skipped:
+        return ""
+    return f"{count(len(skipped), 'check')} did not run ({some(sorted(set(skipped.values())), 2)})"
 
 
 def _on_host(cell: CellResult, results: Results) -> str:
@@ -108,7 +114,7 @@ def _height(level: str | None) -> int:
     return LEVELS.index(level) if level else -1
 
 
-def _tested_further(item: Recommendation, layout: Layout) -> str:
+def tested_further(item: Recommendation, layout: Layout) -> str:
     """Point to the nearest pins of the line that reached a higher level and are no worse."""
     chosen = item.cells[-1]
     better = []

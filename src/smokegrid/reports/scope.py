@@ -62,7 +62,7 @@ def tested_section(layout: Layout) -> Section:
     entries = []
     for dimension in layout.axes + layout.fixed:
         if results.kind != "drift" or dimension.name != "python":  # no Python ran the package
-            entries.append(Entry(_with_extras(dimension, results), _values(dimension)))
+            entries.append(Entry(name_with_extras(dimension, results), _values(dimension)))
     settings = {
         "In every cell": some(_required(results), _MOST_VALUES),
         "Overridden where a cell would conflict": ", ".join(matrix.overrides),
@@ -81,7 +81,7 @@ def tested_section(layout: Layout) -> Section:
     return Section(title, entries=entries)
 
 
-def _with_extras(dimension: Dimension, results: Results) -> str:
+def name_with_extras(dimension: Dimension, results: Results) -> str:
     names = []
     for name in dimension.name.split(" + "):
         if extras := results.matrix.extras.get(name):

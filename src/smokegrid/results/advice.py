@@ -6,6 +6,7 @@ tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -68,7 +69,8 @@ def ranked_constraints(results: Results) -> list[tuple[CellResult, list[str]]]:
     ranked = []
     for cell in safe:
         names = _names(results, cell, axes, anything, everything=False)
-        ranked.append((cell, _pins(cell, names, list(local_builds.values()))))
+        with suppress(BadInputError):  # a pin that is not a version cannot be offered
+            ranked.append((cell, _pins(cell, names, list(local_builds.values()))))
     return ranked
 
 

@@ -1,60 +1,123 @@
-// The choice of rows and columns, and the filters.
+// The controls. Each one changes the address, and the page is then drawn from the address.
 
-function addChoice(id, label, options, chosen) {
-  const select = make("select", { id }, ...options.map(([value, text]) => make("option", { value }, text)));
-  select.value = chosen;
-  byId("choices").append(make("div", {}, make("label", { for: id }, label), select));
-  return select;
-}
+let drawnFilters = null;
+let typing = false; // whether the last step in the history was made by typing in the search box
 
-// The two longest axes, the later one across. An audit is always extras by platforms.
-function firstView() {
-  if (data.audit) return [0, axes.length - 1];
-  const longest = [...axes.keys()].sort((a, b) => axes[b].values.length - axes[a].values.length || b - a);
-  const [down = -1, across = -1] = longest.slice(0, 2).sort((a, b) => a - b);
-  return [down, across];
-}
-
-function mentions(cell, matches) {
-  return [cell.reason, cell.facts, ...cell.probes].some((number) => matches[number]);
-}
-
-function start() {
-  let view = firstView();
-  const names = axes.map((axis, i) => [i, axis.name]);
-  const sides = axes.length > 1 ? ["Rows", "Columns"].map((label, i) => addChoice(label.toLowerCase(), label, names, view[i])) : [];
-  const filters = axes.map((axis, i) => addChoice(`axis-${i}`, axis.name, [[-1, "all"], ...axis.values.entries()], -1));
-  const search = make("input", { type: "search", id: "search", placeholder: "error, note or probe" });
-  byId("choices").append(make("div", {}, make("label", { for: "search" }, "Search"), search));
-  const texts = data.pool.map((item) => [item].flat(3).join(" ").toLowerCase());
-
-  function draw() {
-    if (sides.length) {
-      const chosen = sides.map((select) => Number(select.value));
-      view = chosen[0] === chosen[1] ? [view[1], view[0]] : chosen;
-      sides.forEach((select, i) => (select.value = view[i]));
-    }
-    const states = new Set([...byId("states").querySelectorAll(":checked")].map((box) => box.value));
-    const only = filters.map((select) => Number(select.value));
-    const wanted = search.value.trim().toLowerCase();
-    const matches = texts.map((text) => text.includes(wanted));
-    const cells = data.cells.filter(
-      (cell) => states.has(cell.state) && only.every((x, i) => x < 0 || x === cell.at[i]) && mentions(cell, matches),
-    );
-    drawGrids(cells, ...view);
-    const [shown, total] = [cells, data.cells].map((list) => list.length.toLocaleString("en"));
-    const blank = byId("grids").querySelector(".empty") ? " A blank place is filtered out, or was not tested." : "";
-    byId("shown").textContent = cells.length
-      ? `Showing ${shown} of ${total} cells. Click a cell, or use the arrow keys and Enter, for its cause, probes and versions. ` +
-        `A letter names the cause below; the small word is the level reached.${blank}`
-      : "No cell matches these filters.";
+/** Apply changes to the view as a new step in the history, or in place of the last one. */
+function changeView(changes, { replace = false } = {}) {
+  const hash = writeView({ ...readView(), ...changes });
+  const address = new URL(location);
+  address.hash = hash;
+  if (address.href !== location.href) {
+    if (replace) history.replaceState(null, "", address);
+    else history.pushState(null, "", address);
   }
-
-  byId("controls").hidden = false;
-  byId("controls").addEventListener("input", draw);
-  byId("controls").addEventListener("submit", (event) => event.preventDefault());
-  listenToGrids();
+  typing = false;
   draw();
 }
 
-if (data.cells.length) start();
+function openCell(cell) {
+  changeView({ cell });
+}
+
+function draw() {
+  const view = readView();
+  setControls(view);
+  const filters = writeView({ ...view, cell: null });
+  if (filters !== drawnFilters) {
+    drawnFilters = filters;
+    const shown = visibleCells(view);
+    drawGrids(shown, view);
+    drawBestMatch(shown, view);
+    if (byId("works")) drawWorks(shown);
+    byId("shown").textContent = describeShown(shown);
+  }
+  byId("missing").hidden = !view.missing.length;
+  byId("missing").textContent = `The link names what these results do not have: ${view.missing.join("; ")}.`;
+  drawDetail(view.cell);
+}
+
+function describeShown(shown) {
+  if (!shown.length) return "No cell matches these filters.";
+  let text = `Showing ${shown.length.toLocaleString("en")} of ${count(cells.length, "cell")}.`;
+  if (byId("grids").querySelector(".empty")) text += " A blank place is filtered out, or has no result.";
+  return text;
+}
+
+function setControls(view) {
+  for (const side of ["rows", "columns"]) {
+    if (byId(side)) byId(side).value = view[side];
+  }
+  for (const axis of axes.keys()) byId(`axis-${axis}`).value = view.only[axis];
+  for (const box of lookBoxes()) box.checked = !view.hidden.includes(box.value);
+  if (byId("supported")) byId("supported").checked = view.supported;
+  if (byId("search").value !== view.search) byId("search").value = view.search;
+  byId("reset").hidden = !isFiltered(view);
+}
+
+function lookBoxes() {
+  return [...byId("looks").querySelectorAll("input")];
+}
+
+/** Put an axis on one side of the grid. If it is on the other side, the two swap. */
+function chooseSide(side, otherSide) {
+  const view = readView();
+  const axis = Number(byId(side).value);
+  const changes = { [side]: axis };
+  if (axis === view[otherSide]) changes[otherSide] = view[side];
+  changeView(changes);
+}
+
+function listenToControls() {
+  byId("rows")?.addEventListener("change", () => chooseSide("rows", "columns"));
+  byId("columns")?.addEventListener("change", () => chooseSide("columns", "rows"));
+  for (const axis of axes.keys()) {
+    byId(`axis-${axis}`).addEventListener("change", (event) => {
+      const only = readView().only;
+      only[axis] = Number(event.target.value);
+      changeView({ only });
+    });
+  }
+  byId("looks").addEventListener("change", () => {
+    const unchecked = lookBoxes().filter((box) => !box.checked);
+    changeView({ hidden: unchecked.map((box) => box.value) });
+  });
+  byId("supported")?.addEventListener("change", (event) => changeView({ supported: event.target.checked }));
+  byId("reset").addEventListener("click", () => {
+    const { only, hidden, supported, search } = defaultView();
+    changeView({ only, hidden, supported, search });
+    tabStop.focus(); // the button has gone
+  });
+}
+
+function listenToSearch() {
+  const search = byId("search");
+  search.addEventListener("input", () => {
+    changeView({ search: search.value }, { replace: typing }); // Back undoes a search, not a letter
+    typing = true;
+  });
+  search.addEventListener("blur", () => (typing = false));
+  search.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing) event.preventDefault();
+  });
+}
+
+function start() {
+  document.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-copy]")) copyFrom(target);
+    if (target.matches("[data-cell]")) openCell(cells[target.dataset.cell]);
+  });
+  listenToControls();
+  listenToSearch();
+  listenToGrids();
+  listenToPanel();
+  addEventListener("popstate", () => {
+    typing = false;
+    draw();
+  });
+  addEventListener("pageshow", draw); // after the browser has put old values back into the form
+  document.documentElement.classList.add("scripted");
+  draw();
+}
+
+if (cells.length) start();
