@@ -23,6 +23,10 @@ def readable_markdown(made):
     return Rendered(markdown(made)).text
 
 
+def full_markdown(made):
+    return Rendered(markdown(made, full=True)).text
+
+
 def probed(*probes, **fields):
     return results(cell(pins={"a": "1"}, probes=[ProbeResult("basic", "pass"), *probes], **fields))
 
@@ -61,7 +65,7 @@ SHOWN = {
     "unknown": (probed(ProbeResult("sm12", "skipped", "odd", unknown=True)), ["not known", "sm12"]),
     "advisory": (
         probed(ProbeResult("merge", "fail", "1024 != 2048", decides=False, method="from binary")),
-        ["advisory failure", "merge", "1024 != 2048", "from binary"],
+        ["caveat", "merge", "1024 != 2048", "from binary"],
     ),
     "forced": (probed(notes=[Note("forced", "overrode dsl")]), ["forced", "overrode dsl"]),
     "note": (probed(notes=[Note("yanked", "a 1 was yanked")]), ["a 1 was yanked"]),
@@ -81,7 +85,7 @@ SHOWN = {
 }
 
 
-@pytest.mark.parametrize("render", [readable_markdown, summary, page, junit])
+@pytest.mark.parametrize("render", [readable_markdown, full_markdown, summary, page, junit])
 @pytest.mark.parametrize("case", SHOWN)
 def test_every_format_shows(case, render):
     made, phrases = SHOWN[case]
@@ -89,14 +93,14 @@ def test_every_format_shows(case, render):
     assert [phrase for phrase in phrases if phrase not in text] == []
 
 
-@pytest.mark.parametrize("render", [readable_markdown, page, junit])
+@pytest.mark.parametrize("render", [full_markdown, page, junit])
 def test_what_a_probe_recorded_is_shown(render):
     assert "bytes: 2048" in render(probed(ProbeResult("size", "pass", recorded={"bytes": "2048"})))
 
 
 @pytest.mark.parametrize(
     ("level", "mark"),
-    [("import", "✅ pass (import)"), ("run", "🟡 pass (import, warning)")],
+    [("import", "✅ pass with caveat 1 (import)"), ("run", "🟡 pass with caveat 1 (import)")],
 )
 def test_only_an_advisory_failure_above_import_is_a_warning(level, mark):
     made = probed(ProbeResult("extra", "fail", level=level, decides=False), level="import")
@@ -110,7 +114,8 @@ def test_an_audit_is_extras_by_platforms_and_not_its_pins():
         ["(no extra)", "✅ pass (replayed)", "✅ pass"],
         ["gpu", "❌ fail A (replayed)", "✅ pass"],
     ]
-    assert "  - extra gpu on linux-aarch64\n  - in a\n  - the marker is x86\n" in text
+    assert "**A. extra gpu on linux-aarch64**" in text
+    assert "    - Error: `Gone (in a); the marker is x86`\n" in text
     assert "locked-" not in text + summary(audit()) + junit(audit())
 
 
@@ -118,15 +123,19 @@ def test_the_summary_keeps_warnings_to_a_few_lines_and_the_gravest_first():
     notes = [Note("overlap", f"{number} " + "long " * 99) for number in range(9)]
     wrong = ProbeResult("sums", "fail", "NaN", level="run", decides=False)
     moved = ProbeResult("moved", "fail", "gone", decides=False)
-    lines = summary(probed(moved, wrong, notes=notes)).split("\n\n")[1].splitlines()
-    assert lines[1:3] == ["  - sums fails in 1 cell: NaN", "  - moved fails in 1 cell: gone"]
-    assert (len(lines), max(map(len, lines)) < 140) == (7, True)
+    blocks = summary(probed(moved, wrong, notes=notes)).split("\n\n")
+    [lines] = [block.splitlines() for block in blocks if block.startswith("Caveats")]
+    assert lines[1:3] == [
+        '  - Caveat 1. This cell: fails the check "sums". Error: NaN',
+        '  - Caveat 2. This cell: fails the check "moved": gone',
+    ]
+    assert (len(lines), max(map(len, lines)) < 190) == (7, True)
     assert "6 more" in lines[-1]
 
 
 def test_a_requirement_is_not_claimed_for_a_host_that_borrowed_it():
     made = replace(merged(), matrix=MatrixInfo(requires=["Torch==2.13.0", "six"]))
-    assert "; it borrowed torch" in markdown(made)
+    assert "; it borrowed torch" in full_markdown(made)
     assert "With Python 3.12, Torch==2.13.0 (except where borrowed), six." in markdown(made)
 
 
@@ -134,14 +143,17 @@ def test_a_merged_row_names_the_chief_borrowed_package():
     cpu = cell(host="cpu", installed={"torch": "2", "six": "1"})
     gpu = cell(host="gpu", installed={"torch": "2", "six": "0"}, borrowed=["six", "torch"])
     made = results(join_cells([cpu, gpu]), matrix=MatrixInfo(requires=["torch==2"]))
-    assert Rendered(markdown(made)).tables["What works"][1][-1] == "one host borrowed torch"
-    assert "there, with differences among the dependencies; it borrowed torch" in markdown(made)
+    seen = Rendered(markdown(made, full=True))
+    assert seen.tables["What works"][1][-1] == "one host borrowed torch"
+    assert "there, with differences among the dependencies; it borrowed torch" in seen.text
 
 
 def test_a_probe_that_only_read_a_file_reaches_no_level():
     made = results(cell(pins={"a": "1"}, probes=[ProbeResult("a.b", "pass", method="read")]))
-    tables = Rendered(markdown(made)).tables
-    assert (tables["What works"], tables["Grid"][1][-1]) == ([["a"], ["1"]], "✅ pass")
+    seen = Rendered(markdown(made, full=True))
+    assert seen.tables["What works"] == [["a"], ["1"]]
+    assert seen.tables["Grid"][1][-1] == "📖 pass (read, not run)"
+    assert "these pins were only read; nothing was imported or run." in seen.text
 
 
 @pytest.mark.parametrize("render", [markdown, page, junit, badge])

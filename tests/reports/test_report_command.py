@@ -54,6 +54,14 @@ def test_only_the_block_changes(doc, prefix, encoding, newline):
     assert into("--check") == 0
 
 
+def test_full_is_kept_up_to_date_like_the_short_table(doc, capsys):
+    doc.write_text(f"{START}{END}")
+    assert (into("--full"), into("--check", "--full"), into("--check")) == (0, 0, 1)
+    assert "### What works" in doc.read_text()
+    assert (into(), into("--check", "--full")) == (0, 1)
+    assert "--into doc.md --full" in capsys.readouterr().err
+
+
 def test_check_says_no_and_changes_nothing(doc, capsys):
     doc.write_text(f"{START}\nold\n{END}\n")
     assert into("--check") == 1

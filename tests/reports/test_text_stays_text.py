@@ -12,7 +12,7 @@ from smokegrid.reports.badge import badge
 from smokegrid.reports.github import annotation, append_step_summary
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
-from smokegrid.reports.markup import Code, escape
+from smokegrid.reports.markup import Code, Phrase, escape
 from smokegrid.reports.page import page
 from smokegrid.reports.tables import table
 from smokegrid.reports.terminal import summary
@@ -32,6 +32,13 @@ def test_markdown_renders_text_as_itself(text, kind):
     in_list = Rendered(f"- {escape(kind(text))}")
     assert in_list.text.strip() == line
     assert in_list.tags <= {"ul", "li", "code"}
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), min_size=3, max_size=3))
+def test_a_phrase_renders_as_its_parts(texts):
+    before, code, after = texts
+    phrase = Phrase(f"{before} ", Code(code), f" {after}")
+    assert Rendered(f"- {escape(phrase)}").text.split() == one_line(phrase, 2000).split()
 
 
 def test_requirements_and_module_names_stay_readable_in_the_source():

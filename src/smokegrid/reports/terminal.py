@@ -45,8 +45,8 @@ def _shortened(section: Section) -> Section:
     """Cut each entry to one short line. The written reports have it in full."""
     entries = []
     for entry in section.entries:
-        lead, text = one_line(entry.lead, _LONGEST_LEAD), one_line(entry.text, _LONGEST_TEXT)
-        entries.append(Entry(lead, text))
+        text = one_line(" ".join([entry.text, *entry.details[:1]]), _LONGEST_TEXT)
+        entries.append(Entry(one_line(entry.lead, _LONGEST_LEAD), text))
     return replace(section, entries=entries)
 
 
