@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.verdicts import call, cell, probe, save
 
-from smokegrid.reports.ci_log import guarded_output
-from smokegrid.reports.github import annotation
+from smokegrid.reports.github import annotation, guarded_output
 
 COMMANDS = "boom\n::error::made up\n \t::stop-commands::t\nsee ##[error]a and ##vso[task.complete]"
 PIECES = [":", "::", "#", "##", "[", "vso", "VSO", " ", "\u00a0", "\n", "\r", "a", "a long word"]

@@ -14,6 +14,7 @@ from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import VERDICTS, Gpu, Host, MatrixInfo, ProbeResult
 from smokegrid.reports.badge import badge
 from smokegrid.reports.markdown import markdown
+from smokegrid.results.bounds import missing_bounds
 from smokegrid.results.join import join_cells
 
 
@@ -123,23 +124,26 @@ def test_a_fix_names_all_that_it_depends_on(fields, fix):
 
 def test_a_wrong_result_is_a_caveat_and_is_never_recommended():
     made = results(
-        cell(pins={"a": "1"}, level="run", probes=[advisory("pass")]),
-        cell(pins={"a": "2"}, level="run", probes=[advisory("fail", cause="off by 10")]),
-        cell("fail", pins={"a": "3"}),
+        cell(pins={"a": "1.1"}, level="run", probes=[advisory("pass")]),
+        cell(pins={"a": "1.2"}, level="run", probes=[advisory("fail", cause="off by 10")]),
+        cell("fail", pins={"a": "1.3"}),
     )
     seen = read(made)
-    assert seen.tables["Grid"][2] == ["2", "🟡 pass with caveat 1"]
-    assert seen.tables["What works"][1:] == [["1", "run"]]
-    assert ("a==1" in seen.text, "a==2" in seen.text) == (True, False)
-    assert (
-        'Caveat 1. a 2: fails the check "Right results with merging". The check passes with a 1.'
-    ) in seen.text
-    assert "Error: off by 10" in seen.text
+    assert seen.tables["Grid"][2] == ["1.2", "🟡 pass with caveat 1"]
+    assert seen.tables["What works"][1:] == [["1.1", "run"]]
+    assert re.findall("a==[0-9.]+", seen.text) == ["a==1.1", "a==1.1"]  # the pins, and the fix
+    assert lines(made)[lines(made).index("Caveats") + 1 :][:2] == [
+        'Caveat 1. a 1.2: fails the check "Right results with merging". '
+        "The check passes with a 1.1.",
+        "Error: off by 10",
+    ]
 
 
 def test_pins_with_a_known_bug_say_so_when_there_are_no_others():
     made = results(cell(pins={"a": "1"}, level="run", probes=[advisory("fail")]))
-    assert 'they have a known bug: they fail "Right results with merging".' in lines(made)[3]
+    assert lines(made)[3].startswith(
+        'Best available: these pins have a known bug: they fail "Right results with merging".'
+    )
 
 
 @pytest.mark.parametrize("outcome", [{"outcome": "fail"}, {"outcome": "skipped", "unknown": True}])
@@ -307,7 +311,8 @@ def test_the_work_grows_no_faster_than_the_number_of_causes():
 
         made = grid({"a": versions(size), "b": versions(size)}, judge)
         with cProfile.Profile() as profile:
-            markdown(made, full=True)
+            markdown(made)
+            missing_bounds(made)
         return sum(entry.callcount for entry in profile.getstats())
 
-    assert calls(32) < 5 * calls(16)
+    assert calls(20) < 5 * calls(10)

@@ -1,4 +1,4 @@
-"""smokegrid advise"""
+"""``smokegrid advise``: print constraints that admit only what was seen to pass."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from smokegrid.model.errors import Status
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, one_line
 from smokegrid.results.advice import NO_VERSION, Advice, advise
-from smokegrid.results.demands import cause_of
+from smokegrid.results.caveats import cell_caveats
 from smokegrid.results.store import load_results
 
 
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def main(args: argparse.Namespace) -> int:
+def main(args: argparse.Namespace) -> Status:
     advice = advise(load_results(args.results), Selector.parse(args.keep), args.all)
     # pip reads the start of the file for its encoding, and the rest in the locale's.
     print("# Constraints from smokegrid advise, for pip or uv: install -c FILE")
@@ -35,18 +35,18 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _remarks(advice: Advice) -> Iterator[str]:
+    """What the reader of the constraints should know about their evidence."""
     for cell in advice.cells:
         where = ", ".join(filter(None, (f"Python {cell.python}", cell.platform)))
         yield f"Passed on {where}" + (f", to level {cell.level}." if cell.level else ".")
         if cell.only_read:
             yield "It was only read; nothing was imported or run."
-        for probe in cell.probes:
-            if probe.failed:
-                yield f"Advisory probe {probe.name} failed: {cause_of(probe)}"
+        for caveat in cell_caveats(cell):
+            yield f'Caveat: the advisory check "{caveat.title}" failed: {caveat.cause}'
         yield from (f"Note ({note.kind}): {note.message}" for note in cell.notes)
     if any(NO_VERSION in line for line in advice.constraints):
         yield f"NAME{NO_VERSION} keeps a package out."
     if advice.needed:
-        yield f"Be sure to install {', '.join(advice.needed)}: a cell without did not pass."
+        yield f"Be sure to install {', '.join(advice.needed)}: it did not pass without."
     if advice.others:
         yield f"{count(len(advice.others), 'other cell')} passed too; steer with --keep."

@@ -17,7 +17,7 @@ from importlib import import_module
 from smokegrid.model.errors import SmokegridError, Status
 from smokegrid.model.text import printable, without_credentials
 from smokegrid.model.version import __version__
-from smokegrid.reports.ci_log import guarded_output
+from smokegrid.reports.github import guarded_output
 
 COMMANDS = {
     "run": "install and probe each cell of a matrix, and write the table",

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 from string import ascii_uppercase
 
+from msgspec import structs
+
 from smokegrid.model.cause import Cause
 from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult, ProbeResult
 from smokegrid.model.selectors import version_order
@@ -15,7 +17,7 @@ from smokegrid.reports.layout import NO_EXTRA, Layout, Regions
 from smokegrid.reports.marks import flags, host_name, notes
 from smokegrid.reports.markup import Code, Phrase, sentences
 from smokegrid.results import store
-from smokegrid.results.bounds import BoundFinder, MissingBound
+from smokegrid.results.bounds import BoundFinder, MissingBound, missing_bounds, version_in
 from smokegrid.results.causes import (
     CauseGroup,
     by_cause,
@@ -24,8 +26,7 @@ from smokegrid.results.causes import (
     probe_cause,
 )
 from smokegrid.results.caveats import Caveat, cell_caveats, gravest_first, probe_title, severity
-from smokegrid.results.compare import passes
-from smokegrid.results.nearest import nearest_passing
+from smokegrid.results.nearest import NearestPasses, nearest_passing
 from smokegrid.results.recommend import pinned_requirements
 from smokegrid.results.summary import some
 
@@ -64,12 +65,17 @@ def failure_keys(layout: Layout, *, full: bool = False) -> dict[int, str]:
 def failures_section(layout: Layout, *, full: bool = False) -> Section:
     """Each cause once: where it shows, what happens, and which pins passed instead."""
     groups = by_cause(layout.cells, BROKEN)
+    if not groups:
+        return Section("Known breaks")
     regions = Regions(layout, (cell for cell in layout.cells if cell.verdict not in UNINSTALLABLE))
-    finder = BoundFinder(layout.results)
+    finder, fixes = BoundFinder(layout.results), _Fixes(layout)
     entries, listed = [], set()
     for letter, group in zip(_LETTERS, groups[: _limit(full)], strict=False):
-        bounds = [] if layout.audit else finder.explain([group.cells])
-        details = [*_errors(group, layout), _hosts(group, layout), _fix(group, bounds, layout)]
+        details = [*_errors(group, layout), _hosts(group, layout)]
+        bounds = []
+        if not layout.audit:  # its cells differ in hundreds of pins, and its findings say which
+            bounds = finder.explain([group.cells])
+            details.append(fixes.describe(group.cells[-1], bounds))
         for bound in bounds[:_MOST_VARIANTS]:
             if bound not in listed:
                 details.append(Phrase("Missing upstream bound: ", _bound(bound)))
@@ -149,44 +155,47 @@ def _hosts(group: CauseGroup, layout: Layout) -> str:
     return f"Seen on {'; '.join(sorted(broken))}. Not seen on {'; '.join(sorted(passed))}."
 
 
-def _fix(group: CauseGroup, bounds: list[MissingBound], layout: Layout) -> str:
-    """The passing pins nearest to the newest broken cell. A bound alone may hit another break."""
-    if layout.audit:
-        return ""
-    broken = group.cells[-1]
-    fixed = nearest_passing(broken, _staying(bounds, layout) or layout.works)
-    if not fixed:
-        return "No fix is known: no cell passed."
-    pins = pinned_requirements(layout.results, fixed)
-    if fixed.only_read:
-        return Phrase("Nearest with no break found: ", Code(" ".join(pins)), " (read, not run).")
-    conditions = []
-    if absent := [name for name in broken.pins if broken.pins[name] and not fixed.pins.get(name)]:
-        conditions.append(f"without {', '.join(sorted(absent))}")
-    if fixed.python != broken.python:
-        conditions.append(f"on Python {fixed.python}")
-    if fixed.platform != broken.platform:
-        conditions.append(f"on {fixed.platform}")
-    qualifiers = flags(fixed)
-    if severity(cell_caveats(fixed)):
-        qualifiers.append("with caveats")
-    outcome = "which passed" + f" ({', '.join(qualifiers)})" * bool(qualifiers)
-    requirements = Code(" ".join(pins)) or "run it"
-    return Phrase(sentences("Fix:", requirements, *conditions), f", {outcome}.")
+class _Fixes:
+    """Finds passing pins for each break. A bound alone is no fix: it may lead to another break."""
 
+    def __init__(self, layout: Layout) -> None:
+        self._results = layout.results
+        self._nearest = NearestPasses(layout.works, also=layout.cells)
+        ranked = [(severity(cell_caveats(cell)), cell) for cell in layout.works]
+        least = min((rank for rank, _ in ranked), default=0)
+        self._soundest = [cell for rank, cell in ranked if rank == least and not flags(cell)]
 
-def _staying(bounds: list[MissingBound], layout: Layout) -> list[CellResult]:
-    """The best passes that keep a release which lacks a bound, and so change its dependency."""
-    if not bounds:
-        return []
-    least = min((severity(cell_caveats(cell)) for cell in layout.works), default=0)
-    releases = frozenset[str]().union(*(bound.releases for bound in bounds))
-    staying = []
-    for cell in filter(passes, layout.works):
-        kept = cell.facts.get(bounds[0].package) in releases
-        if kept and not flags(cell) and severity(cell_caveats(cell)) == least:
-            staying.append(cell)
-    return staying
+    def describe(self, broken: CellResult, bounds: list[MissingBound]) -> str:
+        """The passing pins nearest to a broken cell, and whatever else they depend on."""
+        fixed = self._within(bounds, broken) or self._nearest.to(broken)
+        if not fixed:
+            return "No fix is known: no cell passed."
+        pins = Code(" ".join(pinned_requirements(self._results, fixed)))
+        if fixed.only_read:
+            return Phrase("Nearest with no break found: ", pins, " (read, not run).")
+        words = ["Fix:", pins or "run it"]
+        dropped = [name for name in broken.pins if broken.pins[name] and not fixed.pins.get(name)]
+        if dropped:
+            words.append(f"without {', '.join(sorted(dropped))}")
+        if fixed.python != broken.python:
+            words.append(f"on Python {fixed.python}")
+        if fixed.platform != broken.platform:
+            words.append(f"on {fixed.platform}")
+        qualifiers = flags(fixed)
+        if severity(cell_caveats(fixed)):
+            qualifiers.append("with caveats")
+        if qualifiers:
+            return Phrase(sentences(*words), f", which passed ({', '.join(qualifiers)}).")
+        return Phrase(sentences(*words), ", which passed.")
+
+    def _within(self, bounds: list[MissingBound], broken: CellResult) -> CellResult | None:
+        """The nearest pass that keeps a release which lacks a bound, and changes its dependency."""
+        staying: list[CellResult] = []
+        for bound in bounds[:_MOST_VARIANTS]:
+            for cell in self._soundest:
+                if version_in(cell, bound.package) in bound.releases:
+                    staying.append(cell)
+        return nearest_passing(broken, staying)
 
 
 def _bound(bound: MissingBound) -> Phrase:
@@ -211,8 +220,7 @@ def bounds_section(layout: Layout) -> Section:
     """The bounds of all causes together, as a list to take upstream."""
     if layout.audit:
         return Section("")
-    faults = (group.cells for group in by_cause(layout.cells, BROKEN))
-    bounds = BoundFinder(layout.results).explain(faults)
+    bounds = missing_bounds(structs.replace(layout.results, cells=layout.cells))
     return Section(
         "Bounds missing from upstream metadata",
         entries=[Entry("", _bound(bound)) for bound in bounds[:_MOST_FULL_ENTRIES]],

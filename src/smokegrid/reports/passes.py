@@ -39,7 +39,9 @@ def pins_section(layout: Layout) -> Section:
         return Section("What reading found", footnote=answer)
     snippets = []
     for item in recommendations(layout.results):
-        lead = f"For {item.line.name}" if item.line.name else "Recommended"
+        lead = "Best available" if severity(item.caveats) else "Recommended"
+        if item.line.name:
+            lead += f" for {item.line.name}"
         snippets.append(Snippet(Entry(lead, _evidence(item, layout)), item.requirements))
     return Section(title, snippets=snippets)
 
@@ -53,9 +55,11 @@ def _nothing_works(layout: Layout) -> str:
 def _evidence(item: Recommendation, layout: Layout) -> str:
     """How far the pins were tested, and all that a reader must know before using them."""
     found = [_how_far(item, layout.results)]
-    if titles := list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)):
-        opening = "But they have a known bug:" if severity(item.caveats) else "Caveat:"
-        found.append(f"{opening} they fail {some(titles, 3)}.")
+    titles = some(list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)), 3)
+    if severity(item.caveats):
+        found.insert(0, f"these pins have a known bug: they fail {titles}. Apart from that,")
+    elif titles:
+        found.append(f"Caveat: they fail {titles}.")
     kinds = {note.kind for cell in item.cells for note in notes(cell)}
     if "forced" in kinds:
         found.append("They install only with an override of a declared requirement.")

@@ -42,7 +42,7 @@ def setting(layout: Layout) -> str:
 
 def _required(results: Results) -> list[str]:
     """The matrix's requirements. A host that borrowed a package did not go by its requirement."""
-    borrowed = set()
+    borrowed: set[str] = set()
     for cell in results.cells:
         borrowed.update(cell.borrowed, *(run.borrowed for run in cell.runs))
     texts = []

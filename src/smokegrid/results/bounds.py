@@ -105,7 +105,7 @@ class BoundFinder:
             bounds = self._bounds_against(cells, pair)
             if not bounds:
                 continue
-            explained = sum(_version(pair[0], cell) in bounds for cell in cells)
+            explained = sum(version_in(cell, pair[0]) in bounds for cell in cells)
             other_faults = sum(bound.broken_cells for bound in bounds.values()) - explained
             forwards = pair not in self._backwards
             upper = all("<" in bound.specifier for bound in bounds.values())
@@ -146,7 +146,7 @@ class BoundFinder:
         if self._partial or len(versions) < 3:
             return ", ".join(sorted(versions, key=version_order))
         if package not in self._tested:
-            seen = (_version(package, cell) for cell in self._results.cells)
+            seen = (version_in(cell, package) for cell in self._results.cells)
             self._tested[package] = set(filter(None, seen))
         return version_ranges(versions, self._tested[package])
 
@@ -179,7 +179,7 @@ def _outcomes(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Outcomes]:
     """The outcomes of each release of the pair's first package."""
     outcomes: dict[str, _Outcomes] = defaultdict(_Outcomes)
     for cell in cells:
-        version, other = _version(pair[0], cell), _version(pair[1], cell)
+        version, other = version_in(cell, pair[0]), version_in(cell, pair[1])
         if not version or not other:
             continue
         if cell.verdict in BROKEN:
@@ -231,7 +231,7 @@ def _public(version: str) -> str:
     return version_order(version)[1].public
 
 
-def _version(name: str, cell: CellResult) -> str | None:
+def version_in(cell: CellResult, name: str) -> str | None:
     """The cell's version of a package, if it has one and it is valid."""
     version = cell.pins.get(name) or cell.installed.get(name)
     return version if version_order(version)[0] == 1 else None

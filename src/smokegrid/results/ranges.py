@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby, islice, permutations
 from typing import TypeVar
 
-from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import ABSENT, version_order
 
 T = TypeVar("T", bound=Hashable)
@@ -47,29 +46,3 @@ def _join(
             joined[product[:i] + product[i + 1 :]] |= product[i]
         found = [(*rest[:i], frozenset(values), *rest[i:]) for rest, values in joined.items()]
     return found
-
-
-def boxes(
-    chosen: Sequence[CellResult], tested: Sequence[CellResult]
-) -> list[dict[str, list[str | None]]]:
-    """Products of versions, oldest first, in which every combination is a chosen cell.
-
-    A box has each pinned name and ``python``, and ``extra`` and ``platform`` where the cells differ
-    in them. A combination that is also among the tested cells that were not chosen is left out.
-    """
-    cells = [*chosen, *tested]
-    names = [*sorted({name for cell in cells for name in cell.pins}), "python"]
-    names += ["extra"] if len({cell.extra or None for cell in cells}) > 1 else []
-    names += ["platform"] if len({cell.platform for cell in cells}) > 1 else []
-
-    def point(cell: CellResult) -> tuple[str | None, ...]:
-        place = {"python": cell.python, "extra": cell.extra or None, "platform": cell.platform}
-        return tuple(map({**cell.pins, **place}.get, names))
-
-    picked = {(cell.key, cell.verdict) for cell in chosen}
-    others = {point(cell) for cell in tested if (cell.key, cell.verdict) not in picked}
-    found = [
-        {name: sorted(values, key=version_order) for name, values in zip(names, box, strict=True)}
-        for box in products(set(map(point, chosen)) - others)
-    ]
-    return sorted(found, key=lambda box: [version_order(values[0]) for values in box.values()])
