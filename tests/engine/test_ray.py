@@ -1,5 +1,6 @@
-"""smokegrid run --ray, on a real two-node cluster. The last test kills the second node."""
+"""--ray, on one real two-node cluster. The last two tests kill its nodes."""
 
+import json
 import os
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from support.cluster import LOOPBACK, LoopbackCluster
 from support.wheels import build_wheel
 
+from smokegrid.system.cache import cache_dir
 from smokegrid.system.host import this_platform
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
@@ -56,10 +58,11 @@ def signals(tmp_path):
 def start(lab, cluster):
     started = []
 
-    def start():
+    def start(*flags, **variables):
         with (lab.root / "log").open("w") as log:
             command = lab.command("run", "matrix.toml", "--ray", cluster.address, "--out", "out")
-            environment = os.environ | LOOPBACK
+            command += flags
+            environment = os.environ | LOOPBACK | variables
             started.append(subprocess.Popen(command, cwd=lab.root, env=environment, stderr=log))
         return started[-1]
 
@@ -83,8 +86,18 @@ def until(condition, run=None):
 
 
 def findings(cell):
-    probes = [{k: v for k, v in x.items() if k != "seconds"} for x in cell.get("probes", [])]
-    return {k: v for k, v in cell.items() if k not in ("seconds", "reused")} | {"probes": probes}
+    """A cell without what differs from one run to the next."""
+    found = {**cell, "seconds": None, "reused": None}
+    found["probes"] = [{**probe, "seconds": None} for probe in cell.get("probes", [])]
+    return found
+
+
+def probe_process(mark):
+    return psutil.Process(int(mark.name.rpartition("-")[2]))
+
+
+def has_results(cache):
+    return (cache / "results").exists()
 
 
 def test_a_run_probe_gets_the_assigned_gpu_and_all_that_the_driver_has(lab, index, cluster):
@@ -124,12 +137,46 @@ def test_a_run_probe_gets_the_assigned_gpu_and_all_that_the_driver_has(lab, inde
     ]
     assert (elsewhere["verdict"], elsewhere["platform"]) == ("undecided", other)
     assert f"has no {other} node" in elsewhere["reason"]
-    assert not (cluster.root / "head" / "cache" / "results").exists()
+    assert not has_results(cluster.root / "head" / "cache")
 
     logs = [*cluster.root.glob("session_2*/logs/**/*"), *(lab.root / "out").iterdir()]
     texts = [file.read_text(errors="replace") for file in logs if file.is_file()]
     assert len(texts) > 10
     assert not any("hunter2" in text for text in (done.stdout, done.stderr, *texts))
+
+
+def test_gate_and_bisect_probe_on_the_cluster(lab, cluster):
+    for version, code in (("1", ""), ("2", ""), ("3", "from os import gone")):
+        lab.wheel("lib", version, code)
+    lab.matrix('imports = ["lib"]\nsupported = [["lib>1"]]\naxes.lib = ["1", "2", "3"]')
+    on_ray = ("--ray", cluster.address)
+    lab.cli("gate", "--run", "matrix.toml", "--out", "out", *on_ray, env=LOOPBACK, status=1)
+    assert [cell["verdict"] for cell in lab.results()["cells"]] == ["pass", "fail"]
+
+    ends = ("--package", "lib", "--good", "1", "--bad", "3")
+    done = lab.cli("bisect", "matrix.toml", *ends, "--json", *on_ray, env=LOOPBACK, status=0)
+    found = json.loads(done.stdout)
+    assert (found["last_good"], found["first_bad"]) == ("2", "3")
+    assert not has_results(cache_dir())
+
+
+def test_a_cell_that_loses_its_worker_three_times_is_undecided(lab, start, signals):
+    lab.wheel("lib", "1", waiting(signals, "1"))
+    lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1"]')
+    (signals / "1-hold").touch()
+    run = start()
+    for _ in range(3):
+        (mark,) = until(lambda: list(signals.glob("1-on-*")), run)
+        probe = probe_process(mark)
+        mark.rmdir()
+        next(parent for parent in probe.parents() if parent.name().startswith("ray::")).kill()
+        until(lambda probe=probe: not probe.is_running())
+    assert run.wait(300) == 3
+    (cell,) = lab.results()["cells"]
+    assert (cell["verdict"], cell["reason"]) == (
+        "undecided",
+        "its Ray worker was lost: WorkerCrashedError",
+    )
 
 
 def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, signals):
@@ -140,7 +187,7 @@ def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, si
     run = start()
     (mark,) = until(lambda: list(signals.glob("3-on-*")), run)
     until(lambda: "[2/3] pass" in (lab.root / "log").read_text(), run)
-    probe = psutil.Process(int(mark.name.rpartition("-")[2]))
+    probe = probe_process(mark)
     run.send_signal(signal.SIGTERM)
     assert run.wait(300) == 128 + signal.SIGTERM
     assert not (lab.root / "out").exists()
@@ -149,7 +196,7 @@ def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, si
     (signals / "3-hold").unlink()
     assert start().wait(300) == 0
     cells = lab.results()["cells"]
-    assert [(x["verdict"], x.get("reused", False)) for x in cells] == [
+    assert [(cell["verdict"], cell.get("reused", False)) for cell in cells] == [
         ("pass", True),
         ("pass", True),
         ("pass", False),
@@ -183,4 +230,18 @@ def test_results_equal_a_local_run_though_a_node_is_killed(lab, cluster, start, 
     assert "its worker was lost" in (lab.root / "log").read_text()
     remote = lab.results()
     assert list(map(findings, remote["cells"])) == list(map(findings, local))
-    assert all(remote[x] == lab.results("local")[x] for x in ("matrix", "hosts"))
+    assert all(remote[key] == lab.results("local")[key] for key in ("matrix", "hosts"))
+
+
+def test_finished_cells_are_reported_when_the_head_is_lost(lab, cluster, start, signals):
+    for version in ("1", "2"):
+        lab.wheel("lib", version, waiting(signals, version))
+    lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1", "2"]')
+    (signals / "2-hold").touch()
+    run = start("--jobs=1", RAY_gcs_rpc_server_reconnect_timeout_s="2")
+    until(lambda: list(signals.glob("2-on-*")), run)
+    cluster.kill("head")
+    assert run.wait(300) == 3
+    first, second = lab.results()["cells"]
+    assert (first["verdict"], second["verdict"]) == ("pass", "undecided")
+    assert second["reason"].startswith("the Ray cluster was lost")
