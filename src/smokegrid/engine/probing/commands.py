@@ -1,5 +1,7 @@
 """Running a user's own command, such as a test suite, inside a cell."""
 
+import os
+import re
 import shlex
 import tempfile
 from collections import Counter
@@ -38,7 +40,13 @@ def run_command(prober: Prober, command: str, folder: Path | None, limit: float)
             f"the command needs {tool or 'pytest'}, which is not in the cell; "
             "add it with --group NAME or --require"
         )
-    result = _result(trace, report, prober.reader)
+    junit = report.read_text(errors="replace") if report.exists() else ""
+    for site in prober.installed.sites:  # pytest writes paths relative to where it runs
+        relative = re.compile(rf"^{re.escape(os.path.relpath(site, folder))}/", re.M)
+        junit, trace.stdout, trace.stderr = (
+            relative.sub(f"{site}/", text) for text in (junit, trace.stdout, trace.stderr)
+        )
+    result = _result(trace, junit, prober.reader)
     result.seconds = round(trace.seconds, 2)
     return result
 
@@ -53,14 +61,14 @@ def _write_stand_ins(folder: Path, missing: Path) -> None:
         (folder / tool).chmod(0o755)
 
 
-def _result(trace: Trace, report: Path, reader: TraceReader) -> ProbeResult:
+def _result(trace: Trace, junit: str, reader: TraceReader) -> ProbeResult:
     if trace.status == 0 and not trace.timed_out:
         return ProbeResult("", "pass")
     if trace.answer or trace.timed_out or trace.status is None or trace.status < 0:
         return reader.result(replace(trace, stack=trace.stack or trace.stderr))
 
     output = "\n".join(filter(None, (trace.stdout, trace.stderr)))
-    failures, total = _pytest_failures(report)
+    failures, total = _pytest_failures(junit)
     if failures:
         result = _most_shared(failures, total, reader)
     elif error := printed_exception(trace.stderr) or printed_exception(trace.stdout):
@@ -75,11 +83,11 @@ def _result(trace: Trace, report: Path, reader: TraceReader) -> ProbeResult:
     return result
 
 
-def _pytest_failures(report: Path) -> tuple[list[Raised], int]:
+def _pytest_failures(junit: str) -> tuple[list[Raised], int]:
     """The exception of each test that failed, and the number of tests, if pytest was run."""
     tests = []
-    with suppress(OSError, ElementTree.ParseError):
-        tests = list(ElementTree.parse(report).iter("testcase"))
+    with suppress(ElementTree.ParseError):
+        tests = list(ElementTree.fromstring(junit).iter("testcase"))
     failures = []
     for test in tests:
         for failure in [*test.findall("failure"), *test.findall("error")][:1]:
