@@ -144,3 +144,35 @@ def test_import_names_come_from_the_wheel(drift, lab):
     drift.last = "2.0"
     code = "from space.mine import f\nimport space.theirs, tests.x\nfrom single import f"
     drift.expect(code, "break: space.mine.f is gone")
+
+
+def test_an_attribute_that_neither_release_shows_is_listed_and_is_no_finding(drift):
+    drift.releases({"reactor.py": "install()"}, {"reactor.py": "install()"})
+    drift.expect("from pkg import reactor\nreactor.run()\nreactor.stop", None)
+    assert "Not checked" in drift.err
+    assert "pkg.reactor.run, pkg.reactor.stop" in drift.err
+
+
+def test_an_attribute_of_a_computed_value_is_listed_and_is_no_pass(drift, lab):
+    text = "Validator = create()\nVERSION = '1'"
+    drift.releases(text, text)
+    lab.write("app.py", "import pkg\npkg.Validator.CHECKER\npkg.VERSION.split()")
+    assert drift.run("--out", "out") == 0
+    assert drift.out.splitlines()[1].split() == ["pkg.Validator.CHECKER"]
+    outcomes = {probe["name"]: probe["outcome"] for probe in lab.results()["cells"][1]["probes"]}
+    assert outcomes == {
+        "pkg": "pass",
+        "pkg.VERSION.split": "pass",
+        "pkg.Validator.CHECKER": "skipped",
+    }
+
+
+@pytest.mark.parametrize("line", ["root/code", "import sys; sys.path.append(here / 'code')"])
+def test_code_that_a_pth_file_places(drift, lab, line):
+    lab.wheel("pkg", "1.0", {"pkg.pth": line, "root/code/cut/__init__.py": F})
+    lab.wheel("pkg", "2.0", {"pkg.pth": line, "root/code/cut/__init__.py": ""})
+    lab.wheel("pkg", "3.0", {"cut/__init__.py": F})
+    drift.last = "2.0"
+    drift.expect("from cut import f", "break: cut.f is gone")
+    drift.last = "3.0"
+    drift.expect("from cut import f", None)

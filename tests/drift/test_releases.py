@@ -1,6 +1,7 @@
 """Getting at releases: ranges, the cache, and indexes that misbehave."""
 
 import random
+import shutil
 
 import pytest
 
@@ -125,3 +126,56 @@ def test_a_downgrade(drift):
     drift.releases("", "", F, F)
     drift.last = "1.0"
     assert drift.findings(CODE, first="4.0")[0]["since"] == "2.0"
+
+
+def test_a_module_is_not_dated_by_the_loss_of_one_name(drift):
+    drift.releases({"utils.py": F}, {"utils.py": ""}, {}, {})
+    (found,) = drift.findings("from pkg.utils import f")
+    assert found["since"] == "3.0"
+    assert "the module pkg.utils is gone; 2.0 already broke it in another way" in found["message"]
+
+
+def test_a_version_as_a_lock_spells_it(drift):
+    drift.releases(F, "")
+    assert drift.findings(CODE, first="1.0+cu130")[0]["since"] == "2.0"
+    assert "pkg 1.0 to 2.0: 1 break" in drift.err
+
+
+def test_the_very_build_is_read_if_the_index_has_it(drift, lab):
+    drift.releases("", F)
+    lab.wheel("pkg", "1.0+cpu", F)
+    assert drift.findings(CODE, first="1.0+cpu") == []
+    assert "pkg 1.0+cpu to 2.0" in drift.err
+
+
+BACKEND = """
+    import shutil
+    def build_sdist(out, *_):
+        return shutil.make_archive(out + "/pkg-2.0", "gztar", "..", "copy").rpartition("/")[2]
+    def build_wheel(out, *_):
+        return shutil.copy("pkg-2.0-py3-none-any.whl", out).rpartition("/")[2]
+"""
+PYPROJECT = """
+    project = { name = "pkg", version = "2.0" }
+    build-system = { requires = [], build-backend = "backend", backend-path = ["."] }
+"""
+
+
+@pytest.mark.parametrize("path", ["./copy", f"copy/{WHEEL.format(2)}"])
+def test_a_working_copy_that_shares_its_version_with_a_release(drift, lab, path):
+    lab.write("copy/backend.py", BACKEND)
+    lab.write("copy/pyproject.toml", PYPROJECT)
+    shutil.move(lab.wheel("pkg", "2.0", "def f(): ..."), lab.root / "copy")
+    drift.releases(F, F)
+    drift.last = path
+    for first in ("1.0", "2.0"):
+        (found,) = drift.findings(CODE, first=first)
+        assert (found["severity"], found["since"]) == ("break", "2.0+local")
+
+
+def test_a_wheel_of_another_package_is_refused(drift, lab):
+    drift.releases(F)
+    lab.write("app.py", CODE)
+    drift.last = str(lab.wheel("other"))
+    assert drift.run() == 2
+    assert "is the package other, and not pkg" in drift.err

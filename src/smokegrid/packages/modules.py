@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+_SUFFIXES = (".py", ".pyi", ".pyc", ".so", ".pyd")
 _DATA_FOLDER = re.compile(r"[^/]+\.data/(?:pure|plat)lib/")
 _MODULE_FILE = re.compile(r"(?P<stem>(?:\w+/)*\w+)\.(?P<kind>py|pyi|pyc|(?:[\w-]+\.)?(?:so|pyd))")
 
@@ -51,15 +52,11 @@ def list_modules(paths: Iterable[str], folders: Collection[str] = ()) -> dict[st
 
     A name that has only a stub is among them, although it cannot be imported.
     """
-    found = []
+    files = []
     for path in paths:
-        if "__pycache__/" in path or not path.endswith((".py", ".pyi", ".pyc", ".so", ".pyd")):
-            continue
-        inner = installed_path(path)
-        for root in (*(f"{folder}/" for folder in folders), ""):
-            if inner.startswith(root) and (file := _MODULE_FILE.fullmatch(inner, len(root))):
-                found.append((file["stem"].split("/"), file["kind"], path))
-                break
+        if path.endswith(_SUFFIXES) and "__pycache__/" not in path:
+            files.append(path)
+    found = _by_module_path(files, folders)
     found.sort(key=lambda file: file[0][-1] == "__init__")  # a package hides a module of its name
 
     modules: dict[str, Module] = {}
@@ -86,7 +83,27 @@ def installed_path(path: str) -> str:
     return path[prefix.end() :] if prefix else path
 
 
+def _by_module_path(files: list[str], folders: Collection[str]) -> list[tuple[list[str], str, str]]:
+    """Each file's steps from each root that it can be imported from, with its kind and its path.
+
+    A file in a further root does not also count from site-packages, unless that root is a package.
+    """
+    installed = set(map(installed_path, files))
+    found = []
+    for path in files:
+        inner = installed_path(path)
+        roots = [f"{folder}/" for folder in folders if inner.startswith(f"{folder}/")]
+        if all(f"{root}__init__.py" in installed for root in roots):
+            roots.append("")
+        for root in roots:
+            file = _MODULE_FILE.fullmatch(inner, len(root))
+            if file and file["stem"] != "__init__":
+                found.append((file["stem"].split("/"), file["kind"], path))
+    return found
+
+
 def _folders_named_by(code: str, paths: Collection[str]) -> list[str]:
+    """The folders among ``paths`` whose name ends with the last string in a line of code."""
     if "sys.path" not in code and "addsitedir" not in code:
         return []
     quoted = re.findall(r"""['"]([\w/-]+)['"]""", code)
