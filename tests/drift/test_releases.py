@@ -92,6 +92,16 @@ def test_a_release_with_no_wheel_is_undecided(drift, lab):
     assert "pkg 2.0 has no wheel" in drift.err
 
 
+def test_a_release_that_leaves_its_code_to_another_package_is_undecided(drift, lab):
+    drift.releases(F)
+    lab.wheel("pkg", "2.0", {}, requires=["pkg-libs==2.0"])
+    lab.write("app.py", CODE)
+    drift.last = "2.0"
+    assert drift.run() == 3
+    assert "holds no module" in drift.err
+    assert "one that it requires: pkg-libs" in drift.err
+
+
 def test_another_platforms_wheel_will_do(drift):
     drift.releases(F, "", tag="cp39-cp39-win_arm64")
     drift.expect(CODE, "break: is gone")

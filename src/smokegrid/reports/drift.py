@@ -76,7 +76,7 @@ def drift_summary(
     """The names that could not be checked, if any, and a last line with the counts."""
     lines = []
     if outcome.unchecked:
-        lines.append("Not checked, because the package makes these names while it runs:")
+        lines.append("Not checked, because the package's source does not show these names:")
         names = ", ".join(outcome.unchecked)
         lines += textwrap.wrap(
             names, 100, initial_indent="    ", subsequent_indent="    ", break_long_words=False

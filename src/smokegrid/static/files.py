@@ -31,17 +31,17 @@ class WheelFiles:
     """The modules in a wheel, on disk or on a server."""
 
     def __init__(self, wheel: Wheel) -> None:
-        self._wheel = wheel
+        self.wheel = wheel
         self.modules: Mapping[str, Module] = wheel.modules
 
     def read(self, path: str) -> bytes:
-        return self._wheel.read(path)
+        return self.wheel.read(path)
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        self._wheel.prefetch(paths)
+        self.wheel.prefetch(paths)
 
     def checksum(self, path: str) -> int:
-        return self._wheel.members[path].crc
+        return self.wheel.members[path].crc
 
 
 class InstalledFiles:

@@ -100,8 +100,6 @@ class DriftCheck:
         self.old, self.new = _in_parallel(self._reader, ends)
 
         roots = self.old.roots | self.new.roots
-        if not roots:
-            raise UndecidedError(f"the wheels of {package} hold no module to check against")
         uses, self.source_failures = find_uses(files, package, roots)
         self.uses = []
         for use in uses:
@@ -163,7 +161,7 @@ class DriftCheck:
 
     def _reader(self, release: Release) -> ApiReader:
         if release not in self._readers:
-            self._readers[release] = ApiReader(self._catalog.open(release))
+            self._readers[release] = self._catalog.read_api(release)
         return self._readers[release]
 
     def _judge(self, api: ApiReader, uses: list[Use]) -> ChangesByUse:

@@ -10,11 +10,13 @@ from packaging.version import Version
 
 from smokegrid.model.case import Local
 from smokegrid.model.errors import BadInputError, UndecidedError
+from smokegrid.model.values import requirement_name
 from smokegrid.packages.index import File, Release, list_releases
 from smokegrid.packages.interpreters import find_interpreter
 from smokegrid.packages.local import local_requirement
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.wheels import Wheel
+from smokegrid.static.api.reader import ApiReader
 from smokegrid.static.files import WheelFiles
 
 
@@ -72,6 +74,18 @@ class PackageReleases:
         if not release.wheels:
             raise UndecidedError(f"{self.name} {release.version} has no wheel to read")
         return WheelFiles(Wheel(min(release.wheels, key=_wheel_order), self._settings))
+
+    def read_api(self, release: Release) -> ApiReader:
+        """A reader of the release's modules. Raises UndecidedError if it has none."""
+        files = self.open(release)
+        api = ApiReader(files)
+        if api.roots:
+            return api
+        message = f"the wheel of {self.name} {release.version} holds no module to check against"
+        required = sorted(set(map(requirement_name, files.wheel.metadata.get("requires_dist", []))))
+        if required:
+            message += f"; try --package with one that it requires: {', '.join(required)}"
+        raise UndecidedError(message)
 
     @cached_property
     def _published(self) -> list[Release]:
