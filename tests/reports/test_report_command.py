@@ -125,3 +125,15 @@ def test_bad_arguments(doc, capsys, arguments, cause):
     assert main(["report", *arguments.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not doc.exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--full"]])
+def test_commands_write_the_table_that_report_prints(lab, flags):
+    lab.wheel("lib")
+    cells = ["--axis", "lib=1.0", "--import", "lib", "--no-index", "--find-links", "wheels"]
+    lab.cli("run", *cells, "--out", "ran", *flags, status=0)
+    lab.cli("merge", "ran", "--out", "merged", *flags, status=0)
+    printed = lab.cli("report", "ran", *flags, status=0).stdout
+    assert ("### Probes" in printed) == bool(flags)
+    assert (lab.root / "ran/table.md").read_text() == printed
+    assert (lab.root / "merged/table.md").read_text() == printed

@@ -12,9 +12,8 @@ from smokegrid.reports.badge import badge
 from smokegrid.reports.github import annotation, append_step_summary
 from smokegrid.reports.junit import junit
 from smokegrid.reports.markdown import markdown
-from smokegrid.reports.markup import Code, Phrase, escape
+from smokegrid.reports.markup import Code, Phrase, escape, table
 from smokegrid.reports.page import page
-from smokegrid.reports.tables import table
 from smokegrid.reports.terminal import summary
 
 PIECES = [*"\\`*_[]()<>|&~#!-+=.:1a \n", "<b>", "&lt;", "<1@a.b>", "---", "123. ", "é"]

@@ -11,7 +11,7 @@ from smokegrid.engine.cache_size import (
     trim_cache,
 )
 from smokegrid.model.errors import BadInputError, Status, suggest
-from smokegrid.reports.tables import table
+from smokegrid.reports.markup import table
 from smokegrid.system.cache import cache_dir
 from smokegrid.system.files import remove_abandoned_scratch
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from smokegrid.cli.options import add_sources, sources_from
+from smokegrid.cli.options import add_full, add_sources, sources_from
 from smokegrid.model.case import Local
 from smokegrid.model.errors import BadInputError, Status, exit_status
 from smokegrid.model.results import Finding
@@ -77,6 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="also write the table, results.json and the reports"
     )
+    add_full(parser)
     add_sources(parser)
 
 
@@ -94,7 +95,7 @@ def main(args: argparse.Namespace) -> Status:
         if args.out:
             from smokegrid.reports.publish import publish  # slow to import, and seldom needed
 
-            publish(results, args.out)
+            publish(results, args.out, full=args.full)
             write_whole(args.out / "uses.md", uses_table(results))
         if args.format == "table":
             _print(uses_table(results).rstrip())

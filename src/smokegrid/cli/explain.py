@@ -12,7 +12,7 @@ from smokegrid.model.errors import BadInputError, Status
 from smokegrid.model.results import BROKEN, CellResult, ProbeResult, Results
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, one_line, printable
-from smokegrid.reports.tables import table
+from smokegrid.reports.markup import table
 from smokegrid.results.compare import passes
 from smokegrid.results.demands import cause_of
 from smokegrid.results.nearest import nearest_passing

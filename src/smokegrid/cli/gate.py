@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from smokegrid.cli.options import add_list, add_run_options, default_out, run_options_from
+from smokegrid.cli.options import add_full, add_list, add_run_options, default_out, run_options_from
 from smokegrid.cli.progress import engine_with_progress
 from smokegrid.matrix.load import load_matrix
 from smokegrid.matrix.model import Policy
@@ -76,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="with --run: where the report goes (default: reports/NAME/partial)",
     )
+    add_full(parser)
     add_run_options(parser)
     parser.set_defaults(level=None)
 
@@ -141,6 +142,6 @@ def _run_and_decide(args: argparse.Namespace) -> Decision:
                 print(f"Trying {count(len(again), 'cell')} again", file=sys.stderr)
                 results = retry(engine, matrix, gate, results, again)
         finally:  # an interrupted retry loses nothing of the first try
-            publish(with_earlier_evidence(results, earlier), out)
+            publish(with_earlier_evidence(results, earlier), out, full=args.full)
     print(f"Results are in {out}", file=sys.stderr)
     return gate.decide(results)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from smokegrid.cli.options import add_full
 from smokegrid.model.errors import Status, UndecidedError
 from smokegrid.model.results import Results
 from smokegrid.model.text import count, listed, one_line
@@ -22,13 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=Path, metavar="DIR", help="where the joined report goes"
     )
+    add_full(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     check_out_folder(args.out)
     named = {str(path): load_results(path) for path in args.results}
     merged = merge_results(named)
-    publish(merged, args.out)
+    publish(merged, args.out, full=args.full)
     print(summary(merged))
     for name, part in named.items():
         if part.matrix.digest not in ("", merged.matrix.digest):

@@ -28,7 +28,7 @@ def add_full(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--full",
         action="store_true",
-        help="add every pass, conflict, probe and host to the Markdown table",
+        help="add every pass, conflict, probe and host to the Markdown report",
     )
 
 

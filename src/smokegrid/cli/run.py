@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from smokegrid.cli.matrix_options import add_matrix, changes_the_file, matrix_from
-from smokegrid.cli.options import add_run_options, default_out, run_options_from
+from smokegrid.cli.options import add_full, add_run_options, default_out, run_options_from
 from smokegrid.cli.progress import engine_with_progress
 from smokegrid.matrix.cells import Shard
 from smokegrid.matrix.ranges import expand_ranges
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where the report goes (default: reports/NAME, or reports/NAME/partial for a part "
         "or a changed matrix)",
     )
+    add_full(parser)
     parser.add_argument("--shard", metavar="I/N", help="run the I-th of N equal shares")
     instead = parser.add_argument_group("in place of probing").add_mutually_exclusive_group()
     instead.add_argument("--list", action="store_true", help="print the cells")
@@ -70,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
     with engine_with_progress(options) as engine:
         results = run_matrix(engine, matrix, only, shard, platforms)
     published = with_earlier_evidence(results, earlier_results(out))
-    publish(published, out)
+    publish(published, out, full=args.full)
     print(summary(published))
     print(f"Wrote results.json, table.md and index.html to {out}")
 

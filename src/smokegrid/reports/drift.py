@@ -8,11 +8,10 @@ from operator import attrgetter
 import msgspec
 
 from smokegrid.model.results import Finding
-from smokegrid.model.text import count, one_line
+from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.api_changes import describe_change, describe_parse_failure
 from smokegrid.reports.github import annotation
 from smokegrid.reports.markup import plain
-from smokegrid.results.summary import some
 from smokegrid.workflows.drift.check import AffectedUse, DriftCheck, DriftOutcome
 
 _LONGEST_SIGNATURE = 400
@@ -166,7 +165,7 @@ def _use_message(check: DriftCheck, item: AffectedUse) -> str:
         message += f" (since {item.since})"
 
     if item.other_names:
-        message += f"; nor for {some(item.other_names, _MOST_NAMES)}"
+        message += f"; nor for {listed(item.other_names, _MOST_NAMES)}"
     other_lines = {(use.file, use.line) for use in item.repeats} - {(item.use.file, item.use.line)}
     if other_lines:
         message += f"; the same on {count(len(other_lines), 'more line')}"

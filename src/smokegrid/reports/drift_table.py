@@ -8,8 +8,7 @@ from smokegrid.model.text import count, one_line, without_paths
 from smokegrid.model.version import __version__
 from smokegrid.reports.api_changes import describe_change
 from smokegrid.reports.marks import SIGNS
-from smokegrid.reports.markup import Code, escape
-from smokegrid.reports.tables import table
+from smokegrid.reports.markup import Code, escape, table
 from smokegrid.static.compare.changes import ApiChange
 from smokegrid.static.uses import Use
 from smokegrid.workflows.drift.check import DriftCheck, ReleaseColumn

@@ -11,7 +11,7 @@ from msgspec import structs
 from smokegrid.model.cause import Cause
 from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult, ProbeResult
 from smokegrid.model.selectors import version_order
-from smokegrid.model.text import count, one_line
+from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, left_out
 from smokegrid.reports.layout import NO_EXTRA, Layout, Regions
 from smokegrid.reports.marks import flags, host_name, notes
@@ -28,7 +28,6 @@ from smokegrid.results.causes import (
 from smokegrid.results.caveats import Caveat, cell_caveats, gravest_first, probe_title, severity
 from smokegrid.results.nearest import NearestPasses, nearest_passing
 from smokegrid.results.recommend import pinned_requirements
-from smokegrid.results.summary import some
 
 # Each entry is checked against all cells, so even a full report has a limit: it stays linear.
 _MOST_ENTRIES, _MOST_FULL_ENTRIES = 15, 100
@@ -69,7 +68,7 @@ def failures_section(layout: Layout, *, full: bool = False) -> Section:
         return Section("Known breaks")
     regions = Regions(layout, (cell for cell in layout.cells if cell.verdict not in UNINSTALLABLE))
     finder, fixes = BoundFinder(layout.results), _Fixes(layout)
-    entries, listed = [], set()
+    entries, named = [], set()
     for letter, group in zip(_LETTERS, groups[: _limit(full)], strict=False):
         details = [*_errors(group, layout), _hosts(group, layout)]
         bounds = []
@@ -77,9 +76,9 @@ def failures_section(layout: Layout, *, full: bool = False) -> Section:
             bounds = finder.explain([group.cells])
             details.append(fixes.describe(group.cells[-1], bounds))
         for bound in bounds[:_MOST_VARIANTS]:
-            if bound not in listed:
+            if bound not in named:
                 details.append(Phrase("Missing upstream bound: ", _bound(bound)))
-            listed.add(bound)
+            named.add(bound)
         where = "; ".join(regions.describe(group.cells)) or "This cell"
         text = Phrase(_what_happens(group.cells), f" ({_size(group)}).")
         entries.append(Entry(f"{letter}. {where}", text, list(filter(None, details))))
@@ -378,7 +377,7 @@ def findings_sections(layout: Layout) -> list[Section]:
         details = []
         if any(extras[key]):
             names = [name or NO_EXTRA for name in sorted(extras[key])]
-            details.append(f"extra: {some(names, 20)}")
+            details.append(f"extra: {listed(names, 20)}")
         if why is None:
             still_open.entries.append(Entry(lead, message, details))
         else:

@@ -4,13 +4,11 @@ It holds no time, timing or cache mark, so a rerun leaves it unchanged.
 """
 
 from smokegrid.model.results import Results
+from smokegrid.reports import failures, passes, scope
 from smokegrid.reports.document import Entry, Section
+from smokegrid.reports.grid import grid_section
 from smokegrid.reports.layout import Layout
-from smokegrid.reports.markup import Code, Phrase, escape, plain
-from smokegrid.reports.outline import sections
-from smokegrid.reports.passes import pins_section
-from smokegrid.reports.scope import setting
-from smokegrid.reports.tables import table
+from smokegrid.reports.markup import Code, Phrase, escape, plain, table
 from smokegrid.results.summary import caveats, headline, title
 
 _THE_REST = Phrase(
@@ -26,14 +24,40 @@ def markdown(results: Results, *, full: bool = False) -> str:
     blocks = [
         f"## {_heading(title(results))}",
         escape(results.matrix.description),
-        f"**{escape(headline(results))}** {escape(setting(layout))}".rstrip(),
+        f"**{escape(headline(results))}** {escape(scope.setting(layout))}".rstrip(),
         "\n>\n".join(f"> {escape(line)}" for line in caveats(results)),
     ]
-    for section in filter(None, [pins_section(layout), *sections(layout, full=full)]):
+    for section in filter(None, _sections(layout, full)):
         blocks += _section(section)
     if not full:
         blocks.append(escape(_THE_REST))
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _sections(layout: Layout, full: bool) -> list[Section]:
+    """The answer first. A full report adds the evidence, and ends with its longest parts."""
+    found = [
+        passes.pins_section(layout),
+        grid_section(layout, signs=True, full=full),
+        failures.failures_section(layout, full=full),
+        *failures.findings_sections(layout),
+        failures.caveats_section(layout, full=full),
+        failures.uninstallable_section(layout, full=full),
+        failures.unknown_section(layout, full=full),
+        scope.hosts_section(layout),
+        scope.untested_section(layout),
+    ]
+    if not full:
+        return found
+    if not layout.audit:  # its grid already says what works, in about as few rows
+        found += passes.works_sections(layout, full=True)
+    found += [
+        failures.bounds_section(layout),
+        scope.tested_section(layout),
+        scope.probes_section(layout),
+        scope.recorded_section(layout),
+    ]
+    return sorted(found, key=lambda section: section.folded)
 
 
 def _heading(text: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from smokegrid.model.case import LEVELS, Level
 from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, Results
 from smokegrid.model.selectors import ABSENT
+from smokegrid.model.text import listed
 from smokegrid.model.values import requirement_name
 from smokegrid.results.caveats import cell_caveats, is_forced, probe_title
 from smokegrid.results.join import NOTE_KIND as MERGED
-from smokegrid.results.summary import level_reached, some
+from smokegrid.results.summary import level_reached
 
 # Each has its own shape, so none relies on its colour.
 SIGNS = {
@@ -107,10 +108,10 @@ def remarks(cell: CellResult, results: Results) -> list[str]:
     """What qualifies a pass."""
     found = flags(cell)
     if failed := list(dict.fromkeys(f'"{caveat.title}"' for caveat in cell_caveats(cell))):
-        found.append(f"caveat: fails {some(failed, 2)}")
+        found.append(f"caveat: fails {listed(failed, 2)}")
     found += sorted(f"{note.kind} note" for note in notes(cell) if note.kind != "forced")
     if unknown := unknown_probes(cell):
-        found.append(f"not known: {some(unknown, 3)}")
+        found.append(f"not known: {listed(unknown, 3)}")
     if cell.borrowed:
         borrowed = chief_first(cell.borrowed, results)[0]
         found.append(f"borrowed {borrowed} {cell.installed.get(borrowed, '')}".strip())

@@ -1,7 +1,11 @@
-"""Putting text into Markdown or a terminal so that it stays text."""
+"""Putting text and tables into Markdown or a terminal, so that every value stays text."""
 
 import re
-from typing import Self
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Literal, Self
+
+import tabulate
 
 from smokegrid.model.text import one_line
 
@@ -17,6 +21,9 @@ _REFERENCES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"} | {
     character: f"&#{ord(character)};" for character in "~$=%:"
 }
 _UNFIT_FOR_BACKTICKS = re.compile(r"\||<(?!=?\d)")
+# tabulate measures wide characters only if wcwidth happens to be installed, and equal results
+# must give equal bytes. So each is followed by a filler while tabulate counts characters.
+_FILLER = "\0"
 
 
 class Code(str):
@@ -79,3 +86,41 @@ def _escape_characters(line: str) -> str:
 def plain(text: str) -> str:
     """``text`` as one line for a terminal."""
     return one_line(text, _LIMIT)
+
+
+def table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    style: Literal["text", "markdown"] = "text",
+) -> str:
+    """A table with no final newline. ``1.10`` is not a number here, and ``|`` is not a border."""
+
+    def show(value: object) -> str:
+        if value is None:
+            return ""
+        text = value if isinstance(value, str) else str(value)
+        return _widen(escape(text) if style == "markdown" else plain(text))
+
+    mode, tabulate.WIDE_CHARS_MODE = tabulate.WIDE_CHARS_MODE, False
+    try:
+        drawn = tabulate.tabulate(
+            [[show(value) for value in row] for row in rows],
+            headers=[show(header) for header in headers],
+            tablefmt="pipe" if style == "markdown" else "simple",
+            disable_numparse=True,
+        )
+    finally:
+        tabulate.WIDE_CHARS_MODE = mode
+    return drawn.replace(_FILLER, "")
+
+
+def _widen(text: str) -> str:
+    """Put a filler after each character that takes two columns."""
+    if text.isascii():
+        return text
+    widened = []
+    for character in text:
+        widened.append(character)
+        if unicodedata.east_asian_width(character) in "WF":
+            widened.append(_FILLER)
+    return "".join(widened)

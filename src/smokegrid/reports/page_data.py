@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from smokegrid.model.case import LEVELS
 from smokegrid.model.results import BROKEN, UNINSTALLABLE, CellResult, ProbeResult, Results
-from smokegrid.model.text import clip, one_line, printable
+from smokegrid.model.text import clip, listed, one_line, printable
 from smokegrid.reports.failures import failure_keys
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import (
@@ -25,7 +25,7 @@ from smokegrid.results.causes import blame_sentence, cause_of, probe_cause, stea
 from smokegrid.results.caveats import cell_caveats, probe_title, severity
 from smokegrid.results.nearest import NearestPasses
 from smokegrid.results.recommend import Recommendation, ranked_pins, supported_keys
-from smokegrid.results.summary import level_reached, some
+from smokegrid.results.summary import level_reached
 
 _MOST_TEXT = 20_000
 
@@ -288,7 +288,7 @@ def summary(cell: CellResult, results: Results) -> str:
         text += ". Not run on a GPU"
     read = [probe for probe in cell.probes if probe.method and probe.outcome == "pass"]
     if titles := sorted({f"“{probe_title(probe)}”" for probe in read if not probe.fact}):
-        text += f". Read, not run: {some(titles, 2)}"
+        text += f". Read, not run: {listed(titles, 2)}"
     return f"{text}."
 
 
@@ -376,7 +376,7 @@ def _hosts(cell: CellResult, results: Results) -> list[ShownHost]:
         if run.level:
             parts.append(f"Passed the {run.level} level.")
         if run.borrowed:
-            parts.append(f"Borrowed {some(chief_first(run.borrowed, results), 3)}.")
+            parts.append(f"Borrowed {listed(chief_first(run.borrowed, results), 3)}.")
         differs = tuple(differences(run, cell, results))
         run_look = "caveat" if run.verdict == "pass" and run.host in with_bugs else run.verdict
         name = run.host or "an unnamed host"

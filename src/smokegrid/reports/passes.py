@@ -3,7 +3,7 @@
 from smokegrid.model.case import LEVELS
 from smokegrid.model.results import NOT_KNOWN, CellResult, Results
 from smokegrid.model.selectors import Selector
-from smokegrid.model.text import count, one_line
+from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, Snippet, Table, left_out
 from smokegrid.reports.layout import Box, Layout, Regions
 from smokegrid.reports.marks import (
@@ -21,7 +21,7 @@ from smokegrid.results.caveats import cell_caveats, severity
 from smokegrid.results.nearest import nearest_passing
 from smokegrid.results.recommend import Recommendation, pinned_requirements, recommendations
 from smokegrid.results.selection import select_cells
-from smokegrid.results.summary import level_reached, some
+from smokegrid.results.summary import level_reached
 
 _MOST_ROWS, _MOST_FULL_ROWS = 25, 300
 
@@ -55,7 +55,7 @@ def _nothing_works(layout: Layout) -> str:
 def _evidence(item: Recommendation, layout: Layout) -> str:
     """How far the pins were tested, and all that a reader must know before using them."""
     found = [_how_far(item, layout.results)]
-    titles = some(list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)), 3)
+    titles = listed(list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)), 3)
     if severity(item.caveats):
         found.insert(0, f"these pins have a known bug: they fail {titles}. Apart from that,")
     elif titles:
@@ -97,7 +97,9 @@ def skipped_checks(cells: list[CellResult]) -> str:
                 skipped[probe.name] = one_line(probe.error, 80) or "skipped"
     if not skipped:
         return ""
-    return f"{count(len(skipped), 'check')} did not run ({some(sorted(set(skipped.values())), 2)})"
+    return (
+        f"{count(len(skipped), 'check')} did not run ({listed(sorted(set(skipped.values())), 2)})"
+    )
 
 
 def _on_host(cell: CellResult, results: Results) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from smokegrid.model.case import LEVELS
 from smokegrid.model.results import BROKEN, NOT_KNOWN, CellResult, HostRun, ProbeResult, Results
 from smokegrid.model.selectors import version_order
-from smokegrid.model.text import count, one_line
+from smokegrid.model.text import count, listed, one_line
 from smokegrid.model.values import requirement_name
 from smokegrid.reports.document import Entry, Section, Table, left_out
 from smokegrid.reports.layout import Dimension, Layout, Regions
@@ -16,7 +16,7 @@ from smokegrid.reports.marks import chief_first, differences, host_runs
 from smokegrid.reports.markup import Code, sentences
 from smokegrid.results.causes import group_cells
 from smokegrid.results.caveats import probe_title
-from smokegrid.results.summary import level_reached, some
+from smokegrid.results.summary import level_reached
 
 _MOST_VALUES = 30
 _MOST_GROUPS = 10
@@ -36,7 +36,7 @@ def setting(layout: Layout) -> str:
     if "platform" in fixed:
         parts.append(fixed["platform"])
     if layout.results.matrix.requires:
-        parts.append(some(_required(layout.results), 4))
+        parts.append(listed(_required(layout.results), 4))
     return f"With {', '.join(parts)}." if parts else ""
 
 
@@ -64,7 +64,7 @@ def tested_section(layout: Layout) -> Section:
         if results.kind != "drift" or dimension.name != "python":  # no Python ran the package
             entries.append(Entry(name_with_extras(dimension, results), _values(dimension)))
     settings = {
-        "In every cell": some(_required(results), _MOST_VALUES),
+        "In every cell": listed(_required(results), _MOST_VALUES),
         "Overridden where a cell would conflict": ", ".join(matrix.overrides),
         "May be built from source": ", ".join(matrix.build),
         "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
@@ -112,7 +112,7 @@ def _differences_of(cell: CellResult, results: Results) -> Iterator[tuple[str, s
     if cell.borrowed:
         names = chief_first(cell.borrowed, results)
         taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
-        yield "borrowed from an existing interpreter", some(taken, 3), ""
+        yield "borrowed from an existing interpreter", listed(taken, 3), ""
     for run in cell.runs:
         changes = differences(run, cell, results)
         if not (changes or run.borrowed or run.verdict != cell.verdict or run.host != cell.host):
@@ -124,7 +124,7 @@ def _differences_of(cell: CellResult, results: Results) -> Iterator[tuple[str, s
         elif changes:
             how += ", with differences among the dependencies"
         if run.borrowed:
-            how += f"; it borrowed {some(chief_first(run.borrowed, results), 3)}"
+            how += f"; it borrowed {listed(chief_first(run.borrowed, results), 3)}"
         yield "merged with a run on", run.host or "another host", how
 
 
@@ -209,7 +209,7 @@ def _skipped(cell: CellResult) -> Iterator[tuple[bool, str, str]]:
             why = one_line(probe.error) or "no reason given"
             titles[probe.unknown, why].add(f'"{probe_title(probe)}"')
     for (unknown, why), group in titles.items():
-        yield unknown, why, some(sorted(group), 6)
+        yield unknown, why, listed(sorted(group), 6)
 
 
 def _only_read(layout: Layout) -> list[Entry]:
@@ -223,7 +223,7 @@ def _only_read(layout: Layout) -> list[Entry]:
                 titles[probe.method].add(f'"{probe_title(probe)}"')
     entries = []
     for method in sorted(titles)[:_MOST_GROUPS]:
-        entries.append(Entry(f"Not run, only {method}", some(sorted(titles[method]), 6)))
+        entries.append(Entry(f"Not run, only {method}", listed(sorted(titles[method]), 6)))
     return entries
 
 

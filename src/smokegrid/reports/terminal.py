@@ -9,8 +9,7 @@ from smokegrid.reports import failures, passes, scope
 from smokegrid.reports.document import Entry, Section
 from smokegrid.reports.grid import grid_section
 from smokegrid.reports.layout import Layout
-from smokegrid.reports.markup import plain
-from smokegrid.reports.tables import table
+from smokegrid.reports.markup import plain, table
 from smokegrid.results.summary import caveats, headline, title
 
 _MOST_CAVEATS = 5

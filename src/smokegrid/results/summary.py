@@ -1,13 +1,13 @@
 """What a set of results comes to, in the few words that every report starts with."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec import UNSET
 
 from smokegrid.model.case import LEVELS, Level
 from smokegrid.model.results import NOT_KNOWN, VERDICTS, CellResult, Finding, Results
-from smokegrid.model.text import count
+from smokegrid.model.text import count, listed
 from smokegrid.results.coverage import is_whole, missing_shards
 
 
@@ -62,21 +62,13 @@ def shards_caveat(results: Results) -> str:
     """A sentence on the shards that are not here, or nothing."""
     missing = missing_shards(results)
     if len(missing) > 1:
-        return f"Incomplete: shards {some(missing, 12)} are missing."
+        return f"Incomplete: shards {listed(missing, 12)} are missing."
     return f"Incomplete: shard {missing[0]} is missing." if missing else ""
 
 
 def is_partial(results: Results) -> bool:
     """Whether the matrix may have cells that these results say nothing about."""
     return not is_whole(results) or bool(missing_shards(results))
-
-
-def some(items: Sequence[str], limit: int) -> str:
-    """``a, b and 3 more``."""
-    shown = ", ".join(items[:limit])
-    if len(items) > limit:
-        return f"{shown} and {len(items) - limit:,} more"
-    return shown
 
 
 def caveats(results: Results) -> list[str]:
