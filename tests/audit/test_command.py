@@ -2,13 +2,15 @@
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 from support.projects import THERE, audit, lock_split
 
+from smokegrid.matrix.bundled import bundled_matrices, bundled_results
 from smokegrid.model.errors import BadInputError
-from smokegrid.packages.locks.find import open_lock
+from smokegrid.packages.locks.formats import open_lock
 from smokegrid.workflows.audit.config import load_config
 
 
@@ -30,7 +32,7 @@ def test_an_accepted_finding_is_kept_with_its_reason(lab):
     plain = file.read_text()
     file.write_text(f'{plain}{accept}reason = "on purpose"\nextra = "train"')
     results = audit(lab, "--no-probe", status=0)
-    assert [x["accepted"] for x in results["findings"]] == ["on purpose"]
+    assert [finding["accepted"] for finding in results["findings"]] == ["on purpose"]
     assert results["at"][None, THERE]["verdict"] == "untested"
     file.write_text(f'{plain}{accept}reason = "on purpose"\nextra = "serve"')
     assert "no longer found" in lab.cli("audit", "project", "--no-probe", status=1).stderr
@@ -51,22 +53,51 @@ def test_bad_configuration(lab, text, words):
         load_config(lab.write("pyproject.toml", f"[tool.smokegrid.audit]\n{text}"))
 
 
-@pytest.mark.parametrize(("table", "key"), [("[project]", "classifiers"), ("[tool.uv]", "index")])
+@pytest.mark.parametrize(
+    ("table", "key"), [("[project]", "classifiers"), ("[tool.uv]", "constraint-dependencies")]
+)
 def test_a_setting_of_the_wrong_type_is_named(lab, table, key):
     file = lock_split(lab) / "pyproject.toml"
     file.write_text(file.read_text().replace(table, f"{table}\n{key} = 5"))
     with pytest.raises(BadInputError, match=f"{key} must be a list"):
-        open_lock(file)
+        open_lock(file).staleness()
 
 
 def test_addresses_in_a_requirements_file(lab):
     with pytest.raises(BadInputError, match=r"r\.txt:1: Invalid IPv6"):
         open_lock(lab.write("r.txt", "a @ https://[bad/a.whl"))
     lock = open_lock(lab.write("r.txt", "-e git+https://git.invalid/b.git@abc123#egg=a"))
-    assert [(x.name, x.source) for x in lock.everything()] == [("a", "git")]
+    assert [(entry.name, entry.source) for entry in lock.entries()] == [("a", "git")]
 
 
 def test_a_misspelt_substitute_is_pointed_out(lab):
     lab.write("r.txt", "core==1")
     done = lab.cli("audit", "r.txt", "--no-probe", "--substitute", "cor==1", "Core==2", status=0)
     assert re.findall(r"(\w+) is not in the lock", done.stderr) == ["cor"]
+
+
+def test_the_bundled_results_are_found_by_name(lab):
+    lab.write("tilelang/__init__.py", "")
+
+    def look_up(locked, status):
+        lab.write("r.txt", locked)
+        return lab.cli("audit", "r.txt", "--no-probe", "--known", "tilelang", status=status)
+
+    broken = look_up("tilelang==0.1.11\napache-tvm-ffi==0.1.13.post2", status=1).stdout
+    assert "between apache-tvm-ffi 0.1.12 and 0.1.13.post3" in broken
+    assert "SIGABRT" in broken
+    assert "it passes with apache-tvm-ffi==0.1.11" in broken
+    assert "no cell was probed with tilelang==9" in look_up("tilelang==9", status=0).stdout
+    assert "the tilelang results do not apply" in look_up("other==1", status=0).stderr
+    done = lab.cli("audit", "r.txt", "--known", "tilelan", status=2)
+    assert "did you mean 'tilelang'" in done.stderr
+
+
+def test_the_wheel_ships_the_results_of_every_bundled_matrix():
+    root = Path(__file__).parents[2]
+    build = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    shipped = build["targets"]["wheel"]["force-include"]
+    assert bundled_results().keys() == bundled_matrices().keys()
+    for name in bundled_results():
+        path = f"reports/{name}/results.json"
+        assert shipped[path] == f"smokegrid/bundled/{path}"

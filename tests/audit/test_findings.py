@@ -1,6 +1,8 @@
 """What the lock alone shows. These call the library, which is far quicker than the command."""
 
+import itertools
 import json
+import shutil
 
 import pytest
 from support.projects import (
@@ -15,18 +17,20 @@ from support.projects import (
     lock_split,
 )
 
-from smokegrid.packages.locks.find import open_lock
-from smokegrid.workflows.audit.config import Config
-from smokegrid.workflows.audit.run import run_audit
+from smokegrid.packages.locks.formats import open_lock
+from smokegrid.workflows.audit.config import AuditConfig
+from smokegrid.workflows.audit.run import LockReading
 
 
 def findings(project, **settings):
     settings.setdefault("platforms", [HERE, THERE])
-    return run_audit(open_lock(project), Config(**settings)).findings
+    return LockReading(open_lock(project), AuditConfig(**settings)).findings
 
 
 def kinds(project, **settings):
-    return [(x.kind, x.extra, x.package) for x in findings(project, **settings)]
+    return [
+        (finding.kind, finding.extra, finding.package) for finding in findings(project, **settings)
+    ]
 
 
 @pytest.fixture
@@ -62,9 +66,14 @@ def test_skew_of_a_dependency_points_at_its_parent(lab, core):
 def test_local_versions_and_files_per_architecture_are_no_skew(lab):
     here, there = lab.wheel("a", "1.0+cu130", tag=TAG_HERE), lab.wheel("a", "1.0", tag=TAG_THERE)
     needs = [f"a @ {here.as_uri()} ; {ON_HERE}", f"a @ {there.as_uri()} ; {ON_THERE}"]
-    results = run_audit(open_lock(lock_project(lab, needs)), Config())
+    results = (
+        LockReading(open_lock(lock_project(lab, needs)), AuditConfig()).without_probes().results
+    )
     assert results.findings == []
-    assert {x.platform: x.pins["a"] for x in results.cells} == {HERE: "1.0+cu130", THERE: "1.0"}
+    assert {cell.platform: cell.pins["a"] for cell in results.cells} == {
+        HERE: "1.0+cu130",
+        THERE: "1.0",
+    }
 
 
 @pytest.mark.parametrize(
@@ -129,7 +138,9 @@ def test_a_lock_older_than_the_requirements(lab, old, new, package):
     file = lock_split(lab) / "pyproject.toml"
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new))
-    assert [x.package for x in findings(file.parent) if x.kind == "stale-lock"] == [package]
+    assert [
+        finding.package for finding in findings(file.parent) if finding.kind == "stale-lock"
+    ] == [package]
 
 
 def test_another_spelling_is_not_stale(lab, core):
@@ -148,6 +159,34 @@ def test_another_spelling_is_not_stale(lab, core):
     assert kinds(lock_project(lab, needs, extras, 'dev-dependencies = ["core"]', rest)) == []
 
 
+@pytest.mark.parametrize(
+    ("uv", "rest"),
+    [
+        (
+            'dependency-groups.docs.requires-python = ">=3.12"',
+            '[dependency-groups]\ndocs = ["core"]\nall = [{include-group = "docs"}, "user"]',
+        ),
+        ('override-dependencies = [{package.name = "user", dependencies = ["core==1.0"]}]', ""),
+        ('exclude-dependencies = ["core"]', ""),
+    ],
+)
+def test_settings_that_uv_writes_into_the_lock_are_not_stale(lab, core, uv, rest):
+    lab.wheel("user", requires=["core"])
+    project = lock_project(lab, ["user", "core"], uv=uv, rest=rest, python=">=3.11")
+    shutil.rmtree(lab.wheels)  # so that uv cannot be the one to say so
+    assert kinds(project) == []
+
+
+def test_a_lock_that_uv_finds_up_to_date_is_not_stale(lab, core):
+    """uv takes the metadata that the project gives for a package in place of its own."""
+    lab.write("project/sub/pyproject.toml", 'project = {name = "sub", version = "1"}')
+    uv = """
+        sources.sub.path = "sub"
+        dependency-metadata = [{name = "sub", version = "1", requires-dist = ["core"]}]
+    """
+    assert kinds(lock_project(lab, ["sub"], uv=uv)) == []
+
+
 def known(lab, *cells):
     rows = [{"python": PYTHON, "verdict": "pass", **cell} for cell in cells]
     return [str(lab.write("known.json", json.dumps({"format": 1, "cells": rows})))]
@@ -164,7 +203,11 @@ def test_a_combination_that_is_known_to_be_broken(lab):
         {"pins": {"core": "1.0", "user": "1.0"}},
         {"pins": {"core": "2.0", "user": "1.0"}, **broken},
     )
-    [found] = [x for x in findings(lock_split(lab), known=files) if x.kind != "version-skew"]
+    [found] = [
+        finding
+        for finding in findings(lock_split(lab), known=files)
+        if finding.kind != "version-skew"
+    ]
     assert (found.kind, found.extra) == ("known-broken", "train")  # not serve, which has no user
     assert found.message == (
         f"core==2.0 user==1.0, locked for {THERE}, is known to be broken: "
@@ -199,3 +242,52 @@ def test_a_name_that_only_an_absent_package_wants_breaks_nothing(lab, core):
 def test_what_was_not_run_is_not_known_to_be_broken(lab, core, verdict):
     files = known(lab, {"pins": {"core": "2.0"}, "verdict": verdict})
     assert kinds(lock_project(lab, ["core"]), known=files) == []
+
+
+def look_up(lab, locked, *cells):
+    """The findings and the notes of a requirements file, given these known cells."""
+    config = AuditConfig(known=known(lab, *cells), platforms=[HERE])
+    results = LockReading(open_lock(lab.write("r.txt", locked)), config).without_probes().results
+    return results.findings, [note.message for note in results.cells[0].notes]
+
+
+def pair(core, ffi, reason=""):
+    verdict = "crash" if reason else "pass"
+    return {"pins": {"core": core, "ffi": ffi}, "verdict": verdict, "reason": reason}
+
+
+GRID = [
+    *(pair(core, "1") for core in "13"),
+    *(pair(core, ffi, f"SIGABRT: type {ffi} twice") for core, ffi in itertools.product("13", "35")),
+    pair("1", "7", "SIGSEGV"),
+    pair("1", "9"),
+    pair("3", "4.5", "SIGABRT: type 4 twice"),
+]
+
+
+@pytest.mark.parametrize(("core", "ffi"), [("1", "4"), ("2", "3"), ("1", "4.5")])
+def test_a_version_between_two_that_break_alike_is_known_to_be_broken(lab, core, ffi):
+    [found], notes = look_up(lab, f"core=={core}\nffi=={ffi}", *GRID)
+    assert (found.kind, notes) == ("known-broken", [])
+    assert found.message.startswith(f"core=={core} ffi=={ffi}, locked for")
+    assert "not probed itself" in found.message
+    assert "SIGABRT: type 3 twice; it passes with" in found.message
+
+
+@pytest.mark.parametrize(
+    ("core", "ffi", "why"),
+    [
+        ("1", "2", "no cell was probed with ffi==2"),  # between a pass and a break
+        ("1", "6", "no cell was probed with ffi==6"),  # between two different breaks
+        ("3", "10", "no cell was probed with ffi==10"),  # beyond the newest
+        ("2", "1", "no cell was probed with core==2"),  # between two passes
+        ("3", "7", "those versions were not probed together"),
+    ],
+)
+def test_a_combination_that_the_results_do_not_cover_is_named(lab, core, ffi, why):
+    message = f"the given results do not cover core=={core} ffi=={ffi}: {why}"
+    assert look_up(lab, f"core=={core}\nffi=={ffi}", *GRID) == ([], [message])
+
+
+def test_a_combination_that_passed_gets_no_note(lab):
+    assert look_up(lab, "core==1+cpu\nffi==1\nother==1", *GRID) == ([], [])

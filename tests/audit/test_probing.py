@@ -1,5 +1,6 @@
 """Installing and probing a lock's closures, through the command."""
 
+import hashlib
 import shutil
 
 import pytest
@@ -15,6 +16,17 @@ from support.projects import (
     lock_split,
     run_uv,
 )
+
+from smokegrid.engine.options import EngineOptions
+from smokegrid.model.case import Sources
+from smokegrid.model.results import CellResult
+from smokegrid.packages.index import list_releases
+from smokegrid.packages.locks.formats import open_lock
+from smokegrid.packages.settings import Settings
+from smokegrid.workflows.audit.cells import locked_cells
+from smokegrid.workflows.audit.config import AuditConfig
+from smokegrid.workflows.audit.probes import load_suite
+from smokegrid.workflows.audit.probing import LockProber
 
 
 def verdicts(results):
@@ -77,7 +89,10 @@ def test_a_matrixs_probes_apply_where_their_packages_are_locked(lab):
         checks.both = "import core, user"
     """
     results = audit(lab, "--matrix", lab.matrix(text), status=0)
-    ran = {x: {p["name"] for p in results["at"][x, THERE]["probes"]} for x in ("train", "serve")}
+    ran = {
+        extra: {p["name"] for p in results["at"][extra, THERE]["probes"]}
+        for extra in ("train", "serve")
+    }
     assert ran == {"train": {"both", "test_core"}, "serve": {"test_core"}}
     assert results["matrix"]["description"].endswith("its packages: elsewhere")
 
@@ -118,6 +133,17 @@ def test_a_replay_does_not_hide_a_missing_wheel(lab):
     accept = 'accept = [{kind = "no-wheel", package = "narrow", reason = "not shipped there"}]'
     file.write_text(f"{file.read_text()}[tool.smokegrid.audit]\nimports = ['narrow']\n{accept}")
     assert verdicts(audit(lab, status=0)) == {(None, HERE): "pass", (None, THERE): "untested"}
+    lab.cli("gate", "out", status=0)
+    audit(lab, "--platform", THERE, status=3)  # nothing is left to probe
+    lab.cli("gate", "out", status=3)
+
+
+def test_a_level_that_is_not_reached_stops_the_audit_as_it_does_the_gate(lab):
+    lab.wheel("a")
+    lock_project(lab, ["a"])
+    matrix = lab.matrix('imports = ["a"]\naxes.a = ["1.0"]\nrequire-level = "run"')
+    audit(lab, "--matrix", matrix, status=3)
+    lab.cli("gate", "out", status=3)
 
 
 def test_a_native_run_replaces_the_replay(lab):
@@ -127,7 +153,7 @@ def test_a_native_run_replaces_the_replay(lab):
     lab.write("native/results.json", native.replace('"replayed": true', '"replayed": false'))
     lab.cli("merge", "out", "native", "--out", "merged", status=0)
     assert results["at"]["train", THERE]["replayed"]
-    assert [x.get("replayed") for x in lab.results("merged")["cells"]] == [None, None]
+    assert [cell.get("replayed") for cell in lab.results("merged")["cells"]] == [None, None]
 
 
 @pytest.mark.parametrize("name", ["pylock.toml", "requirements.txt"])
@@ -212,7 +238,7 @@ def test_a_missing_interpreter_is_undecided(lab):
     lab.wheel("a")
     lock_project(lab, ["a"], python=f">={PYTHON}")
     results = audit(lab, "--import", "a", "--python", PYTHON, "3.39", status=3)
-    assert {(x["python"], x["verdict"]) for x in results["cells"]} == {
+    assert {(cell["python"], cell["verdict"]) for cell in results["cells"]} == {
         (PYTHON, "pass"),
         ("3.39", "undecided"),
     }
@@ -223,3 +249,87 @@ def test_a_probe_that_hangs(lab):
     lock_project(lab, ["a"])
     cell = audit(lab, "--import", "a", "--timeout", "1", status=1)["at"][None, HERE]
     assert (cell["verdict"], "1 s" in cell["reason"]) == ("timeout", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "remote"),
+    [
+        ("pylock.toml", "sha512", True),
+        ("pylock.toml", "sha3_256", True),  # uv cannot compute this one
+        ("pylock.toml", "sha384", False),
+        ("requirements.txt", "sha512", True),
+    ],
+)
+def test_a_file_is_checked_with_whichever_hash_the_lock_gives(lab, index, name, algorithm, remote):
+    wheel = lab.wheel("a")
+    address = wheel.as_uri()
+    if remote:
+        [release] = list_releases("a", Settings.load(Sources(index.url)))
+        address = release.files[0].url
+
+    def verdict(content, status):
+        digits = hashlib.new(algorithm, content).hexdigest()
+        text = f"-i {index.url}\na==1.0 --hash={algorithm}:{digits}"
+        if name == "pylock.toml":
+            text = f"""
+                lock-version = "1.0"
+                created-by = "hand"
+                [[packages]]
+                name = "a"
+                wheels = [{{ url = "{address}", hashes.{algorithm} = "{digits}" }}]
+            """
+        results = audit(lab, "--import", "a", project=lab.write(name, text), status=status)
+        return results["at"][None, HERE]
+
+    assert verdict(wheel.read_bytes(), status=0)["verdict"] == "pass"
+    assert "hash" in verdict(b"other bytes", status=3)["reason"].lower()
+
+
+def test_a_pin_takes_a_local_version_as_an_installer_does(lab):
+    lab.wheel("a", "2.1+cpu")
+    file = lab.write("r.txt", "--no-index --find-links wheels\na==2.1")
+    cell = audit(lab, "--import", "a", project=file, status=0)["at"][None, HERE]
+    assert cell["installed"] == {"a": "2.1+cpu"}
+    file.write_text(file.read_text().replace("==", "==="))
+    audit(lab, "--import", "a", project=file, status=3)
+
+
+def test_a_module_behind_a_pth_file_is_found(lab):
+    lab.wheel("dsl", files={"dsl.pth": "dsl/packages", "dsl/packages/cute/__init__.py": ""})
+    lock_project(lab, ["dsl"])
+    assert audit(lab, "--import", "cute", status=0)["at"][None, HERE]["verdict"] == "pass"
+
+
+def test_a_matrixs_command_gets_the_whole_cell(lab):
+    lab.wheel("a")
+    lab.wheel("tool", files={"tool.py": "import a"})
+    lock_project(lab, ["tool"], {"full": ["a"]})
+    matrix = lab.matrix('axes.a = ["1.0"]\ncommands.suite = "python -m tool"')
+    results = audit(lab, "--matrix", matrix, "--platform", HERE, status=0)
+    assert verdicts(results) == {(None, HERE): "untested", ("full", HERE): "pass"}
+
+
+class TwoPlatformEngine:
+    """Stands for a cluster with both platforms. It passes every case, and keeps them."""
+
+    options = EngineOptions(ray="auto")
+
+    def __init__(self):
+        self.cases = []
+
+    def platforms(self):
+        return [HERE, THERE]
+
+    def evaluate_all(self, cases):
+        self.cases += cases
+        return [CellResult(pins={}, python=PYTHON, verdict="pass") for _ in cases]
+
+
+def test_a_platform_that_the_engine_has_runs_its_own_wheels(lab):
+    wheels = {HERE: lab.wheel("a", tag=TAG_HERE), THERE: lab.wheel("a", tag=TAG_THERE)}
+    lock, config = open_lock(lock_project(lab, ["a"])), AuditConfig(imports=["a"])
+    engine = TwoPlatformEngine()
+    results = LockProber(engine, lock, config, load_suite(config)).probe(locked_cells(lock, config))
+    assert [result.replayed for result in results.values()] == [False, False]
+    installed = {case.target.platform: case.packages.packages[0].direct for case in engine.cases}
+    assert installed == {platform: wheel.as_uri() for platform, wheel in wheels.items()}

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import psutil
 import pytest
 from support.cluster import LOOPBACK, LoopbackCluster
+from support.projects import HERE, THERE, audit, lock_split
 from support.wheels import build_wheel
 
 from smokegrid.system.cache import cache_dir
@@ -157,6 +158,15 @@ def test_gate_and_bisect_probe_on_the_cluster(lab, cluster):
     done = lab.cli("bisect", "matrix.toml", *ends, "--json", *on_ray, env=LOOPBACK, status=0)
     found = json.loads(done.stdout)
     assert (found["last_good"], found["first_bad"]) == ("2", "3")
+    assert not has_results(cache_dir())
+
+
+def test_audit_probes_a_lock_on_the_cluster(lab, cluster):
+    lock_split(lab)
+    on_ray = ("--ray", cluster.address)
+    results = audit(lab, "--import", "user", "--extra", "train", *on_ray, env=LOOPBACK, status=1)
+    found = {cell["platform"]: (cell["verdict"], cell.get("replayed")) for cell in results["cells"]}
+    assert found == {HERE: ("pass", None), THERE: ("fail", True)}
     assert not has_results(cache_dir())
 
 

@@ -12,8 +12,12 @@ from smokegrid.system.host import this_platform
 PYTHON = "{}.{}".format(*sys.version_info)
 HERE = this_platform()
 THERE = "linux-aarch64" if HERE == "linux-x86_64" else "linux-x86_64"
-ON_HERE, ON_THERE = (f"platform_machine == '{x.partition('-')[2]}'" for x in (HERE, THERE))
-TAG_HERE, TAG_THERE = (f"py3-none-manylinux_2_17_{x.partition('-')[2]}" for x in (HERE, THERE))
+ON_HERE, ON_THERE = (
+    f"platform_machine == '{platform.partition('-')[2]}'" for platform in (HERE, THERE)
+)
+TAG_HERE, TAG_THERE = (
+    f"py3-none-manylinux_2_17_{platform.partition('-')[2]}" for platform in (HERE, THERE)
+)
 
 
 def lock_project(lab, needs=(), extras=None, uv="", rest="", python=f"=={PYTHON}.*", index=None):
@@ -64,4 +68,4 @@ def audit(lab, *arguments, status, project="project", env=None):
     """``smokegrid audit``; returns its results.json, with the cells by extra and platform."""
     lab.cli("audit", project, *arguments, "--out", "out", status=status, env=env)
     results = lab.results()
-    return results | {"at": {(x["extra"], x["platform"]): x for x in results["cells"]}}
+    return results | {"at": {(cell["extra"], cell["platform"]): cell for cell in results["cells"]}}

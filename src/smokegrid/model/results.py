@@ -21,7 +21,6 @@ BROKEN: tuple[Verdict, ...] = ("crash", "timeout", "fail")  # installs, and does
 UNINSTALLABLE: tuple[Verdict, ...] = ("conflict", "no-wheel")
 NOT_KNOWN: tuple[Verdict, ...] = ("undecided", "untested")
 
-NOT_APPLICABLE = "no probed package is locked here"  # the reason of such a cell in an audit
 
 DECLARED_PROBES = "the matrix file"  # a key of MatrixInfo.probes
 

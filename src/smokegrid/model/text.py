@@ -44,6 +44,14 @@ def listed(items: Sequence[str], limit: int = 6) -> str:
     return f"{shown} and {len(items) - limit:,} more" if len(items) > limit else shown
 
 
+def join_words(words: Iterable[object]) -> str:
+    """``a, b and c``, with repeats left out."""
+    distinct = list(dict.fromkeys(map(str, words)))
+    if len(distinct) < 2:
+        return "".join(distinct)
+    return f"{', '.join(distinct[:-1])} and {distinct[-1]}"
+
+
 def without_credentials(text: str, secrets: Iterable[str] = ()) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "****")

@@ -26,11 +26,11 @@ from packaging.utils import (
 from packaging.version import Version
 
 from smokegrid.model.errors import BadInputError, UndecidedError
-from smokegrid.packages.client import HttpClient, StatusError, explain, http_client
+from smokegrid.packages.client import StatusError, explain, http_client
 from smokegrid.packages.settings import Index, Settings, local_path
 from smokegrid.packages.uv import run_uv
 
-__all__ = ["File", "Release", "http_session", "list_releases", "local_path"]
+__all__ = ["File", "Release", "list_releases", "local_path"]
 
 TIMEOUT = 60
 
@@ -147,10 +147,6 @@ def has_hash(content: IO[bytes], algorithm: str, expected: str) -> bool:
     while block := content.read(2**20):
         hasher.update(block)
     return bool(hasher.hexdigest() == expected.lower())
-
-
-def http_session(settings: Settings, url: str) -> HttpClient:
-    return http_client(settings)
 
 
 def list_releases(name: str, settings: Settings) -> list[Release]:

@@ -53,8 +53,13 @@ def by_cause(
 def _pattern(cell: CellResult) -> str:
     """The cause without its numbers: an index or a size often moves from release to release."""
     if cell.verdict in BROKEN:
-        return _NUMBER.sub("0", cause_of(cell))
+        return without_numbers(cause_of(cell))
     return cause_of(cell)
+
+
+def without_numbers(cause: str) -> str:
+    """A cause's text with every number that stands alone made the same."""
+    return _NUMBER.sub("0", cause)
 
 
 def _common(cells: list[CellResult]) -> str:

@@ -301,6 +301,8 @@ def _partial_run(results: Results, selector: Selector) -> Problem:
 
 
 def _no_cell(results: Results, selector: Selector, all_conflict: bool) -> Problem:
+    if results.kind == "audit" and not any(map(_applies, results.cells)):
+        return Problem("no-cell", "unknown", "no cell of this audit could be probed")
     why = values_seen(results.cells, selector) or "nothing was seen to pass"
     if all_conflict:
         why = "the packages' metadata rules out every one"

@@ -1,44 +1,68 @@
-"""A lock, whatever its format, and what it gives one extra on one target."""
+"""A lock, whatever its format, and what it gives one selection of extras on one target."""
 
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Self
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import (
+    InvalidSdistFilename,
+    InvalidWheelFilename,
+    parse_sdist_filename,
+    parse_wheel_filename,
+)
 from packaging.version import InvalidVersion, Version
 
-from smokegrid.model.case import Sources
-from smokegrid.model.results import CellResult, Finding, Verdict
-from smokegrid.packages.locks.artifacts import UNVERSIONED, File
-from smokegrid.packages.locks.targets import Target
+from smokegrid.model.case import Pins, Sources, Target
+from smokegrid.model.results import Finding
+from smokegrid.packages.index import File
+from smokegrid.packages.locks import targets
 
-Graph = Mapping[str, set[str]]
-"""Each package's dependencies in one cell."""
+UNVERSIONED = "unversioned"  # a folder or repository whose version the lock does not record
+
+DependencyGraph = Mapping[str, set[str]]
+"""The names that each package of one cell depends on."""
 
 
 @dataclass(frozen=True)
-class Package:
+class LockEntry:
+    """One version of one package in a lock, with its files for every platform."""
+
     name: str
     version: str
     source: Literal["index", "file", "git", "folder"]
     location: str = ""  # the address of the index, repository or folder, where the lock has it
     wheels: tuple[File, ...] = ()
     sdist: File | None = None
-    hashes: frozenset[str] = frozenset()  # of a requirements file, which names no files
+    hashes: frozenset[str] = frozenset()  # as algorithm:hex, from a lock that names no files
+    exact: bool = False  # pinned with ===, so that no local version such as +cpu matches
+    revision: str = ""  # of a repository
+    subdirectory: str = ""  # of a repository or source archive
+
+    @classmethod
+    def of_file(cls, name: str, version: str, file: File, subdirectory: str = "") -> Self:
+        """A package that is given as one wheel or source archive."""
+        if file.filename.endswith(".whl"):
+            return cls(name, version, "file", wheels=(file,))
+        return cls(name, version, "file", sdist=file, subdirectory=subdirectory)
 
     @property
     def public_version(self) -> Version | None:
         return public_version(self.version)
 
     def __str__(self) -> str:
-        return self.name if self.version == UNVERSIONED else f"{self.name} {self.version}"
+        if self.version == UNVERSIONED:
+            return self.name
+        return f"{self.name} {self.version}"
 
 
 @dataclass(frozen=True)
-class Line:
-    """A requirement that the project itself wrote."""
+class RequirementLine:
+    """A requirement that the project itself wrote, and where."""
 
     name: str
     specifier: SpecifierSet = field(compare=False)
@@ -49,33 +73,30 @@ class Line:
 
     @property
     def is_exact(self) -> bool:
-        return self.direct or any(
-            part.operator in ("==", "===") and "*" not in part.version for part in self.specifier
-        )
+        """Whether it admits one version only."""
+        return self.direct or pinned_version(self.specifier) is not None
 
     @property
-    def holds_back(self) -> bool:
-        """A floor is no pin: without it, the resolver takes the same newest release."""
-        return self.direct or any(part.operator not in (">", ">=") for part in self.specifier)
+    def limits(self) -> set[str]:
+        """Its clauses that keep a resolver from the newest release. A floor does not."""
+        return {str(part) for part in self.specifier if part.operator not in (">", ">=")}
 
     def __str__(self) -> str:
-        return f'"{self.text}" ({self.file}{f":{self.number}" if self.number else ""})'
+        if self.number:
+            return f'"{self.text}" ({self.file}:{self.number})'
+        return f'"{self.text}" ({self.file})'
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Extras and groups that are installed together."""
+class ExtrasAndGroups:
+    """A selection of extras and dependency groups that are installed together."""
 
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
 
-    @property
-    def label(self) -> str | None:
-        return "+".join(self.extras) or None
-
 
 @dataclass(frozen=True)
-class Declarations:
+class LockScope:
     """What a lock says that it supports."""
 
     name: str  # the same on every machine, so that audits can be merged
@@ -87,83 +108,141 @@ class Declarations:
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     conflicts: tuple[frozenset[str], ...] = ()  # of "extra NAME" and "group NAME"
-    indexes: tuple[str, ...] = ()  # as the project names them, for their logins
     sources: Sources = field(default_factory=Sources)  # for packages that name no index
 
 
-class Lock(Protocol):
-    path: Path
-    declares: Declarations
+class Lock(ABC):
+    """A lock file. Each format has a subclass, which ``formats.open_lock`` chooses."""
 
-    def everything(self) -> Sequence[Package]:
+    path: Path
+    scope: LockScope
+
+    @abstractmethod
+    def entries(self) -> Sequence[LockEntry]:
         """Every package in the lock, whoever gets it."""
 
-    def packages(self, selection: Selection, target: Target) -> dict[str, Package]: ...
+    @abstractmethod
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> dict[str, LockEntry]:
+        """The packages that get installed, by name."""
 
-    def graph(self, selection: Selection, target: Target) -> Graph | None:
-        """None if the lock does not record who needs whom."""
-
-    def lines(self, selection: Selection, target: Target) -> list[Line]:
+    @abstractmethod
+    def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
         """The project's requirements that are in force there."""
 
-    def staleness(self) -> list[Finding]: ...
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+        """Who depends on whom there, or None if the lock does not record that."""
+        return None
+
+    def staleness(self) -> list[Finding]:
+        """How the project's requirements differ from those that the lock records, if any."""
+        return []
+
+    def cell(self, selection: ExtrasAndGroups, target: Target) -> "LockedCell":
+        return LockedCell(self, selection, target, self.packages(selection, target))
+
+    def latest_patch(self, python: str) -> int | None:
+        """The last patch release of a Python such as 3.12 that the lock allows, if it has one."""
+        return _latest_patch(python, self._allowed_pythons)
+
+    def meets(self, target: Target, marker: str | None, extra: str = "") -> bool:
+        """Whether ``marker`` holds for ``target``, at the last patch release that is allowed."""
+        return targets.meets(target, marker, extra, self.latest_patch(target.python) or 0)
+
+    def covers(self, target: Target) -> bool:
+        """Whether ``target`` is one of the environments that the lock was made for."""
+        return any(self.meets(target, marker) for marker in self.scope.environments or [""])
+
+    @cached_property
+    def _allowed_pythons(self) -> str:
+        return str(self.scope.requires_python or "")
 
 
 @dataclass(frozen=True, eq=False)
 class LockedCell:
+    """What a lock gives one selection on one target."""
+
     lock: Lock = field(repr=False)
-    selection: Selection
+    selection: ExtrasAndGroups
     target: Target
-    packages: dict[str, Package] = field(repr=False)
+    packages: dict[str, LockEntry] = field(repr=False)
 
     @property
     def extra(self) -> str | None:
-        return self.selection.label
+        """Its extras as results spell them: ``a+b``, or None."""
+        return "+".join(self.selection.extras) or None
 
     @property
-    def pins(self) -> dict[str, str | None]:
-        return {name: package.version for name, package in sorted(self.packages.items())}
+    def pins(self) -> Pins:
+        return {name: self.packages[name].version for name in sorted(self.packages)}
 
-    @property
-    def graph(self) -> Graph | None:
+    @cached_property
+    def graph(self) -> DependencyGraph | None:
         return self.lock.graph(self.selection, self.target)
 
-    def result(self, verdict: Verdict, reason: str) -> CellResult:
-        """For a cell in which nothing ran."""
-        return CellResult(
-            pins=self.pins,
-            python=self.target.python,
-            platform=self.target.platform,
-            extra=self.extra,
-            verdict=verdict,
-            reason=reason,
-            cause=reason,
-        )
+    @cached_property
+    def lines(self) -> list[RequirementLine]:
+        return self.lock.lines(self.selection, self.target)
 
-    def lines(self, name: str) -> list[Line]:
-        return [line for line in self.lock.lines(self.selection, self.target) if line.name == name]
+    def lines_for(self, name: str) -> list[RequirementLine]:
+        """The project's requirements on one package."""
+        return [line for line in self.lines if line.name == name]
 
 
 @cache
-def public_version(text: str) -> Version | None:
+def public_version(text: str | None) -> Version | None:
     """A version without its local suffix: 2.11.0 for 2.11.0+cu130."""
     try:
-        return Version(Version(text).public)
+        return Version(Version(text or "").public)
     except InvalidVersion:
         return None
 
 
-def single_file(name: str, version: str, file: File) -> Package:
-    """A package that is given as one wheel or source archive."""
-    if file.filename.endswith(".whl"):
-        return Package(name, version, "file", wheels=(file,))
-    return Package(name, version, "file", sdist=file)
+def pinned_version(specifier: SpecifierSet) -> str | None:
+    """The version that ``specifier`` pins with == or ===, if it does."""
+    for part in specifier:
+        if part.operator in ("==", "===") and "*" not in part.version:
+            return part.version
+    return None
 
 
-def reachable(graph: Graph, roots: Iterable[str]) -> set[str]:
-    seen, pending = set(), list(roots)
+def version_of(file: File) -> str:
+    """The version in a file's name."""
+    try:
+        if file.filename.endswith(".whl"):
+            return str(parse_wheel_filename(file.filename)[1])
+        return str(parse_sdist_filename(file.filename)[1])
+    except (InvalidWheelFilename, InvalidSdistFilename):
+        return UNVERSIONED
+
+
+def as_address(location: str, base: Path) -> str:
+    """An address as it is, or a path, relative to ``base``, as a file: address."""
+    if "://" in location:
+        return location
+    return (base / location).resolve().as_uri()
+
+
+def without_location(requirement: str) -> str:
+    """A requirement without its address, which may be private."""
+    return re.sub(r"\s*@\s*\S+", " @ ...", requirement)
+
+
+def reachable(graph: DependencyGraph, roots: Iterable[str]) -> set[str]:
+    """``roots``, and all that they depend on."""
+    seen = set()
+    pending = list(roots)
     while pending:
-        if (name := pending.pop()) not in seen:
+        name = pending.pop()
+        if name not in seen:
             seen.add(name)
             pending += graph.get(name, ())
     return seen
+
+
+@cache
+def _latest_patch(python: str, requires_python: str) -> int | None:
+    allowed = SpecifierSet(requires_python)
+    for patch in range(targets.LAST_PATCH, -1, -1):
+        if f"{python}.{patch}" in allowed:
+            return patch
+    return None

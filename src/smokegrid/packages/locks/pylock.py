@@ -1,109 +1,124 @@
 """A pylock.toml (PEP 751)."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from packaging import pylock
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
 
+from smokegrid.model.case import Target
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.results import Finding
-from smokegrid.packages.locks.artifacts import UNVERSIONED, File, as_address, file_at, version_in
+from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
-    Declarations,
-    Graph,
-    Line,
-    Package,
-    Selection,
-    single_file,
+    UNVERSIONED,
+    DependencyGraph,
+    ExtrasAndGroups,
+    Lock,
+    LockEntry,
+    LockScope,
+    RequirementLine,
+    as_address,
+    version_of,
 )
-from smokegrid.packages.locks.targets import Target
-from smokegrid.packages.locks.toml import read_toml
-
-_Artifact = pylock.PackageWheel | pylock.PackageSdist | pylock.PackageArchive
+from smokegrid.packages.locks.pyproject import read_toml
+from smokegrid.packages.locks.targets import marker_environment
 
 
-class PylockFile:
+class PylockFile(Lock):
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._lock = lock = pylock.Pylock.from_dict(read_toml(path))
+            self._lock = pylock.Pylock.from_dict(read_toml(path))
         except pylock.PylockValidationError as error:
             raise BadInputError(f"{path}: not a valid pylock.toml: {error}") from error
-        self._entries = [(entry, self._package(entry)) for entry in lock.packages]
-        self._selected, self._lines = cache(self._select), cache(self._write_lines)
-        self.declares = Declarations(
+        packages = self._lock.packages
+        self._pairs = [(package, self._entry(package)) for package in packages]
+        self.scope = LockScope(
             name=path.name,
-            requires_python=lock.requires_python,
-            environments=tuple(map(str, lock.environments or ())),
-            forks=tuple(str(entry.marker) for entry in lock.packages if entry.marker),
-            extras=tuple(lock.extras or ()),
-            groups=tuple(lock.dependency_groups or ()),
+            requires_python=self._lock.requires_python,
+            environments=tuple(map(str, self._lock.environments or ())),
+            forks=tuple(str(package.marker) for package in packages if package.marker),
+            extras=tuple(self._lock.extras or ()),
+            groups=tuple(self._lock.dependency_groups or ()),
         )
 
-    def everything(self) -> Sequence[Package]:
-        return [package for _, package in self._entries]
+    def entries(self) -> Sequence[LockEntry]:
+        return [entry for _, entry in self._pairs]
 
-    def packages(self, selection: Selection, target: Target) -> dict[str, Package]:
-        chosen: dict[str, Package] = {}
-        for _, package in self._selected(selection, target):
-            if chosen.setdefault(package.name, package) is not package:
-                raise BadInputError(f"{self.path}: it gives {target.platform} {package.name} twice")
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> dict[str, LockEntry]:
+        chosen = {}
+        for _, entry in self._select(selection, target):
+            if entry.name in chosen:
+                raise BadInputError(
+                    f"{self.path}: two entries of {entry.name} apply to {target.platform} with "
+                    f"Python {target.python}; their markers must not overlap"
+                )
+            chosen[entry.name] = entry
         return chosen
 
-    def graph(self, selection: Selection, target: Target) -> Graph | None:
-        if not any(entry.dependencies for entry in self._lock.packages):
-            return None
-        entries = [entry for entry, _ in self._selected(selection, target)]
-        names = {entry.name for entry in entries}
-        return {x.name: {d.get("name", "") for d in x.dependencies or ()} & names for x in entries}
-
-    def lines(self, selection: Selection, target: Target) -> list[Line]:
-        return self._lines(selection, target)
-
-    def staleness(self) -> list[Finding]:
-        return []  # the file does not record the requirements that it was made from
-
-    def _write_lines(self, selection: Selection, target: Target) -> list[Line]:
+    def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
         lines = []
-        for entry, package in self._selected(selection, target):
-            text = f"{package}; {entry.marker}".replace('"', "'") if entry.marker else str(package)
-            lines.append(Line(entry.name, SpecifierSet(), True, text, self.path.name))
+        for package, entry in self._select(selection, target):
+            text = str(entry)
+            if package.marker:
+                text += f"; {package.marker}".replace('"', "'")
+            lines.append(RequirementLine(entry.name, SpecifierSet(), True, text, self.path.name))
         return lines
 
-    def _select(self, selection: Selection, target: Target) -> list[tuple[pylock.Package, Package]]:
-        # Pylock.select would stop at the first package with no wheel, which is a finding here.
-        groups = frozenset((*(self._lock.default_groups or ()), *selection.groups))
-        chosen = {"extras": frozenset(selection.extras), "dependency_groups": groups}
-        environment: dict[str, str | frozenset[str]] = {**target.environment, **chosen}
-        try:
-            return [
-                (entry, package)
-                for entry, package in self._entries
-                if not entry.marker or entry.marker.evaluate(environment, context="lock_file")
-            ]
-        except (UndefinedComparison, UndefinedEnvironmentName) as error:
-            raise BadInputError(f"{self.path}: cannot evaluate a marker: {error}") from None
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+        if not any(package.dependencies for package in self._lock.packages):
+            return None
+        graph = {}
+        for package, entry in self._select(selection, target):
+            graph[entry.name] = {edge.get("name", "") for edge in package.dependencies or ()}
+        return graph
 
-    def _package(self, entry: pylock.Package) -> Package:
-        name, version, base = entry.name, str(entry.version or UNVERSIONED), self.path.parent
-        if entry.directory:
-            return Package(name, version, "folder", as_address(entry.directory.path, base))
-        if vcs := entry.vcs:
-            query = f"?subdirectory={vcs.subdirectory}" if vcs.subdirectory else ""
-            address = as_address(vcs.url or vcs.path or "", base)
-            return Package(name, version, "git", f"{address}{query}#{vcs.commit_id}")
-        wheels = tuple(map(self._file, entry.wheels or ()))
-        if entry.archive:
-            file = self._file(entry.archive)
-            return single_file(name, version if entry.version else version_in(file), file)
-        sdist = self._file(entry.sdist) if entry.sdist else None
-        if not entry.version:
-            version = version_in(sdist or wheels[0])
-        return Package(name, version, "index", entry.index or "", wheels, sdist)
+    def _select(
+        self, selection: ExtrasAndGroups, target: Target
+    ) -> list[tuple[pylock.Package, LockEntry]]:
+        """The packages whose markers hold. Pylock.select would stop at one with no wheel."""
+        environment: dict[str, str | frozenset[str]] = {
+            **marker_environment(target, self.latest_patch(target.python) or 0),
+            "extras": frozenset(selection.extras),
+            "dependency_groups": frozenset((*(self._lock.default_groups or ()), *selection.groups)),
+        }
+        selected = []
+        for package, entry in self._pairs:
+            try:
+                if not package.marker or package.marker.evaluate(environment, "lock_file"):
+                    selected.append((package, entry))
+            except (UndefinedComparison, UndefinedEnvironmentName) as error:
+                raise BadInputError(
+                    f"{self.path}: cannot evaluate the marker of {entry.name}: {error}"
+                ) from None
+        return selected
 
-    def _file(self, artifact: _Artifact) -> File:
+    def _entry(self, package: pylock.Package) -> LockEntry:
+        name, version, base = package.name, str(package.version or ""), self.path.parent
+        if directory := package.directory:
+            folder = as_address(f"{directory.path}/{directory.subdirectory or ''}", base)
+            return LockEntry(name, version or UNVERSIONED, "folder", folder)
+        if vcs := package.vcs:
+            return LockEntry(
+                name,
+                version or UNVERSIONED,
+                "git",
+                as_address(vcs.url or vcs.path or "", base),
+                revision=vcs.commit_id,
+                subdirectory=vcs.subdirectory or "",
+            )
+        if archive := package.archive:
+            file = self._file(archive)
+            version = version or version_of(file)
+            return LockEntry.of_file(name, version, file, archive.subdirectory or "")
+        wheels = tuple(map(self._file, package.wheels or ()))
+        sdist = self._file(package.sdist) if package.sdist else None
+        version = version or version_of(sdist or wheels[0])
+        return LockEntry(name, version, "index", package.index or "", wheels, sdist)
+
+    def _file(
+        self, artifact: pylock.PackageWheel | pylock.PackageSdist | pylock.PackageArchive
+    ) -> File:
         address = as_address(artifact.path or artifact.url or "", self.path.parent)
-        return file_at(address, artifact.hashes.get("sha256"), getattr(artifact, "name", None))
+        return File.at(address, artifact.hashes, getattr(artifact, "name", None))

@@ -1,65 +1,96 @@
-"""A pinned requirements file, as `uv export`, `uv pip compile` and pip-compile write it."""
+"""A pinned requirements file, in the syntax that uv and pip accept.
+
+uv can only read such a file by resolving it, which takes an index. So it is read here.
+"""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from smokegrid.model.case import Sources
+from smokegrid.model.case import Sources, Target
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.results import Finding
 from smokegrid.model.values import parse_requirement
-from smokegrid.packages.locks.artifacts import UNVERSIONED, as_address, file_at, version_in
+from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
-    Declarations,
-    Graph,
-    Line,
-    Package,
-    Selection,
-    single_file,
+    UNVERSIONED,
+    DependencyGraph,
+    ExtrasAndGroups,
+    Lock,
+    LockEntry,
+    LockScope,
+    RequirementLine,
+    pinned_version,
+    version_of,
+    without_location,
 )
-from smokegrid.packages.locks.pyproject import Pyproject
-from smokegrid.packages.locks.targets import Target
+from smokegrid.packages.locks.pyproject import Pyproject, python_range
+from smokegrid.packages.settings import local_path
 from smokegrid.system.files import read_text
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[=\s]*(.*)")
-_HASH = re.compile(r"\s--hash[=\s]+(\w+):(\w+)")
+_NEXT_OPTION = re.compile(r"\s+(?=--[a-z]|-[a-zA-Z][\s=])")
+_LONG_FLAGS = {
+    "-c": "--constraint",
+    "-e": "--editable",
+    "-f": "--find-links",
+    "-i": "--index-url",
+    "-r": "--requirement",
+    "--constraints": "--constraint",
+    "--requirements": "--requirement",
+}
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
+_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 _HEADER = re.compile(r"^#.*(?:--python-version[= ]|pip-compile with Python )(3\.\d+)", re.M)
-_GIT = re.compile(r"git\+(.+)@([^@#/]+)(?:#(.*))?")
+_ARCHIVES = (".whl", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
+# A requirement that is an address or a path, with or without a name.
+_DIRECT = re.compile(
+    r"(?:(?P<name>[\w.-]+)\s*(?:\[[^\]]*\])?\s*@\s*)?(?P<location>.+?)(?:\[[\w\s,.-]*\])?"
+    r"(?:\s*;\s*(?P<marker>[^;]*['\"][^;]*))?"
+)
 
 
 @dataclass
-class _Pinned:
-    package: Package
+class _RequirementsItem:
+    """One requirement of the file."""
+
+    entry: LockEntry | None  # None if it is not pinned
     marker: str | None
-    line: Line
+    line: RequirementLine
+    place: str  # path:line
     comments: list[str] = field(default_factory=list)
 
     @property
     def needed_by(self) -> set[str]:
+        """The packages that its ``# via`` comments name."""
         words = " ".join(self.comments).replace(",", " ").split()
-        return set(map(canonicalize_name, words[1:])) if words[:1] == ["via"] else set()
+        if words[:1] != ["via"]:
+            return set()
+        return set(map(canonicalize_name, words[1:]))
 
 
-class RequirementsFile:
+class RequirementsFile(Lock):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._options: dict[str, list[str]] = defaultdict(list)
-        self._pinned: list[_Pinned] = []
-        self._read(path, ())
-        if not self._pinned:
+        self._items: list[_RequirementsItem] = []
+        self._constraints: list[_RequirementsItem] = []
+        self._read(path, self._items, ())
+        if not self._items:
             raise BadInputError(f"{path}: it pins no package")
-        self.declares = Declarations(
+        self._check_pinned()
+        self.scope = LockScope(
             name=path.name,
-            requires_python=_python_of(path),
-            forks=tuple(x.marker for x in self._pinned if x.marker),
+            requires_python=_pythons_of(path),
+            forks=tuple(item.marker for item in self._items + self._constraints if item.marker),
             sources=Sources(
                 index_url=next(reversed(self._options["--index-url"]), None),
                 extra_index_urls=tuple(self._options["--extra-index-url"]),
@@ -68,123 +99,235 @@ class RequirementsFile:
             ),
         )
 
-    def everything(self) -> Sequence[Package]:
-        return [x.package for x in self._pinned]
+    def entries(self) -> Sequence[LockEntry]:
+        return [item.entry for item in self._with_constraints(self._items) if item.entry]
 
-    def packages(self, selection: Selection, target: Target) -> dict[str, Package]:
-        chosen: dict[str, Package] = {}
-        for x in self._selected(target):
-            if chosen.setdefault(x.package.name, x.package).version != x.package.version:
-                raise BadInputError(f"{x.line}: {target.platform} already has another version")
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> dict[str, LockEntry]:
+        items = self._select(target)
+        chosen: dict[str, LockEntry] = {}
+        for item in items:
+            if item.entry:
+                earlier = chosen.get(item.line.name, item.entry)
+                chosen[item.line.name] = _join_pins(earlier, item.entry, item, target)
+        for item in items:
+            if item.line.name not in chosen:
+                raise _not_pinned(item)
         return chosen
 
-    def graph(self, selection: Selection, target: Target) -> Graph | None:
-        if not any(x.needed_by for x in self._pinned):
+    def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
+        return [item.line for item in self._select(target)]
+
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+        if not any(item.needed_by for item in self._items):
             return None
         graph = defaultdict(set)
-        for x in self._selected(target):
-            for parent in x.needed_by:
-                graph[parent].add(x.package.name)
+        for item in self._select(target):
+            for parent in item.needed_by:
+                graph[parent].add(item.line.name)
         return graph
 
-    def lines(self, selection: Selection, target: Target) -> list[Line]:
-        return [x.line for x in self._selected(target)]
+    def _select(self, target: Target) -> list[_RequirementsItem]:
+        required = [item for item in self._items if self.meets(target, item.marker)]
+        return [
+            item for item in self._with_constraints(required) if self.meets(target, item.marker)
+        ]
 
-    def staleness(self) -> list[Finding]:
-        return []  # the file does not record the requirements that it was made from
+    def _with_constraints(self, items: list[_RequirementsItem]) -> list[_RequirementsItem]:
+        """``items``, and the constraints on those of them that pin no version themselves."""
+        unpinned = {item.line.name for item in items if not item.entry}
+        return items + [item for item in self._constraints if item.line.name in unpinned]
 
-    def _selected(self, target: Target) -> list[_Pinned]:
-        return [x for x in self._pinned if target.meets(x.marker)]
+    def _check_pinned(self) -> None:
+        pinned = {entry.name for entry in self.entries()}
+        for item in self._items:
+            if item.line.name not in pinned:
+                raise _not_pinned(item)
 
-    def _read(self, path: Path, including: tuple[Path, ...]) -> None:
+    def _read(self, path: Path, into: list[_RequirementsItem], including: tuple[Path, ...]) -> None:
         if path.resolve() in including:
             raise BadInputError(f"{path}: it includes itself")
+        including = (*including, path.resolve())
         for number, text, comment in _logical_lines(read_text(path)):
-            option = _OPTION.fullmatch(text)
-            flag, value = (option[1], _unquoted(option[2])) if option else ("", text)
-            flag = {"-i": "--index-url", "-f": "--find-links"}.get(flag, flag)
-            if flag in ("-r", "--requirement"):
-                self._read(path.parent / value, (*including, path.resolve()))
-            elif flag in ("--index-url", "--extra-index-url", "--find-links", "--no-index"):
-                self._options[flag].append(as_address(os.path.expandvars(value), path.parent))
-            elif value and flag in ("", "-e", "--editable"):
-                try:
-                    self._pinned.append(_parse(value, path, number))
-                except (BadInputError, ValueError) as error:
-                    raise BadInputError(f"{path}:{number}: {error}") from None
-            if comment and self._pinned:
-                self._pinned[-1].comments.append(comment)
+            try:
+                if text.startswith("-") and not text.startswith(("-e", "--editable")):
+                    includes = self._read_options(text, path.parent)
+                else:
+                    includes = []
+                    if text:
+                        into.append(_parse_item(text, path, number))
+            except (BadInputError, ValueError) as error:
+                raise BadInputError(f"{path}:{number}: {error}") from None
+            for flag, other in includes:
+                self._read(other, self._constraints if flag == "--constraint" else into, including)
+            if comment and into:
+                into[-1].comments.append(comment)
+
+    def _read_options(self, text: str, base: Path) -> list[tuple[str, Path]]:
+        """Note where packages come from, and return the files to include, each with its flag."""
+        includes = []
+        for flag, value in map(_parse_option, _NEXT_OPTION.split(text)):
+            value = _expand_variables(value)
+            if flag in ("--index-url", "--extra-index-url", "--find-links", "--no-index"):
+                self._options[flag].append(_locate(value, base))
+            elif flag in ("--requirement", "--constraint"):
+                path = local_path(value)
+                if flag == "--constraint" and not (path and (base / path).is_file()):
+                    continue  # it matters only to a line with no pin, and that is reported
+                if not path:
+                    raise BadInputError("it includes a remote file; include a local copy instead")
+                includes.append((flag, base / path))
+        return includes
 
 
-def _python_of(path: Path) -> SpecifierSet | None:
-    """From the header that the compiling tool wrote, or else from the project beside the file."""
-    if found := _HEADER.search(read_text(path)):
-        return SpecifierSet(f"=={found[1]}.*")
-    wanted = Pyproject(path.parent, ".").project.get("requires-python")
-    try:
-        return SpecifierSet(wanted) if isinstance(wanted, str) else None
-    except InvalidSpecifier:
-        return None
-
-
-def _unquoted(text: str) -> str:
-    return re.sub(r"""^(["'])(.*)\1$""", r"\2", text)
-
-
-def _logical_lines(text: str) -> Iterator[tuple[int, str, str]]:
-    """The first line's number, the text with its continuations, and the comment."""
-    start, joined = 0, ""
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        start, comment = start or number, _COMMENT.search(line)
-        joined += line[: comment.start()] if comment else line
-        if joined.endswith("\\"):
-            joined = joined[:-1] + " "
-        else:
-            yield start, joined.strip(), comment[1].strip() if comment else ""
-            start, joined = 0, ""
-
-
-def _parse(text: str, path: Path, number: int) -> _Pinned:
-    hashes = frozenset(value for kind, value in _HASH.findall(text) if kind == "sha256")
-    bare = _HASH.sub("", text).strip()
-    if bare.startswith("git+") and (egg := re.search(r"[#&]egg=([\w.-]+)", bare)):
-        bare = f"{egg[1]} @ {bare}"  # as pip freeze writes an editable checkout
-    elif re.match(r"[./]|file:|https?:|[^\s@;=]+\.whl", bare):
-        place, _, condition = (part.strip() for part in bare.partition(";"))
-        address = as_address(place.partition("[")[0], path.parent)
-        name = _name_at(place.partition("[")[0], path.parent)
-        bare = f"{name} @ {address}" + (f" ; {condition}" if condition else "")
-    requirement = parse_requirement(bare)
-    name, marker = requirement.name, str(requirement.marker or "") or None
-    if requirement.url:
-        package = _direct(name, requirement.url, hashes, path.parent)
-    else:
-        exact = [x.version for x in requirement.specifier if x.operator == "=="]
-        if len(exact) != 1 or "*" in exact[0]:
-            raise BadInputError(f"{bare!r} is not pinned with ==, so this file is not a lock")
-        package = Package(name, str(Version(exact[0])), "index", hashes=hashes)
-    shown = re.sub(r"\s*@\s*\S+", " @ ...", bare)
-    direct = bool(requirement.url)
-    return _Pinned(
-        package, marker, Line(name, requirement.specifier, direct, shown, path.name, number)
+def _not_pinned(item: _RequirementsItem) -> BadInputError:
+    return BadInputError(
+        f"{item.place}: {item.line.text!r} is not pinned with ==, so this file is not a lock; "
+        "audit the output of `uv pip compile --universal` instead"
     )
 
 
-def _direct(name: str, url: str, hashes: frozenset[str], base: Path) -> Package:
-    if git := _GIT.fullmatch(url):
-        return Package(name, UNVERSIONED, "git", f"{git[1]}?{git[3] or ''}#{git[2]}")
-    if url.startswith("git+"):
-        raise BadInputError(f"{name} names no commit, so this file is not a lock")
-    file = file_at(as_address(url, base), url.partition("#sha256=")[2] or min(hashes, default=None))
-    if file.path and not file.filename.endswith((".whl", ".tar.gz", ".zip")):
-        return Package(name, UNVERSIONED, "folder", file.url)
-    return single_file(name, version_in(file), file)
+def _join_pins(
+    earlier: LockEntry, later: LockEntry, item: _RequirementsItem, target: Target
+) -> LockEntry:
+    """The entry that satisfies two lines on one package."""
+    for loose, precise in ((later, earlier), (earlier, later)):
+        if loose.source != "index":
+            continue
+        if precise.version == UNVERSIONED or precise.version in SpecifierSet(f"=={loose.version}"):
+            return replace(precise, hashes=precise.hashes or loose.hashes)
+    if earlier == later:
+        return earlier
+    raise BadInputError(f"{item.line}: {target.platform} already has another version")
 
 
-def _name_at(place: str, base: Path) -> str:
-    """The name of a package that is given by its path alone."""
-    file = file_at(as_address(place, base))
-    if file.path and (name := Pyproject(file.path, ".").project.get("name")):
-        return str(name)
-    name = re.split(r"-\d", file.filename)[0]
-    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") or "project"
+def _pythons_of(path: Path) -> SpecifierSet | None:
+    """From the header that the compiling tool wrote, or else from the project beside the file."""
+    if found := _HEADER.search(read_text(path)):
+        return SpecifierSet(f"=={found[1]}.*")
+    return python_range(Pyproject(path.parent).project)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each line's number, its text with its continuations, and its comment."""
+    start, joined = 0, ""
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        start = start or number
+        code, *comment = _COMMENT.split(line, maxsplit=1)
+        joined += code.rstrip()
+        if joined.endswith("\\"):
+            joined = joined[:-1] + " "
+        else:
+            yield start, joined.strip(), "".join(comment).strip()
+            start, joined = 0, ""
+
+
+def _parse_option(text: str) -> tuple[str, str]:
+    """An option's long flag, and its value without quotes."""
+    option = _OPTION.fullmatch(text)
+    if not option:
+        raise BadInputError(f"{text!r} is neither an option nor a requirement")
+    value = re.sub(r"""^(["'])(.*)\1$""", r"\2", option[2])
+    return _LONG_FLAGS.get(option[1], option[1]), value
+
+
+def _expand_variables(text: str) -> str:
+    """Replace each ``${NAME}`` that is set. As in uv, PROJECT_ROOT is the working folder."""
+    values = {"PROJECT_ROOT": os.getcwd(), **os.environ}
+    return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def _locate(location: str, base: Path) -> str:
+    """The address of a location. A path is looked for beside the file, then in the working folder.
+
+    Installers take it from the working folder, which for most files is the file's own.
+    """
+    if "://" in location and not location.startswith("file://."):
+        return location
+    relative, separator, fragment = location.partition("#")
+    if relative.startswith("file:"):
+        relative = unquote(relative.removeprefix("file:").removeprefix("//"))
+    path = base / relative
+    if (not path.exists() and Path(relative).exists()) or (
+        _is_project(Path(relative)) and not _is_project(path)
+    ):
+        path = Path(relative)
+    return path.resolve().as_uri() + separator + fragment
+
+
+def _is_project(folder: Path) -> bool:
+    return (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
+
+
+def _parse_item(text: str, path: Path, number: int) -> _RequirementsItem:
+    written, *options = _NEXT_OPTION.split(text)
+    editable = written.startswith("-")
+    if editable:
+        written = _parse_option(written)[1]
+    hashes = set()
+    for flag, value in map(_parse_option, options):
+        if flag == "--hash":
+            hashes.add(value.lower())
+
+    direct = _DIRECT.fullmatch(written)
+    entry: LockEntry | None
+    if direct and (editable or direct["name"] or _is_location(direct["location"])):
+        address = _locate(_expand_variables(direct["location"]), path.parent)
+        entry = _direct_entry(direct["name"], address)
+        written = f"{entry.name} @ ..."
+        if direct["marker"]:
+            written += f" ; {direct['marker']}"
+        requirement = parse_requirement(written)
+    else:
+        requirement = parse_requirement(written)
+        entry = _index_entry(requirement)
+    if entry:
+        entry = replace(entry, hashes=frozenset(hashes))
+    line = RequirementLine(
+        requirement.name,
+        requirement.specifier,
+        bool(requirement.url),
+        without_location(written),
+        path.name,
+        number,
+    )
+    return _RequirementsItem(entry, str(requirement.marker or ""), line, f"{path}:{number}")
+
+
+def _is_location(text: str) -> bool:
+    return text.startswith((".", "$", "file:")) or "/" in text or text.endswith(_ARCHIVES)
+
+
+def _index_entry(requirement: Requirement) -> LockEntry | None:
+    version = pinned_version(requirement.specifier)
+    if version is None:
+        return None
+    exact = any(part.operator == "===" for part in requirement.specifier)
+    return LockEntry(requirement.name, str(Version(version)), "index", exact=exact)
+
+
+def _direct_entry(name: str | None, address: str) -> LockEntry:
+    """The entry for a repository, folder or file."""
+    parts = urlsplit(address)
+    fragment = dict(parse_qsl(parts.fragment))
+    inner = fragment.get("subdirectory", "")
+    name = name or fragment.get("egg", "").partition("[")[0]
+    if parts.scheme.startswith("git+"):
+        path, _, revision = parts.path.partition("@")
+        repository = address.removeprefix("git+").partition("#")[0].removesuffix(f"@{revision}")
+        name = canonicalize_name(name or _name_in(Path(inner or path).name.removesuffix(".git")))
+        return LockEntry(
+            name, UNVERSIONED, "git", repository, revision=revision or "HEAD", subdirectory=inner
+        )
+    file = File.at(address)
+    if file.path and not file.filename.endswith(_ARCHIVES):
+        folder = file.path / inner
+        name = name or str(Pyproject(folder).project.get("name", "")) or _name_in(folder.name)
+        return LockEntry(canonicalize_name(name), UNVERSIONED, "folder", folder.as_uri())
+    name = canonicalize_name(name or _name_in(file.filename))
+    return LockEntry.of_file(name, version_of(file), file, inner)
+
+
+def _name_in(filename: str) -> str:
+    """The name of a package that is given by its location alone."""
+    stem = re.split(r"-\d", filename)[0]
+    return re.sub(r"[^A-Za-z0-9]+", "-", stem).strip("-") or "project"

@@ -1,187 +1,314 @@
 """A uv.lock. uv says which versions a selection gets; the file says where they come from."""
 
+import os
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 
+from smokegrid.model.case import Target
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import Finding
-from smokegrid.packages.locks.model import Declarations, Graph, Line, Package, Selection
-from smokegrid.packages.locks.pyproject import Pyproject
-from smokegrid.packages.locks.stale import compare_with_lock
-from smokegrid.packages.locks.targets import Target
-from smokegrid.packages.locks.uv_export import entries_for, export
-from smokegrid.packages.locks.uv_format import Declared, Edge, Entry, as_package, read_lock
+from smokegrid.model.text import one_line
+from smokegrid.packages.locks.model import (
+    DependencyGraph,
+    ExtrasAndGroups,
+    Lock,
+    LockEntry,
+    LockScope,
+    RequirementLine,
+)
+from smokegrid.packages.locks.pyproject import DependencyList, Pyproject
+from smokegrid.packages.locks.staleness import find_differences, written_line
+from smokegrid.packages.locks.uv_schema import UvEdge, UvPackage, UvRequirement, read_document
+from smokegrid.packages.settings import local_path
+from smokegrid.packages.uv import UV
+from smokegrid.system.processes import capture
 
+# The requirements format is the one that needs neither the network nor the locked files.
+_EXPORT = (
+    *("export", "--frozen", "--no-config", "--no-cache", "--format=requirements.txt"),
+    *("--no-header", "--no-hashes", "--no-annotate", "--no-default-groups"),
+)
+_EXPORTED_NAME = re.compile(r"([\w.-]+)(?:==(\S+)| @ (\S+))")
+# The variables of uv that say where things are. The others could change what it selects.
+_KEPT_VARIABLES = re.compile(r"UV_(\w*INDEX\w*|FIND_LINKS|\w+_DIR(?<!WORKING_DIR))")
 # How uv writes, in an edge's marker, that one side of a declared conflict is installed.
-_SIDE = re.compile(r"extra (==|!=) '([^']*)'")
-_Part = tuple[Entry, str, str]  # a project, and ("project", ""), ("extra", x) or ("group", x)
+_CONFLICT_SIDE = re.compile(r"extra (==|!=) '([^']*)'")
+
+_ProjectList = tuple[UvPackage, DependencyList]
 
 
-class UvLock:
+class UvLock(Lock):
+    """``member`` is the folder of the workspace member to read it for; by default, the root."""
+
     def __init__(self, path: Path, member: Path | None = None) -> None:
-        self.path, self._root = path, path.parent.resolve()
-        self._data = data = read_lock(path)
-        self._by_name: dict[str, list[Entry]] = defaultdict(list)
-        for entry in data.package:
-            self._by_name[entry.name].append(entry)
-        self._packages = {entry: as_package(entry, self._root) for entry in data.package}
-        self._local = {entry.name: entry for entry in data.package if entry.folder is not None}
+        self.path = path
+        self._root = path.parent.resolve()
+        self._document = read_document(path)
+        self._entries: dict[UvPackage, LockEntry] = {}
+        self._by_name: dict[str, list[UvPackage]] = defaultdict(list)
+        self._local: dict[str, UvPackage] = {}
+        self.project: UvPackage | None = None  # a workspace may have none at its root
+        home = (member or self._root).resolve().as_uri()
+        for package in self._document.package:
+            self._entries[package] = package.as_entry(self._root)
+            self._by_name[package.name].append(package)
+            if package.folder is not None:
+                self._local[package.name] = package
+                if self._entries[package].location == home:
+                    self.project = package
+
+        if self.project:
+            self._projects = [self.project]
+            self._export_flags = [f"--package={self.project.name}"] if member else []
+        else:
+            members = self._document.manifest.members
+            self._projects = [self._local[name] for name in members if name in self._local]
+            self._export_flags = ["--all-packages"]
+
         self._pyproject = cache(lambda folder: Pyproject(self._root, folder))
-        self._line = cache(lambda folder, *what: self._pyproject(folder).line(*what))
-        self._export, self._walk = cache(self._read_export), cache(self._read_requirements)
+        self._written_line = cache(written_line)
+        self._exported = cache(self._export)
+        self._active_lists = cache(self._find_active_lists)
+        self.scope = self._read_scope()
 
-        home = (member or self._root).resolve()
-        self.own = [e for e in self._local.values() if self._packages[e].location == home.as_uri()]
-        members = [self._local[name] for name in data.manifest.members if name in self._local]
-        self._projects = self.own or members  # a workspace may have no project at its root
-        self._scope = [f"--package={e.name}" for e in self.own] if member else []
-        self._scope += [] if self.own else ["--all-packages"]
-        self.declares = self._declarations()
+    def entries(self) -> Sequence[LockEntry]:
+        return list(self._entries.values())
 
-    def everything(self) -> Sequence[Package]:
-        return list(self._packages.values())
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> dict[str, LockEntry]:
+        chosen = self._select(selection, target)
+        return {name: self._entries[package] for name, package in chosen.items()}
 
-    def packages(self, selection: Selection, target: Target) -> dict[str, Package]:
-        entries = self._entries(selection, target)
-        return {name: self._packages[entry] for name, entry in entries.items()}
+    def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
+        manifest = self._document.manifest
+        overridden = {override.name for override in manifest.overrides}
+        lines = []
+        for package, where in self._active_lists(selection, target):
+            for locked in self._requirements(package, where, target):
+                if locked.name not in overridden:
+                    lines.append(self._written_line(self._pyproject(package.folder), locked, where))
 
-    def graph(self, selection: Selection, target: Target) -> Graph:
-        entries, parts = self._entries(selection, target), self._walk(selection, target)[0]
-        return {
-            name: {edge.name for edge in _edges(entry, parts, target) if edge.name in entries}
-            for name, entry in (self._local | entries).items()
-        }
+        overrides: list[UvRequirement] = []
+        for override in manifest.overrides:
+            if not override.package:
+                overrides.append(override)
+            elif override.package.get("name") in self._select(selection, target):
+                overrides += override.dependencies
+        root = self._pyproject(".")
+        for kind, rules in (("constraint", manifest.constraints), ("override", overrides)):
+            for rule in rules:
+                if self.meets(target, rule.marker):
+                    lines.append(self._written_line(root, rule, DependencyList(kind)))
+        return list(dict.fromkeys(lines))
 
-    def lines(self, selection: Selection, target: Target) -> list[Line]:
-        return self._walk(selection, target)[1]
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph:
+        chosen = self._select(selection, target)
+        graph = {}
+        for name, package in (self._local | chosen).items():
+            needed = {edge.name for edge in self._edges(package, selection, target)}
+            graph[name] = needed & chosen.keys()
+        return graph
 
     def staleness(self) -> list[Finding]:
-        projects = [(entry, self._pyproject(entry.folder)) for entry in self._local.values()]
-        return compare_with_lock(self._data, self._pyproject("."), projects)
+        """The differences from pyproject.toml, unless uv itself finds the lock up to date.
 
-    def _read_export(self, selection: Selection) -> list[tuple[list[Entry], str]]:
-        found = []
-        for requirement, marker in export(self.path, self._scope, selection):
-            if not (entries := entries_for(requirement, self._by_name, self._root)):
+        uv is only asked to confirm, since it needs the project's Python and every member's folder.
+        """
+        projects = [(package, self._pyproject(package.folder)) for package in self._local.values()]
+        findings = find_differences(self._document, self._pyproject("."), projects)
+        if findings and self._run_uv("lock", "--check", "--no-build").returncode == 0:
+            return []
+        return findings
+
+    def _run_uv(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
+        variables = {}
+        for name, value in os.environ.items():
+            if not name.startswith("UV_") or _KEPT_VARIABLES.fullmatch(name):
+                variables[name] = value
+        flags = ("--offline", "--no-python-downloads", "--quiet", "--color=never")
+        return capture([UV, *arguments, *flags], env=variables, cwd=self._root)
+
+    def _export(self, selection: ExtrasAndGroups) -> list[tuple[list[UvPackage], str]]:
+        """For each line that uv exports, the packages that it can stand for, and its marker."""
+        flags = list(self._export_flags)
+        flags += [f"--extra={extra}" for extra in selection.extras]
+        flags += [f"--group={group}" for group in selection.groups]
+        done = self._run_uv(*_EXPORT, *flags)
+        if done.returncode:
+            raise BadInputError(f"{self.path}: uv cannot export it: {one_line(done.stderr, 600)}")
+        exported = []
+        for line in filter(str.strip, done.stdout.splitlines()):
+            requirement, _, marker = line.partition(" ; ")
+            candidates = self._candidates(requirement)
+            if not candidates:
                 raise BadInputError(f"{self.path}: uv exports {requirement!r}, which is not in it")
-            found.append((entries, marker))
+            exported.append((candidates, marker))
+        return exported
+
+    def _candidates(self, requirement: str) -> list[UvPackage]:
+        """The packages that an exported requirement can stand for."""
+        named = _EXPORTED_NAME.fullmatch(requirement)
+        if not named:
+            return self._at_path(requirement.removeprefix("-e "))
+        name, version, address = named.groups()
+        on_index, direct = [], []
+        for package in self._by_name[name]:
+            if "registry" not in package.source:
+                direct.append(package)
+            elif package.version == version:
+                on_index.append(package)
+        if version:
+            return on_index
+        for package in direct:
+            entry = self._entries[package]
+            locator = entry.revision or unquote(package.source.get("url", ""))
+            if locator and locator in unquote(address):
+                return [package]
+        return direct
+
+    def _at_path(self, location: str) -> list[UvPackage]:
+        wanted = os.path.normpath(self._root / (local_path(location) or ""))
+        found = []
+        for package in self._document.package:
+            path = package.folder or package.source.get("path")
+            if path and os.path.normpath(self._root / path) == wanted:
+                found.append(package)
         return found
 
-    def _entries(self, selection: Selection, target: Target) -> dict[str, Entry]:
-        options = [entries for entries, marker in self._export(selection) if target.meets(marker)]
-        chosen = {entries[0].name: entries[0] for entries in options}
-        for entries in (entries for entries in options if len(entries) > 1):
-            # One version on two indexes: only the edges that lead to it tell them apart.
-            parts, name = self._walk(selection, target)[0], entries[0].name
-            sources = [
-                edge.source
-                for parent in (*self._projects, *chosen.values())
-                for edge in _edges(parent, parts, target, name)
-            ]
-            chosen[name] = next((e for e in entries if e.source in sources), entries[0])
+    def _select(self, selection: ExtrasAndGroups, target: Target) -> dict[str, UvPackage]:
+        chosen = {}
+        ambiguous = []
+        for candidates, marker in self._exported(selection):
+            if self.meets(target, marker):
+                chosen[candidates[0].name] = candidates[0]
+                if len(candidates) > 1:
+                    ambiguous.append(candidates)
+        if not ambiguous:
+            return chosen
+
+        # One version on two indexes: only the edges that lead to it tell them apart.
+        sources = []
+        for parent in (*self._projects, *chosen.values()):
+            for edge in self._edges(parent, selection, target):
+                sources.append((edge.name, edge.source))
+        for candidates in ambiguous:
+            for package in candidates:
+                if (package.name, package.source) in sources:
+                    chosen[package.name] = package
+                    break
         return chosen
 
-    def _read_requirements(
-        self, selection: Selection, target: Target
-    ) -> tuple[set[_Part], list[Line]]:
-        """The parts of local projects that get installed, and the requirements that they make."""
-        pending: list[_Part] = []
+    def _find_active_lists(self, selection: ExtrasAndGroups, target: Target) -> list[_ProjectList]:
+        """The lists of local projects that get installed, the selected ones first."""
+        pending: list[_ProjectList] = []
         for project in self._projects:
-            pending += [(project, "project", "")]
-            pending += [(project, "extra", extra) for extra in selection.extras]
-            pending += [(project, "group", group) for group in selection.groups]
-        parts, lines = set(), []
+            pending += _lists_of(project, selection.extras, selection.groups)
+        active = []
         while pending:
-            if (part := pending.pop(0)) in parts:
+            package, where = pending.pop(0)
+            if (package, where) in active:
                 continue
-            parts.add(part)
-            entry, kind, name = part
-            for declared in _requirements(part, target):
-                lines.append(self._line(entry.folder, declared, kind, name))
-                if other := self._local.get(declared.name):
-                    pending += [(other, "project", "")]
-                    pending += [(other, "extra", extra) for extra in declared.extras]
-        manifest = self._data.manifest
-        for kind, rules in (("constraint", manifest.constraints), ("override", manifest.overrides)):
-            in_force = [rule for rule in rules if target.meets(rule.marker)]
-            if kind == "override":
-                replaced = {rule.name for rule in rules}
-                lines = [line for line in lines if line.name not in replaced]
-            lines += [self._line(".", rule, kind, "") for rule in in_force]
-        return parts, list(dict.fromkeys(lines))
+            active.append((package, where))
+            for locked in self._requirements(package, where, target):
+                if locked.name in self._local:
+                    pending += _lists_of(self._local[locked.name], locked.extras)
+        return active
 
-    def _declarations(self) -> Declarations:
-        data, projects = self._data, self._projects
-        try:
-            requires_python = SpecifierSet(data.requires_python)
-        except InvalidSpecifier as error:
-            raise BadInputError(f"{self.path}: requires-python: {error}") from None
-        names = {project.name for project in projects}
-        conflicts = (
-            frozenset(
-                f"extra {side.extra}" if side.extra else f"group {side.group}"
-                for side in conflict
-                if side.package in names
-            )
-            for conflict in data.conflicts
+    def _requirements(
+        self, package: UvPackage, where: DependencyList, target: Target
+    ) -> Iterator[UvRequirement]:
+        """The requirements in one list of a local project that apply to ``target``."""
+        candidates = package.metadata.requires_dist
+        if where.kind == "group":
+            candidates = package.metadata.requires_dev.get(where.name, [])
+        for locked in candidates:
+            is_inherited = where.extra and self.meets(target, locked.marker)
+            if self.meets(target, locked.marker, where.extra) and not is_inherited:
+                yield locked
+
+    def _edges(
+        self, package: UvPackage, selection: ExtrasAndGroups, target: Target
+    ) -> Iterator[UvEdge]:
+        """A package's dependencies on ``target``.
+
+        The lock lists a third party's extra only if something asks for it, so all of those count.
+        """
+        edges = list(package.dependencies) if package.folder else package.edges
+        sides = set()
+        for owner, where in self._active_lists(selection, target):
+            sides.add(f"{where.kind}-{len(owner.name)}-{owner.name}-{where.name}".rstrip("-"))
+            if owner is package and where.kind == "extra":
+                edges += package.optional_dependencies.get(where.name, [])
+            elif owner is package and where.kind == "group":
+                edges += package.dev_dependencies.get(where.name, [])
+
+        def as_constant(condition: re.Match[str]) -> str:
+            holds = (condition[2] in sides) == (condition[1] == "==")
+            return "os_name != ''" if holds else "os_name == ''"
+
+        for edge in edges:
+            if self.meets(target, _CONFLICT_SIDE.sub(as_constant, edge.marker or "")):
+                yield edge
+
+    def _read_scope(self) -> LockScope:
+        document = self._document
+        forks = list(document.resolution_markers)
+        for package in self._local.values():
+            forks += [edge.marker for edge in package.edges if edge.marker]
+        extras, groups = [], []
+        for project in self._projects:
+            extras += project.extras
+            groups += project.groups
+        name, folder = self.path.name, "."
+        if self.project:
+            name, folder = self.project.name, self.project.folder or "."
+        return LockScope(
+            name=name,
+            requires_python=SpecifierSet(document.requires_python),
+            classifiers=self._pyproject(folder).classified_pythons,
+            environments=tuple(document.supported_markers),
+            required=tuple(document.required_markers),
+            forks=tuple(forks),
+            extras=tuple(dict.fromkeys(extras)),
+            groups=tuple(dict.fromkeys([*groups, *document.manifest.dependency_groups])),
+            conflicts=tuple(self._conflicts()),
         )
-        edges = (edge for entry in self._local.values() for edge in _all_edges(entry))
-        groups = (*(g for p in projects for g in p.groups), *data.manifest.dependency_groups)
-        return Declarations(
-            name=self.own[0].name if self.own else self.path.name,
-            requires_python=requires_python,
-            classifiers=self._pyproject(self.own[0].folder if self.own else ".").pythons,
-            environments=tuple(data.supported_markers),
-            required=tuple(data.required_markers),
-            forks=(*data.resolution_markers, *(edge.marker for edge in edges if edge.marker)),
-            extras=tuple(dict.fromkeys(extra for project in projects for extra in project.extras)),
-            groups=tuple(dict.fromkeys(groups)),
-            conflicts=tuple(conflicts),
-            indexes=self._pyproject(".").indexes,
-        )
+
+    def _conflicts(self) -> Iterator[frozenset[str]]:
+        """Each declared conflict's extras and groups that belong to the audited projects."""
+        names = {project.name for project in self._projects}
+        for conflict in self._document.conflicts:
+            sides = set()
+            for side in conflict:
+                if side.package in names and side.extra:
+                    sides.add(f"extra {side.extra}")
+                elif side.package in names and side.group:
+                    sides.add(f"group {side.group}")
+            yield frozenset(sides)
 
 
 def workspace_lock(folder: Path) -> UvLock | None:
-    """The lock of the workspace that ``folder`` is a member of."""
-    above = (parent / "uv.lock" for parent in folder.resolve().parents)
-    path = next((path for path in above if path.is_file()), None)
-    lock = UvLock(path, folder) if path and (folder / "pyproject.toml").exists() else None
-    return lock if lock and lock.own else None
+    """The lock of the workspace that ``folder`` is a member of, if there is one."""
+    if not (folder / "pyproject.toml").exists():
+        return None
+    for parent in folder.resolve().parents:
+        if (parent / "uv.lock").is_file():
+            lock = UvLock(parent / "uv.lock", folder)
+            return lock if lock.project else None
+    return None
 
 
-def _requirements(part: _Part, target: Target) -> list[Declared]:
-    entry, kind, name = part
-    if not entry.metadata:
-        return []
-    if kind == "group":
-        return [x for x in entry.metadata.requires_dev.get(name, []) if target.meets(x.marker)]
-    return [
-        declared
-        for declared in entry.metadata.requires_dist
-        if target.meets(declared.marker, name) and not (name and target.meets(declared.marker))
-    ]
-
-
-def _all_edges(entry: Entry) -> list[Edge]:
-    return [*entry.dependencies, *(e for v in entry.optional_dependencies.values() for e in v)]
-
-
-def _edges(entry: Entry, parts: set[_Part], target: Target, to: str = "") -> Iterator[Edge]:
-    """The lock lists a third party's extra only if something asks for it, so all of those count."""
-    edges = list(entry.dependencies) if entry.folder else _all_edges(entry)
-    for _, kind, name in (part for part in parts if part[0] is entry):
-        table = entry.optional_dependencies if kind == "extra" else entry.dev_dependencies
-        edges += table.get(name, [])
-    sides = {f"{k}-{len(e.name)}-{e.name}-{name}".rstrip("-") for e, k, name in parts}
-
-    def decide(found: re.Match[str]) -> str:
-        return "os_name != ''" if (found[2] in sides) == (found[1] == "==") else "os_name == ''"
-
-    for edge in edges:
-        if to in ("", edge.name) and target.meets(_SIDE.sub(decide, edge.marker or "")):
-            yield edge
+def _lists_of(
+    project: UvPackage, extras: Sequence[str], groups: Sequence[str] = ()
+) -> Iterator[_ProjectList]:
+    yield project, DependencyList("project")
+    for extra in extras:
+        yield project, DependencyList("extra", extra)
+    for group in groups:
+        yield project, DependencyList("group", group)

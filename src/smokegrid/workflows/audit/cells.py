@@ -2,161 +2,203 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from itertools import chain, product
 
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from smokegrid.model.case import Target
+from smokegrid.model.cause import Cause
 from smokegrid.model.errors import BadInputError, suggest
+from smokegrid.model.results import CellResult, Verdict
 from smokegrid.packages.locks import targets
-from smokegrid.packages.locks.model import Declarations, Lock, LockedCell, Selection
-from smokegrid.packages.locks.targets import Target, parse_glibc, parse_platform, wheel_tags
-from smokegrid.workflows.audit.config import NO_EXTRA, Config, split_extras
+from smokegrid.packages.locks.model import ExtrasAndGroups, Lock, LockedCell, LockScope
+from smokegrid.workflows.audit.config import NO_EXTRA, AuditConfig, split_extras
 
-OLDEST, NEWEST, FAR = 8, 14, 40  # minor versions of Python 3
+# Minor versions of Python 3. A lock that allows the last has no upper bound.
+_OLDEST, _NEWEST, _UNBOUNDED = 8, 14, 40
 _PYTHON_IN_MARKER = re.compile(r"""python_(?:full_)?version\s*([<>=!~]+)\s*["']3\.(\d+)""")
 
 
-def list_cells(lock: Lock, config: Config) -> list[LockedCell]:
+def locked_cells(lock: Lock, config: AuditConfig) -> list[LockedCell]:
+    """What the lock gives each selection of extras on each target."""
     chosen = _targets(lock, config)
 
-    def read(selection: Selection) -> list[LockedCell]:
-        return [LockedCell(lock, selection, x, lock.packages(selection, x)) for x in chosen]
+    def read(selection: ExtrasAndGroups) -> list[LockedCell]:
+        return [lock.cell(selection, target) for target in chosen]
 
-    with ThreadPoolExecutor(4) as pool:  # each selection is one run of uv
-        return [cell for row in pool.map(read, _selections(lock.declares, config)) for cell in row]
+    with ThreadPoolExecutor(4) as pool:  # each selection may take a run of uv
+        return list(chain.from_iterable(pool.map(read, _selections(lock.scope, config))))
 
 
-def implied_pythons(lock: Lock, config: Config) -> list[str]:
-    """Pythons that nothing asks for but a ``requires-python`` with no upper bound."""
-    allowed = _allowed(lock.declares)
-    if config.python or FAR not in allowed or _classified(lock.declares):
+def unprobed_result(cell: LockedCell, verdict: Verdict, why: Cause) -> CellResult:
+    """The result of a cell in which nothing ran."""
+    target = cell.target
+    blank = CellResult(
+        pins=cell.pins,
+        python=target.python,
+        platform=target.platform,
+        extra=cell.extra,
+        verdict=verdict,
+    )
+    return blank.concluded(verdict, why)
+
+
+def implied_pythons(lock: Lock, config: AuditConfig) -> list[str]:
+    """The Pythons that nothing asks for but a ``requires-python`` with no upper bound."""
+    allowed = _allowed_minors(lock)
+    if config.python or _UNBOUNDED not in allowed or _classified_minors(lock):
         return []
-    named = _named(lock.declares)
-    later = [minor for minor in allowed[1:] if minor <= NEWEST and minor not in named]
-    return [f"3.{minor}" for minor in later if _has_binaries(lock, minor)]
+    last = min(_NEWEST, _newest_built_minor(lock))
+    implied = set(allowed[1:]) - _fork_minors(lock.scope)
+    return [f"3.{minor}" for minor in sorted(implied) if minor <= last]
 
 
-def _selections(declares: Declarations, config: Config) -> list[Selection]:
+def _selections(scope: LockScope, config: AuditConfig) -> list[ExtrasAndGroups]:
     groups = tuple(sorted(set(map(canonicalize_name, config.groups))))
-    asked = [split_extras(text) for text in config.extras]
-    for kind, names, known in (
-        ("extra", [name for extras in asked for name in extras], (*declares.extras, NO_EXTRA)),
-        ("group", groups, declares.groups),
-    ):
-        for name in names:
-            if name not in known:
-                raise BadInputError(f"the lock has no {kind} {name!r}: {suggest(name, known)}")
+    asked = list(map(split_extras, config.extras))
+    _check_names("extra", chain.from_iterable(asked), (*scope.extras, NO_EXTRA))
+    _check_names("group", groups, scope.groups)
+    each_alone = [(), *((extra,) for extra in scope.extras)]
     selections = []
-    for extras in dict.fromkeys(asked or [(), *((extra,) for extra in declares.extras)]):
-        sides = {f"extra {name}" for name in extras} | {f"group {name}" for name in groups}
-        clash = next((c & sides for c in declares.conflicts if len(c & sides) > 1), None)
-        if not clash:
-            selections.append(Selection(extras, groups))
+    for extras in dict.fromkeys(asked or each_alone):
+        selection = ExtrasAndGroups(extras, groups)
+        conflict = _conflict_in(selection, scope)
+        if not conflict:
+            selections.append(selection)
         elif asked or not extras:
-            raise BadInputError(f"the project declares that {' and '.join(sorted(clash))} conflict")
+            raise BadInputError(f"the project declares that {' and '.join(conflict)} conflict")
     return selections
 
 
-def _targets(lock: Lock, config: Config) -> list[Target]:
-    declares = lock.declares
-    samples = [_on_python(python, declares) for python in _pythons(lock, config)]
-    asked = list(dict.fromkeys(map(parse_platform, config.platforms)))
-    glibc = _glibc(config)
-    chosen = [
-        replace(sample, platform=platform, glibc=glibc.get(platform, targets.DEFAULT_GLIBC))
-        for platform in asked or _platforms(declares, samples)
-        for sample in samples
-    ]
-    covered = [x for x in chosen if any(map(x.meets, declares.environments or [""]))]
-    reached = {name for x in covered for name in (x.platform, x.python)}
-    missed = [
-        x for x in (*asked, *(s.python for s in samples if config.python)) if x not in reached
-    ]
+def _check_names(kind: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise BadInputError(f"the lock has no {kind} {name!r}: {suggest(name, known)}")
+
+
+def _conflict_in(selection: ExtrasAndGroups, scope: LockScope) -> list[str]:
+    """The parts of ``selection`` that the project declares to conflict, if any."""
+    sides = {f"extra {name}" for name in selection.extras}
+    sides |= {f"group {name}" for name in selection.groups}
+    for conflict in scope.conflicts:
+        if len(conflict & sides) > 1:
+            return sorted(conflict & sides)
+    return []
+
+
+def _targets(lock: Lock, config: AuditConfig) -> list[Target]:
+    asked_pythons = [_parse_python(text, lock) for text in config.python]
+    asked_platforms = list(map(targets.parse_platform, config.platforms))
+    pythons = asked_pythons or _default_pythons(lock, config)
+    platforms = asked_platforms or _default_platforms(lock, pythons)
+    glibc = _glibc_versions(config)
+
+    covered = []
+    reached = set()
+    for platform, python in dict.fromkeys(product(platforms, pythons)):
+        target = Target(python, platform, glibc.get(platform, targets.DEFAULT_GLIBC))
+        if lock.covers(target):
+            covered.append(target)
+            reached |= {platform, python}
+    missed = [name for name in (*asked_platforms, *asked_pythons) if name not in reached]
     if missed or not covered:
         what = " or ".join(missed) or "any platform that can be audited"
         raise BadInputError(f"{lock.path}: its environments do not cover {what}")
     return covered
 
 
-def _glibc(config: Config) -> dict[str, int]:
+def _glibc_versions(config: AuditConfig) -> dict[str, str]:
     given = config.glibc
-    table = dict.fromkeys(targets.PLATFORMS, given) if isinstance(given, str) else given
-    return {parse_platform(platform): parse_glibc(text) for platform, text in table.items()}
+    if isinstance(given, str):
+        given = dict.fromkeys(targets.PLATFORMS, given)
+    return {targets.parse_platform(name): targets.parse_glibc(text) for name, text in given.items()}
 
 
-def _platforms(declares: Declarations, samples: Sequence[Target]) -> list[str]:
-    def admitted(marker: str, platforms: Sequence[str]) -> list[str]:
-        return [p for p in platforms if any(replace(x, platform=p).meets(marker) for x in samples)]
+def _default_platforms(lock: Lock, pythons: Sequence[str]) -> list[str]:
+    """The platforms that the lock's environments mean; with none, Linux on x86-64 and Arm."""
 
-    found = set() if declares.environments else {p for p in targets.COMMON if "linux" in p}
-    for marker in (*declares.environments, *declares.required):
-        named = [p for p in targets.RARE if re.search(rf"== .{p.partition('-')[2]}\b", marker)]
-        found.update(admitted(marker, targets.COMMON) or admitted(marker, targets.RARE))
-        found.update(admitted(marker, [p for p in named if "linux" in p]))
+    def admitted(marker: str, platforms: Sequence[str]) -> set[str]:
+        pairs = product(pythons, platforms)
+        return {name for python, name in pairs if lock.meets(Target(python, name), marker)}
+
+    found = set()
+    if not lock.scope.environments:
+        found = {"linux-x86_64", "linux-aarch64"}
+    for marker in (*lock.scope.environments, *lock.scope.required):
+        rare = admitted(marker, targets.RARE)
+        found |= admitted(marker, targets.COMMON) or rare
+        for platform in rare:
+            system, _, machine = platform.partition("-")
+            if system == "linux" and re.search(rf"== .{machine}\b", marker):
+                found.add(platform)
     return [platform for platform in targets.PLATFORMS if platform in found]
 
 
-def _pythons(lock: Lock, config: Config) -> list[str]:
-    declares = lock.declares
-    if config.python:
-        return list(dict.fromkeys(map(_parse_python, config.python)))
-    allowed, named = _allowed(declares), _named(declares)
-    if not declares.requires_python:
-        below = {min(named) - 1} if named else set()  # the other side of the oldest fork
-        minors = {m for m in (sys.version_info.minor, *named, *below) if m >= OLDEST}
-    elif FAR in allowed:
-        implied = {int(python[2:]) for python in implied_pythons(lock, config)}
-        minors = _classified(declares) or {allowed[0], *implied, *named.intersection(allowed)}
+def _default_pythons(lock: Lock, config: AuditConfig) -> list[str]:
+    allowed, forks = _allowed_minors(lock), _fork_minors(lock.scope)
+    if not lock.scope.requires_python:
+        minors = {sys.version_info.minor, *forks}
+        if forks:
+            minors.add(min(forks) - 1)  # the other side of the oldest fork
+        minors -= set(range(_OLDEST))
+    elif _UNBOUNDED in allowed:
+        implied = map(_minor, implied_pythons(lock, config))
+        minors = _classified_minors(lock) or {allowed[0], *implied, *forks.intersection(allowed)}
     else:
         minors = set(allowed)
     if not minors:
-        raise BadInputError(f"{lock.path}: it allows no Python from 3.{OLDEST} on")
+        raise BadInputError(f"{lock.path}: it allows no Python from 3.{_OLDEST} on")
     return [f"3.{minor}" for minor in sorted(minors)]
 
 
-def _parse_python(text: str) -> str:
-    if not (found := re.fullmatch(r"(3\.\d\d?)(\.\d+)?", text.strip())):
+def _parse_python(text: str, lock: Lock) -> str:
+    found = re.fullmatch(r"(3\.\d\d?)(\.\d+)?", text.strip())
+    if not found:
         raise BadInputError(f"{text!r} is not a Python version such as '3.12'")
+    if lock.latest_patch(found[1]) is None:
+        raise BadInputError(f"the lock is for Python {lock.scope.requires_python}, not {found[1]}")
     return found[1]
 
 
-def _patch(python: str, allowed: SpecifierSet | None) -> int | None:
-    """The latest patch release that the project allows."""
-    return next((n for n in range(99, -1, -1) if not allowed or f"{python}.{n}" in allowed), None)
+def _minor(python: str) -> int:
+    return int(python.partition(".")[2])
 
 
-def _on_python(python: str, declares: Declarations) -> Target:
-    patch = _patch(python, declares.requires_python)
-    if patch is None:
-        raise BadInputError(f"the lock is for Python {declares.requires_python}, not {python}")
-    return Target(targets.COMMON[0], python, patch)
+def _allowed_minors(lock: Lock) -> list[int]:
+    """Those that ``requires-python`` allows; none if the lock has no such setting."""
+    if not lock.scope.requires_python:
+        return []
+    minors = range(_OLDEST, _UNBOUNDED + 1)
+    return [minor for minor in minors if lock.latest_patch(f"3.{minor}") is not None]
 
 
-def _allowed(declares: Declarations) -> list[int]:
-    wanted, minors = declares.requires_python, range(OLDEST, FAR + 1)
-    return [m for m in minors if _patch(f"3.{m}", wanted) is not None] if wanted else []
+def _classified_minors(lock: Lock) -> set[int]:
+    return set(map(_minor, lock.scope.classifiers)).intersection(_allowed_minors(lock))
 
 
-def _classified(declares: Declarations) -> set[int]:
-    return {int(python[2:]) for python in declares.classifiers} & set(_allowed(declares))
+def _fork_minors(scope: LockScope) -> set[int]:
+    """The released Pythons at which one of the lock's markers changes its answer."""
+    minors = set()
+    for operator, text in _PYTHON_IN_MARKER.findall(" ".join((*scope.forks, *scope.environments))):
+        minor = int(text)
+        if operator in (">", "<="):
+            minor += 1
+        if minor <= _NEWEST:
+            minors.add(minor)
+    return minors
 
 
-def _named(declares: Declarations) -> set[int]:
-    """Released Pythons at which one of the lock's markers changes its answer."""
-    found = _PYTHON_IN_MARKER.findall(" ".join((*declares.forks, *declares.environments)))
-    minors = {int(minor) + (operator in (">", "<=")) for operator, minor in found}
-    return {minor for minor in minors if minor <= NEWEST}
-
-
-def _has_binaries(lock: Lock, minor: int) -> bool:
-    """False for a Python that came out after some locked package was built."""
+def _newest_built_minor(lock: Lock) -> int:
+    """The last Python for which every package with binaries has some."""
     newest: dict[str, int] = {}
-    for package in lock.everything():
-        abis = {tag.abi for wheel in package.wheels for tag in wheel_tags(wheel.filename)}
-        built = [int(found[1]) for abi in abis if (found := re.match(r"cp3(\d+)", abi))]
-        reach = max(built) if built and not abis & {"none", "abi3"} else FAR
-        newest[package.name] = max(reach, newest.get(package.name, 0))
-    return all(minor <= reach for reach in newest.values())
+    for entry in lock.entries():
+        abis: set[str] = set()
+        for wheel in entry.wheels:
+            abis.update(tag.abi for tag in targets.wheel_tags(wheel))
+        reach = max(map(int, re.findall(r"cp3(\d+)", " ".join(abis))), default=_UNBOUNDED)
+        if abis & {"none", "abi3"}:
+            reach = _UNBOUNDED
+        newest[entry.name] = max(reach, newest.get(entry.name, 0))
+    return min(newest.values(), default=_UNBOUNDED)

@@ -1,68 +1,122 @@
-"""An audit from start to end: cells, findings and, if there are probes, verdicts."""
+"""``audit``: from a lock to its findings and, with probes, a verdict for each cell."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from smokegrid.matrix.model import Policy
-from smokegrid.model.errors import Status
+from msgspec import structs
+
+from smokegrid.model.cause import Cause
+from smokegrid.model.errors import Status, exit_status
 from smokegrid.model.results import (
-    BROKEN,
     FORMAT,
-    UNINSTALLABLE,
     CellResult,
     Finding,
     MatrixInfo,
+    Note,
     Results,
     timestamp,
 )
+from smokegrid.model.text import join_words
 from smokegrid.model.version import __version__
 from smokegrid.packages.locks.model import Lock, LockedCell
-from smokegrid.system.host import inspect_machine
-from smokegrid.workflows.audit.cells import list_cells
-from smokegrid.workflows.audit.config import Config
-from smokegrid.workflows.audit.findings.collect import collect_findings
+from smokegrid.results.gate import Gate, stored_policy
+from smokegrid.results.store import load_results
+from smokegrid.workflows.audit.cells import locked_cells, unprobed_result
+from smokegrid.workflows.audit.config import KINDS, AuditConfig
+from smokegrid.workflows.audit.findings import find_missing_wheels, find_splits, merge_occurrences
+from smokegrid.workflows.audit.known import KnownResults
 
-Probe = Callable[[Sequence[LockedCell], Sequence[Finding]], list[CellResult]]
+if TYPE_CHECKING:  # the pre-commit hook only reads the lock, and starts faster without the engine
+    from smokegrid.engine.engine import Engine
+    from smokegrid.workflows.audit.probes import ProbeSuite
 
-
-def run_audit(
-    lock: Lock, config: Config, probe: Probe | None = None, policy: Policy | None = None
-) -> Results:
-    cells = list_cells(lock, config)
-    findings = collect_findings(lock, cells, config)
-    verdicts = (
-        probe(cells, findings) if probe else [x.result("untested", "not probed") for x in cells]
-    )
-    return Results(
-        format=FORMAT,
-        kind="audit",
-        created=timestamp(),
-        smokegrid=__version__,
-        matrix=_info(lock, config, policy or Policy(), len(verdicts)),
-        hosts={host.key: host for host in [inspect_machine().host]}
-        if any(x.host for x in verdicts)
-        else {},
-        findings=findings,
-        cells=verdicts,
-    )
+_NOT_PROBED = Cause("no-probe", "the lock was only read")
 
 
-def _info(lock: Lock, config: Config, policy: Policy, size: int) -> MatrixInfo:
-    """A matrix's supported set and expected failures do not carry over: the lock is what ships."""
-    return MatrixInfo(
-        name=lock.declares.name,
-        description=f"With the groups {', '.join(config.groups)}" if config.groups else "",
-        size=size,
-        build=config.build,
-        require_probes=list(policy.require_probes),
-        require_level=policy.level,
-    )
+@dataclass
+class Audit:
+    """What an audit found."""
+
+    results: Results
+    status: Status
+    remarks: list[str]  # on what was left out
 
 
-def status_of(results: Results, probed: bool) -> Status:
-    """Probing in which no cell passed has shown nothing, even if none failed."""
-    verdicts = {cell.verdict for cell in results.cells}
-    unaccepted = any(finding.accepted is None for finding in results.findings or [])
-    if unaccepted or verdicts & {*BROKEN, *UNINSTALLABLE}:
-        return Status.REFUSED
-    unknown = "undecided" in verdicts or (probed and "pass" not in verdicts)
-    return Status.UNDECIDED if unknown else Status.DONE
+class LockReading:
+    """A lock's cells, and all that is known of them before anything is installed."""
+
+    def __init__(self, lock: Lock, config: AuditConfig) -> None:
+        self.lock = lock
+        self.config = config
+        self.cells = locked_cells(lock, config)
+        self.remarks: list[str] = []
+        self._notes: dict[LockedCell, list[Note]] = {cell: [] for cell in self.cells}
+        self.findings = self._find()
+
+    def without_probes(self) -> Audit:
+        """The audit of the lock alone. Only a finding that is not accepted makes it fail."""
+        verdicts = {cell: unprobed_result(cell, "untested", _NOT_PROBED) for cell in self.cells}
+        refused = any(finding.accepted is None for finding in self.findings)
+        return Audit(self._results(verdicts), exit_status(refused=refused), self.remarks)
+
+    def with_probes(self, engine: "Engine", suite: "ProbeSuite") -> Audit:
+        """The audit with a verdict for each cell. Its status is the gate's on the same results."""
+        from smokegrid.workflows.audit.probing import LockProber
+
+        config = structs.replace(self.config, build=[*self.config.build, *suite.build])
+        prober = LockProber(engine, self.lock, config, suite, self.findings)
+        results = self._results(prober.probe(self.cells))
+        results.hosts = engine.hosts_of(results.cells)
+        # A matrix's supported set and expected failures do not carry over: the lock is what ships.
+        results.matrix = structs.replace(
+            results.matrix,
+            description=". ".join(filter(None, (results.matrix.description, *prober.remarks))),
+            build=config.build,
+            require_probes=list(suite.policy.require_probes),
+            require_level=suite.policy.level,
+        )
+        status = Gate(stored_policy(results.matrix)).decide(results).status
+        return Audit(results, status, self.remarks + prober.remarks)
+
+    def _find(self) -> list[Finding]:
+        occurrences = [*find_splits(self.cells), *find_missing_wheels(self.cells)]
+        for path in dict.fromkeys(self.config.known):
+            known = KnownResults(load_results(Path(path)))
+            if not any(cell.packages.keys() & known.packages for cell in self.cells):
+                about = join_words(list(known.packages)[:6]) or "no package"
+                self.remarks.append(
+                    f"the {known.name} results do not apply: they are about {about}, "
+                    "and no audited cell locks any"
+                )
+            for cell in self.cells:
+                failures, note = known.look_up(cell)
+                occurrences += failures
+                if note:
+                    self._notes[cell].append(note)
+
+        findings = [*self.lock.staleness(), *merge_occurrences(occurrences, self.cells)]
+        for finding in findings:
+            for acceptance in self.config.accept:
+                if finding.accepted is None and acceptance.covers(finding):
+                    finding.accepted = acceptance.reason
+        findings.sort(key=lambda found: (KINDS.index(found.kind), found.extra or "", found.package))
+        return findings
+
+    def _results(self, verdicts: Mapping[LockedCell, CellResult]) -> Results:
+        cells = []
+        for cell, result in verdicts.items():
+            cells.append(structs.replace(result, notes=[*result.notes, *self._notes[cell]]))
+        description = ""
+        if self.config.groups:
+            description = f"With the groups {', '.join(self.config.groups)}"
+        return Results(
+            format=FORMAT,
+            kind="audit",
+            created=timestamp(),
+            smokegrid=__version__,
+            matrix=MatrixInfo(name=self.lock.scope.name, description=description, size=len(cells)),
+            findings=self.findings,
+            cells=cells,
+        )

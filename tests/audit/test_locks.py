@@ -1,3 +1,5 @@
+"""Reading each format of lock into cells."""
+
 import shutil
 
 import pytest
@@ -12,19 +14,20 @@ from support.projects import (
     run_uv,
 )
 
+from smokegrid.model.case import Sources
 from smokegrid.model.errors import BadInputError
-from smokegrid.packages.locks.find import open_lock
-from smokegrid.workflows.audit.cells import list_cells
-from smokegrid.workflows.audit.config import Config
-from smokegrid.workflows.audit.run import run_audit
+from smokegrid.packages.locks.formats import open_lock
+from smokegrid.workflows.audit.cells import locked_cells
+from smokegrid.workflows.audit.config import AuditConfig
+from smokegrid.workflows.audit.run import LockReading
 
 
 def cells(project, **settings):
-    return list_cells(open_lock(project), Config(**settings))
+    return locked_cells(open_lock(project), AuditConfig(**settings))
 
 
 def pins(project, **settings):
-    return {(x.extra, x.target.platform): x.pins for x in cells(project, **settings)}
+    return {(cell.extra, cell.target.platform): cell.pins for cell in cells(project, **settings)}
 
 
 def test_markers_are_evaluated_for_the_target(lab):
@@ -44,8 +47,8 @@ def test_combinations_groups_and_conflicts(lab):
     found = pins(project, extras=["b+A", "none"], platforms=[HERE])
     assert found == {("a+b", HERE): {"a": "1.0", "b": "1.0"}, (None, HERE): {}}
     with_group = cells(project, groups=["dev"])
-    assert {x.extra for x in with_group} == {None, "a", "b"}
-    assert all("g" in x.pins for x in with_group)
+    assert {cell.extra for cell in with_group} == {None, "a", "b"}
+    assert all("g" in cell.pins for cell in with_group)
     with pytest.raises(BadInputError, match="extra a and extra c conflict"):
         cells(project, extras=["a+c"])
 
@@ -62,7 +65,7 @@ def test_combinations_groups_and_conflicts(lab):
 def test_pythons(lab, python, tag, expected):
     lab.wheel("a", tag=tag)
     project = lock_project(lab, ["a"], python=python)
-    assert [x.target.python for x in cells(project, platforms=[HERE])] == expected
+    assert [cell.target.python for cell in cells(project, platforms=[HERE])] == expected
 
 
 def test_platforms_come_from_the_locks_environments(lab):
@@ -90,9 +93,9 @@ def test_a_workspace_member_and_one_that_is_not_checked_out(lab):
 def test_exported_locks_give_the_same_pins_and_skew(lab, name):
     project = lock_split(lab)
     run_uv(project, "export", "--frozen", "--extra", "train", "-o", name)
-    expected = {(None, p): found for (x, p), found in pins(project).items() if x == "train"}
+    expected = {(None, p): found for (extra, p), found in pins(project).items() if extra == "train"}
     assert pins(project / name) == expected
-    [finding] = run_audit(open_lock(project / name), Config()).findings
+    [finding] = LockReading(open_lock(project / name), AuditConfig()).findings
     assert (finding.kind, finding.package) == ("version-skew", "core")
     assert name in finding.message
 
@@ -121,8 +124,8 @@ def test_requirements_as_people_write_them(lab):
     text = f"# pip-compile with Python 3.10\n-r base.txt\n-e ./lib ; {ON_HERE}\n"
     text += "b==2 \\\n --hash=sha256:ab"
     found = cells(lab.write("requirements.txt", text))
-    assert {x.target.python for x in found} == {"3.10"}
-    assert {x.target.platform: x.pins for x in found} == {
+    assert {cell.target.python for cell in found} == {"3.10"}
+    assert {cell.target.platform: cell.pins for cell in found} == {
         HERE: {"b": "2", "lib": "unversioned", "my-pkg": "1.0"},
         THERE: {"b": "2", "my-pkg": "1.0"},
     }
@@ -145,3 +148,58 @@ def test_requirements_as_people_write_them(lab):
 def test_bad_locks(lab, name, text, words):
     with pytest.raises(BadInputError, match=words):
         cells(lab.write(name, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a===1.0", {"a": "1.0"}),
+        ("a==1.0,>=0.9", {"a": "1.0"}),
+        ("a>=0.5\na==1.0\na==1.0.0", {"a": "1.0"}),
+        ("a==1.0\na==1.0+cpu", {"a": "1.0+cpu"}),
+        ("-c pins.txt\na", {"a": "3"}),
+        ("-c absent.txt\n--pre --only-binary :all:\n--require-hashes\na==1", {"a": "1"}),
+        ("--no-index -r ${FOLDER}/pins.txt", {"a": "3", "unused": "1"}),
+        ("a==1 --config-settings=key=value --hash sha512:ab", {"a": "1"}),
+        ("a[fast] @ ${SERVER}/a-2-py3-none-any.whl ; os_name == 'posix'", {"a": "2"}),
+        ("a @ https://files.invalid/a-2-py3-none-any.whl ; os_name == 'nt'\nb==1", {"b": "1"}),
+        ("dist/My_Pkg-2-py3-none-any.whl[fast]", {"my-pkg": "2"}),
+        ("https://files.invalid/main.zip#egg=a", {"a": "unversioned"}),
+        ("git+ssh://git@git.invalid/team/a.git", {"a": "unversioned"}),
+        ("-e file:lib[test]", {"the-library": "unversioned"}),
+    ],
+)
+def test_the_syntax_of_requirements_files(lab, monkeypatch, text, expected):
+    monkeypatch.setenv("FOLDER", str(lab.root))
+    monkeypatch.setenv("SERVER", "https://files.invalid")
+    lab.write("pins.txt", "a==3\nunused==1")
+    lab.write("lib/pyproject.toml", 'project.name = "The_Library"')
+    assert pins(lab.write("requirements.txt", text))[None, HERE] == expected
+
+
+def test_several_options_on_one_line(lab):
+    text = "-i https://one.invalid --extra-index-url=https://two.invalid -f 'wheels'\na==1"
+    assert open_lock(lab.write("r.txt", text)).scope.sources == Sources(
+        "https://one.invalid", ("https://two.invalid",), (lab.wheels.as_uri(),)
+    )
+
+
+def test_a_path_is_also_looked_for_in_the_working_folder(lab, monkeypatch):
+    lab.write("pyproject.toml", 'project.name = "app"')
+    monkeypatch.chdir(lab.root)
+    assert pins(lab.write("requirements/dev.txt", "-e ."))[None, HERE] == {"app": "unversioned"}
+
+
+@pytest.mark.parametrize("name", ["pylock.dev.toml", "requirements-dev.txt"])
+def test_a_folder_with_only_a_named_lock(lab, name):
+    project = lock_split(lab)
+    run_uv(project, "export", "--frozen", "-o", name)
+    (project / "uv.lock").unlink()
+    assert pins(project)[None, HERE] == {"core": "2.0"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_requirements_file_as_windows_saves_it(lab, encoding):
+    file = lab.root / "requirements.txt"
+    file.write_bytes("a==1 \\\r\n  --hash=sha256:ab\r\nb==2\r\n".encode(encoding))
+    assert pins(file)[None, HERE] == {"a": "1", "b": "2"}

@@ -1,0 +1,294 @@
+"""Looking up a lock's versions in earlier results: what is known to break, and what is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, product
+
+from msgspec import UNSET
+from packaging.utils import canonicalize_name
+
+from smokegrid.model.case import Pins
+from smokegrid.model.results import BROKEN, CellResult, Note, ProbeResult, Results
+from smokegrid.model.text import (
+    join_words,
+    one_line,
+    without_addresses,
+    without_credentials,
+    without_paths,
+)
+from smokegrid.packages.locks.model import LockedCell, public_version
+from smokegrid.results.causes import without_numbers
+from smokegrid.results.nearest import nearest_passing
+from smokegrid.results.store import cause_of, probe_cause_of
+from smokegrid.workflows.audit.findings import PLATFORMS_MARK, Occurrence
+
+NOT_COVERED = "not-covered"  # the kind of the note on a cell that known results say nothing about
+_MOST_PINS = 6
+
+
+@dataclass(frozen=True)
+class _KnownCell:
+    """A cell of the known results in which probes ran."""
+
+    result: CellResult
+    pins: Pins  # what it tested
+
+    def has(self, name: str, version: str | None) -> bool:
+        """Whether it tested that version, local suffixes aside. A name that it lacks fits any."""
+        if name not in self.pins or self.pins[name] == version:
+            return True
+        public = public_version(version)
+        return public is not None and public == public_version(self.pins[name])
+
+
+@dataclass(frozen=True)
+class _KnownFailure:
+    """A failure that carries over from known cells to a locked one."""
+
+    known: _KnownCell
+    probe: ProbeResult | None
+    breaks: bool  # False for an advisory probe
+
+
+class KnownResults:
+    """One file of results, to look locked cells up in."""
+
+    def __init__(self, results: Results) -> None:
+        self.name = one_line(results.matrix.name) or "given"
+        self._cells = []
+        self.packages: dict[str, None] = {}  # those that it is about, in order
+        for result in results.cells:
+            pins = result.pins
+            was_probed = result.verdict in ("pass", *BROKEN)
+            if result.extra is not UNSET and (result.installed or not was_probed):
+                # An audit's pins are the whole lock, of which it installed a part.
+                pins = {name: pins[name] for name in pins if name in result.installed}
+            self.packages.update(dict.fromkeys(pins))
+            if pins and was_probed:
+                self._cells.append(_KnownCell(result, pins))
+
+    def look_up(self, cell: LockedCell) -> tuple[list[Occurrence], Note | None]:
+        """The known failures of a cell's versions, and a note if those were not tested."""
+        pins = cell.pins
+        locked = {name: pins[name] for name in self.packages if name in pins}
+        if not locked:
+            return [], None
+        if tested := self._matching(locked, cell):
+            failures = self._shared_failures(tested, locked)
+            return [self._describe(failure, cell, locked) for failure in failures], None
+
+        found = list(self._by_range(locked, cell))
+        if any(occurrence.kind == "known-broken" for occurrence in found):
+            return found, None
+        untested = self._untested(locked)
+        why = "those versions were not probed together"
+        if untested:
+            why = f"no cell was probed with {_spell_few(untested)}"
+        message = f"the {self.name} results do not cover {_spell_few(locked)}: {why}"
+        return found, Note(NOT_COVERED, message)
+
+    def _matching(self, pins: Pins, cell: LockedCell) -> list[_KnownCell]:
+        """The known cells that agree with ``pins``, on the cell's Python and platform if any is."""
+        found = []
+        for known in self._cells:
+            agrees = all(known.has(name, version) for name, version in pins.items())
+            if agrees and known.pins.keys() & pins.keys():
+                found.append(known)
+        found = [known for known in found if _same_python(known.result, cell)] or found
+        return [known for known in found if known.result.platform == cell.target.platform] or found
+
+    def _untested(self, locked: Pins) -> Pins:
+        """The locked versions that no known cell has."""
+        untested = {}
+        for name, version in locked.items():
+            if not any(name in known.pins and known.has(name, version) for known in self._cells):
+                untested[name] = version
+        return untested
+
+    def _by_range(self, locked: Pins, cell: LockedCell) -> Iterator[Occurrence]:
+        """Failures that the nearest probed versions on both sides of the locked ones share."""
+        untested = list(self._untested(locked))
+        # If each version was probed, but not with the others, any one of them may lie in a gap.
+        for names in [untested] if untested else [[name] for name in locked]:
+            fixed = {name: locked[name] for name in locked if name not in names}
+            neighbours = {name: self._neighbours(name, locked[name], fixed) for name in names}
+            corners = []
+            for versions in product(*neighbours.values()):
+                corners.append(
+                    self._matching(fixed | dict(zip(names, versions, strict=True)), cell)
+                )
+            if not corners or not all(corners):
+                continue
+            sides = [f"{name} {join_words(versions)}" for name, versions in neighbours.items()]
+            basis = f"not probed itself, but between {'; '.join(sides)}, which fail alike"
+            around = list(chain.from_iterable(corners))
+            failures = self._shared_failures(around, locked, same_cause=True)
+            for failure in failures:
+                yield self._describe(failure, cell, locked, basis)
+            if failures:
+                return
+
+    def _neighbours(self, name: str, locked: str | None, fixed: Pins) -> list[str]:
+        """The probed versions next below and above a locked one; none unless there are both."""
+        version = public_version(locked)
+        below, above = [], []
+        for known in self._cells:
+            other = public_version(known.pins.get(name))
+            if not version or not other or not all(map(known.has, fixed, fixed.values())):
+                continue
+            if other < version:
+                below.append(other)
+            elif other > version:
+                above.append(other)
+        if not below or not above:
+            return []
+        return [str(max(below)), str(min(above))]
+
+    def _shared_failures(
+        self, found: list[_KnownCell], locked: Pins, same_cause: bool = False
+    ) -> list[_KnownFailure]:
+        """What fails in all of ``found``: one deciding failure, or else the advisory ones.
+
+        Cells that tested nothing but locked packages come first, as their verdict holds as it is.
+        """
+        whole = [known for known in found if not _absent(known, locked)]
+        if not same_cause:
+            found = whole or found
+        elif len(whole) < len(found):
+            whole = []
+        first = found[0]
+        verdicts = {known.result.verdict for known in found}
+        causes = {without_numbers(_cause_text(known.result, None)) for known in found}
+        if whole and verdicts <= set(BROKEN) and (len(causes) == 1 or not same_cause):
+            deciding = (probe for probe in first.result.probes if probe.failed and probe.decides)
+            return [_KnownFailure(first, next(deciding, None), True)]
+
+        advisory = []
+        for probe in first.result.probes:
+            if probe.fact or not all(_fails(known.result, probe, same_cause) for known in found):
+                continue
+            if not whole and not _needs_only(locked, probe, first):
+                continue
+            if probe.decides:
+                return [_KnownFailure(first, probe, True)]
+            if not self._merely_moved(probe, first.result):
+                advisory.append(_KnownFailure(first, probe, False))
+        return advisory
+
+    def _merely_moved(self, probe: ProbeResult, result: CellResult) -> bool:
+        """Whether it is one of two probes for a name's old and new place, so that nothing is wrong.
+
+        Then every cell that passes it misses some other name.
+        """
+        if not _misses_a_name(probe):
+            return False
+        failing = {other.name for other in result.probes if other.failed}
+        traded = []
+        for known in self._cells:
+            probes = known.result.probes
+            if any(other.name == probe.name and other.outcome == "pass" for other in probes):
+                missed = {other.name for other in probes if _misses_a_name(other)}
+                traded.append(bool(missed - failing))
+        return bool(traded) and all(traded)
+
+    def _describe(
+        self, failure: _KnownFailure, cell: LockedCell, locked: Pins, basis: str = ""
+    ) -> Occurrence:
+        result, probe = failure.known.result, failure.probe
+        pins = {name: locked[name] for name in failure.known.pins if name in locked}
+        involved = []
+        if probe:
+            involved = [name for name in _involved(probe, failure.known) if name in pins]
+        shown = pins
+        if len(pins) > _MOST_PINS and involved:
+            shown = {name: pins[name] for name in involved}
+
+        kind, what = "known-broken", "is known to be broken"
+        if probe and not failure.breaks:
+            kind, what = "known-advisory", f"is known to fail the advisory probe {probe.name}"
+        text = f"{_spell_few(shown)}, locked for {PLATFORMS_MARK}, {what}"
+        if basis:
+            text += f" ({basis})"
+        if not _same_python(result, cell):
+            text += f" (seen on Python {result.python})"
+        if cause := _cause_text(result, probe):
+            text += f": {one_line(cause, 200)}"
+        if fix := self._fix(failure, pins):
+            text += f"; it passes with {spell_pins(fix)}"
+        public = without_paths(without_addresses(without_credentials(text)))
+        return Occurrence(kind, (involved or list(pins))[0], public, cell)
+
+    def _fix(self, failure: _KnownFailure, pins: Pins) -> Pins:
+        """The changes to ``pins`` that lead to the nearest cell which is free of the failure."""
+        clear = []
+        for known in self._cells:
+            if not failure.probe or not _fails(known.result, failure.probe):
+                clear.append(known.result)
+        nearest = nearest_passing(failure.known.result, clear)
+        if not nearest:
+            return {}
+        better = _KnownCell(nearest, nearest.pins)
+        return {name: nearest.pins[name] for name in pins if not better.has(name, pins[name])}
+
+
+def spell_pins(pins: Pins) -> str:
+    return " ".join(f"{name}=={version or 'absent'}" for name, version in pins.items())
+
+
+def _spell_few(pins: Pins) -> str:
+    text = spell_pins(dict(list(pins.items())[:_MOST_PINS]))
+    if len(pins) > _MOST_PINS:
+        text += f" and {len(pins) - _MOST_PINS} more"
+    return text
+
+
+def _same_python(result: CellResult, cell: LockedCell) -> bool:
+    return result.python.split(".")[:2] == cell.target.python.split(".")
+
+
+def _absent(known: _KnownCell, locked: Pins) -> set[str]:
+    """The packages that were tested and are not among ``locked``."""
+    return {name for name, version in known.pins.items() if version and name not in locked}
+
+
+def _cause_text(result: CellResult, probe: ProbeResult | None) -> str:
+    cause = probe_cause_of(probe) if probe else None
+    cause = cause or cause_of(result)
+    if not cause:
+        return ""
+    return cause.message or result.verdict
+
+
+def _fails(result: CellResult, probe: ProbeResult, same_cause: bool = False) -> bool:
+    """Whether the probe of that name fails in ``result``."""
+    for own in result.probes:
+        if own.failed and own.name == probe.name:
+            causes = {without_numbers(_cause_text(result, each)) for each in (own, probe)}
+            return len(causes) == 1 or not same_cause
+    return False
+
+
+def _misses_a_name(probe: ProbeResult) -> bool:
+    return probe.failed and bool(probe.blame and probe.blame.missing)
+
+
+def _involved(probe: ProbeResult, known: _KnownCell) -> list[str]:
+    """The tested packages that a failure names: those it blames, then those in its traceback."""
+    words: Sequence[str | None] = [probe.name, probe.cause, probe.error]
+    if probe.blame:
+        words = [probe.blame.lacker, probe.blame.asker, *words]
+    text = canonicalize_name(" ".join(filter(None, words)))
+    positions = {}
+    for name in known.pins:
+        if found := re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text):
+            positions[name] = found.start()
+    return sorted(positions, key=positions.__getitem__)
+
+
+def _needs_only(locked: Pins, probe: ProbeResult, known: _KnownCell) -> bool:
+    """Whether a failure carries over to a lock that has only some of the tested packages."""
+    if probe.blame and probe.blame.missing and not probe.blame.asker:
+        return False  # only the probe wanted that name, perhaps on behalf of an absent package
+    involved = set(_involved(probe, known))
+    return bool(involved) and not involved & _absent(known, locked)

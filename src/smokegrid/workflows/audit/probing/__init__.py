@@ -1,1 +1,0 @@
-"""Installing and probing the part of each cell that the probes need."""
