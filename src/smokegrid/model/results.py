@@ -27,7 +27,7 @@ DECLARED_PROBES = "the matrix file"  # a key of MatrixInfo.probes
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped"]
 FAILED: tuple[Outcome, ...] = ("crash", "timeout", "fail")  # worst first
 
-Severity = Literal["break", "review"]  # only a break makes a check say no
+FindingSeverity = Literal["break", "review"]  # only a break makes a check say no
 
 CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
 
@@ -208,7 +208,7 @@ class Finding(Struct, omit_defaults=True):
     message: str
     # The reason that the project gives for living with it. A factory has it written even if None.
     accepted: str | None = field(default_factory=lambda: None)
-    severity: Severity = "break"
+    severity: FindingSeverity = "break"
     file: str = ""  # with ``line`` and ``symbol``: the use of the package that it is about
     line: int = 0
     symbol: str = ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from smokegrid.model.results import Severity
+from smokegrid.model.results import FindingSeverity
 from smokegrid.static.api.signatures import CallMismatch
 from smokegrid.static.api.symbols import (
     ClassSymbol,
@@ -94,7 +94,7 @@ class Difference:
 class ApiChange:
     """The verdict on one use in one release."""
 
-    severity: Severity
+    severity: FindingSeverity
     difference: Difference
     error: str = ""  # the exception that the use now raises, where that is known
     further: tuple[Difference, ...] = ()  # of the same call
