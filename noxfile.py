@@ -130,6 +130,13 @@ def real_slice(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def agreement(session: nox.Session) -> None:
+    """Compare with plain uv on 30 popular packages and Python 3.9 to 3.13. Narrow with -- -k."""
+    install(session, "test")
+    session.run("pytest", "-m", "real", "tests/test_agreement.py", *session.posargs)
+
+
+@nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy and import-linter on the source."""
     install(session, "lint")

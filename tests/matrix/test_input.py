@@ -131,3 +131,13 @@ def test_shards_share_the_cells_evenly(size, total):
     shares = [Shard(number + 1, total).take(cells) for number in range(total)]
     assert sorted(str(cell) for share in shares for cell in share) == sorted(map(str, cells))
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+def test_one_cell_of_a_million_can_be_run(lab):
+    names, versions = list("abcdef"), list(map(str, range(10)))
+    for name in names:
+        lab.wheel(name, "7")
+    lab.matrix('imports = "a"\n[axes]\n' + "".join(f"{name} = {versions}\n" for name in names))
+    (cell,) = lab.run("matrix.toml", "--only", *(f"{name}==7" for name in names))
+    assert (cell["verdict"], cell["installed"]) == ("pass", dict.fromkeys(names, "7"))
+    assert lab.results()["matrix"]["size"] == 10**6

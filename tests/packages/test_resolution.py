@@ -1,33 +1,20 @@
+import hashlib
 import io
 import sys
 import tarfile
 
 import pytest
 from support.cells import notes, reused, verdicts
+from support.wheels import build_project
 
+from smokegrid.model.case import Exact, LockedPackage, Sources, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages import interpreters
+from smokegrid.packages.install import create, synchronise
+from smokegrid.packages.resolver import Resolver
+from smokegrid.system.host import inspect_machine
 
-BACKEND = """
-import glob, os, shutil, tarfile
-
-def build_wheel(out, config_settings=None, metadata_directory=None):
-    return os.path.basename(shutil.copy(glob.glob("*.whl")[0], out))
-
-def build_sdist(out, config_settings=None):
-    with tarfile.open(out + "/mine-1.tar.gz", "w:gz") as archive:
-        archive.add(".", "mine-1")
-    return "mine-1.tar.gz"
-"""
-PYPROJECT = """
-[build-system]
-requires = []
-build-backend = "backend"
-backend-path = ["."]
-[project]
-name = "mine"
-version = "1"
-"""
+PYTHON = "{}.{}".format(*sys.version_info)
 
 
 def test_a_conflict_gives_the_declared_requirement(lab):
@@ -102,10 +89,7 @@ def test_a_range_comes_from_the_index(lab, index):
 
 
 def project(lab, code):
-    lab.write("mine/pyproject.toml", PYPROJECT)
-    lab.write("mine/backend.py", BACKEND)
-    wheel = lab.wheel("mine", "1", code, requires=["lib"])
-    return wheel.replace(lab.root / "mine" / wheel.name)
+    build_project(lab.root / "mine", code, requires=["lib"])
 
 
 @pytest.mark.parametrize("what", ["mine", "mine/mine-1-py3-none-any.whl"])
@@ -169,3 +153,118 @@ def test_probes_run_on_other_pythons(lab, python):
     (cell,) = lab.run()
     assert [probe["outcome"] for probe in cell["probes"]] == ["pass", "fail"]
     assert "app/sub.py:1" in cell["reason"]
+
+
+BROKEN = "raise ImportError('broken')"
+
+
+def test_a_pin_installs_the_build_that_it_names(lab, index):
+    lab.wheel("app", "1.0", BROKEN)
+    lab.wheel("app", "1.0+cu130")
+    lab.wheel("app", "2.0", tag="py3-none-win32")
+    lab.wheel("app", "2.0+cu130")
+    lab.wheel("app", "3.0+cu130")
+    lab.matrix('imports = "app"\naxes = {app = ["1.0+cu130", "1", "2.0", "3.0"]}', index=index)
+    cells = lab.run("matrix.toml", "--jobs=1")
+    installed = [cell["installed"]["app"] for cell in cells]
+    assert installed == ["1.0+cu130", "1.0", "2.0+cu130", "3.0+cu130"]
+    assert verdicts(cells) == ["pass", "fail", "pass", "pass"]
+
+
+def test_an_override_forces_the_working_copy_and_never_replaces_it(lab):
+    lab.wheel("lib", "2").rename(lab.root / "release")
+    lab.wheel("lib", "2", BROKEN).rename(lab.root / "lib-2-py3-none-any.whl")
+    (lab.root / "release").rename(lab.wheels / "lib-2-py3-none-any.whl")
+    lab.wheel("app", "1", "import lib", requires=["lib<2"])
+    lab.matrix("""
+        requires = ["./lib-2-py3-none-any.whl", "app"]
+        overrides = "lib==2"
+        imports = "app"
+    """)
+    (cell,) = lab.run()
+    assert (cell["verdict"], len(notes(cell, "forced"))) == ("fail", 1)
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha512", None])
+def test_the_files_that_were_resolved_are_installed(lab, index, algorithm):
+    def listing(name, with_sha256=index.listing):
+        files = with_sha256(name)
+        for file in files:
+            content = (lab.wheels / file["filename"]).read_bytes()
+            file["hashes"] = {}
+            if algorithm:
+                file["hashes"][algorithm] = hashlib.new(algorithm, content).hexdigest()
+        return files
+
+    index.listing = listing
+    lab.wheel("app")
+    rebuilt = lab.wheel("app", files=BROKEN, tag="1-py3-none-any")
+    index.uploaded[rebuilt.name] = "2025-01-01T00:00:00Z"
+    lab.matrix('requires = "app"\nimports = "app"\nexclude-newer = 2024-01-01', index=index)
+    assert verdicts(lab.run()) == ["pass"]
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha256", "sha512"])
+def test_a_file_with_another_hash_is_not_installed(lab, tmp_path, algorithm):
+    digest = hashlib.new(algorithm, lab.wheel("app").read_bytes()).hexdigest()
+    lab.wheel("app", files="replaced = True")
+    package = LockedPackage("app", "1.0", (f"{algorithm}:{digest}",))
+    packages = Exact((package,), sources=Sources(find_links=(str(lab.wheels),), no_index=True))
+    plan = Resolver(inspect_machine().host).plan(packages, Target(PYTHON))
+    create(tmp_path / "env", plan)
+    with pytest.raises(UndecidedError, match="Hash mismatch"):
+        synchronise(tmp_path / "env", plan)
+
+
+def test_a_dependency_may_name_an_extra_that_does_not_exist(lab):
+    lab.wheel("app", requires=["lib[gone]"])
+    lab.wheel("lib")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["pass"]
+
+
+def test_a_release_for_a_later_python_is_passed_over(lab, index):
+    lab.wheel("app", requires=["lib"])
+    lab.wheel("lib", "1")
+    lab.wheel("lib", "2", metadata="Requires-Python: >=4")
+    lab.wheel("lib", "3", requires=["app==9"])
+    lab.matrix('imports = "app"\naxes = {app = ["1.0"]}', index=index)
+    (cell,) = lab.run()
+    assert (cell["verdict"], cell["installed"]["lib"]) == ("pass", "1")
+
+
+def test_each_cell_gets_the_newest_release_that_it_admits(lab, index):
+    """The second cell must not be served from what the first left in uv's cache."""
+    lab.wheel("app", "1", requires=["lib<2"])
+    lab.wheel("app", "2", requires=["lib<3"])
+    lab.wheel("app", "3", requires=["lib"])
+    lab.wheel("lib", "1")
+    lab.wheel("lib", "2", requires=["deep"])
+    lab.wheel("lib", "3", requires=["deeper"])
+    lab.wheel("deep")
+    lab.wheel("deeper")
+    lab.matrix('imports = "app"\naxes = {app = ["1", "2", "3"]}', index=index)
+    cells = lab.run("matrix.toml", "--jobs=1")
+    assert [cell["installed"]["lib"] for cell in cells] == ["1", "2", "3"]
+
+
+def uv_calls(lab, *flags):
+    log = lab.cli("run", "matrix.toml", "--out=out", "--verbose", *flags, status=0).stderr
+    return [line for line in log.splitlines() if "--no-progress" in line]
+
+
+def test_conflicts_take_no_call_of_uv_each_and_a_rerun_takes_none(lab, index):
+    versions = [str(number) for number in range(1, 7)]
+    for version in versions:
+        lab.wheel("app", version, requires=["lib==6" if version == "6" else "lib>6"])
+        lab.wheel("lib", version)
+    lab.matrix(
+        f'imports = "app"\nexclude-newer = 2024-01-01\n[axes]\napp = "*"\nlib = {versions}',
+        index=index,
+    )
+    resolutions = [call for call in uv_calls(lab, "--jobs=1") if " compile " in call]
+    cells = lab.results()["cells"]
+    assert verdicts(cells) == ["conflict"] * 35 + ["pass"]
+    assert cells[-2]["reason"] == "app==6 requires lib==6"
+    assert len(resolutions) <= 12 + 2  # each pin, the first conflict, and the cell that installs
+    assert uv_calls(lab) == []

@@ -5,6 +5,27 @@ import hashlib
 import zipfile
 from pathlib import Path
 
+BACKEND = """
+import glob, os, shutil, tarfile
+
+def build_wheel(out, config_settings=None, metadata_directory=None):
+    return os.path.basename(shutil.copy(glob.glob("*.whl")[0], out))
+
+def build_sdist(out, config_settings=None):
+    with tarfile.open(out + "/mine-1.tar.gz", "w:gz") as archive:
+        archive.add(".", "mine-1")
+    return "mine-1.tar.gz"
+"""
+PYPROJECT = """
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+[project]
+name = "mine"
+version = "1"
+"""
+
 
 def build_wheel(
     folder, name, version="1.0", files=None, requires=(), tag="py3-none-any", metadata=""
@@ -32,3 +53,10 @@ def build_wheel(
             record.append(f"{member},sha256={sha},{len(data)}")
         archive.writestr(f"{info}/RECORD", "\n".join([*record, f"{info}/RECORD,,"]) + "\n")
     return path
+
+
+def build_project(folder, code="", requires=()):
+    """Write the project ``mine``, whose build needs no other package."""
+    build_wheel(folder, "mine", "1", code, requires)
+    (folder / "pyproject.toml").write_text(f"{PYPROJECT}dependencies = {list(requires)}\n")
+    (folder / "backend.py").write_text(BACKEND)

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support.wheels import build_project
 
 BROKEN = "raise ImportError('too new')"
 
@@ -100,3 +101,16 @@ def test_by_date_it_names_the_release_that_appeared(lab, index):
     found = bisect(lab, "2024-01-31", "2024-12-01")
     assert (found["first_bad"], found["releases"]) == ("2024-04-10T12:00:01Z", ["lib==4"])
     assert found["moved"] == {"lib": {"good": "3", "bad": "4"}}
+
+
+def test_a_local_project_is_built_once(lab):
+    releases(lab, 6, lambda n: n >= 4)
+    build_project(lab.root / "mine", "import lib", requires=["lib"])
+    with (lab.root / "mine/backend.py").open("a") as backend:
+        backend.write(f"\nprint('started', file=open({str(lab.root / 'log')!r}, 'a'))\n")
+    lab.matrix('imports = "mine"\nrequires = "./mine"')
+    lab.run("matrix.toml", "--require=lib==1")
+    one_build = (lab.root / "log").read_text()
+    found = bisect(lab, 1, 6, "--package", "lib")
+    assert (found["first_bad"], found["cells_run"] > 2) == ("4", True)
+    assert (lab.root / "log").read_text() == one_build * 2

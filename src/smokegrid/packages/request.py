@@ -7,12 +7,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote
 
-from packaging.pylock import Package, Pylock, PylockValidationError
+from packaging.pylock import Package, PackageSdist, PackageWheel, Pylock, PylockValidationError
 from packaging.requirements import Requirement
 
 from smokegrid.model.case import LockedPackage, Refusal, Resolution, Target
+from smokegrid.model.selectors import version_order
+from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.refusals import find_unknown_extra, read_refusal, read_yanked
 from smokegrid.packages.settings import Settings, local_path
@@ -64,12 +67,13 @@ class Request:
 
     def needs_network(self, settings: Settings) -> bool:
         """False only if everything is a wheel in a folder of find-links."""
-        if settings.indexes or self.direct or self.build or self.overrides or self.constraints:
+        has_address = any("@" in line for line in (*self.roots, *self.overrides, *self.constraints))
+        if settings.indexes or has_address or self.build:
             return True
         return not all((path := local_path(link)) and path.is_dir() for link in settings.find_links)
 
-    def ask(self, settings: Settings, *, refresh: bool = False) -> Answer:
-        """Run uv. With ``refresh``, it trusts no index page in its cache."""
+    def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> Answer:
+        """Run uv. With "refresh" it trusts nothing in its cache; with "offline", nothing else."""
         arguments = ["pip", "compile", "-", "--format=pylock.toml", "--no-header", "--no-sources"]
         arguments += [f"--python={self.interpreter.path}", *source_flags(settings)]
         arguments += binary_flags([*self.build, *self._source_addresses()])
@@ -79,10 +83,11 @@ class Request:
             arguments += _target_flags(self.target)
         if self.no_deps:
             arguments.append("--no-deps")
-        if refresh:
-            arguments.append("--refresh")
+        if cache:
+            arguments.append(f"--{cache}")
 
-        variables = {} if self.needs_network(settings) else NO_CERTIFICATES
+        is_local = cache == "offline" or not self.needs_network(settings)
+        variables = NO_CERTIFICATES if is_local else {}
         with tempfile.TemporaryDirectory(prefix="smokegrid-resolve-") as folder:
             for flag, lines in (("override", self.overrides), ("constraint", self.constraints)):
                 if lines:
@@ -110,6 +115,13 @@ class Request:
 def binary_flags(build: Iterable[str]) -> list[str]:
     """The flags with which uv builds these packages from source, and no other."""
     return ["--only-binary=:all:", *(f"--no-binary={name}" for name in build)]
+
+
+def spell(requirement: Requirement) -> str:
+    """Write a requirement with no marker, and with its bounds from the lowest to the highest."""
+    bounds = sorted(map(str, requirement.specifier))
+    bounds.sort(key=lambda bound: version_order(bound.lstrip("<>=!~").removesuffix(".*")))
+    return requirement_line(requirement.name, sorted(requirement.extras)) + ",".join(bounds)
 
 
 def _exact_version(requirement: Requirement) -> str | None:
@@ -147,9 +159,9 @@ def _locked(package: Package, is_built: bool) -> LockedPackage:
         return LockedPackage(name, version, hashes, direct, is_built, (address,), _content(hashes))
 
     wheels = package.wheels or ()
-    files = list(wheels)
+    files: list[PackageWheel | PackageSdist] = list(wheels)
     if is_built and package.sdist:
-        files.append(package.sdist)  # type: ignore[arg-type]
+        files.append(package.sdist)
     hashes = _hashes(file.hashes for file in files)
     addresses = tuple(_address(wheel.url, wheel.path) for wheel in wheels)
     content = ""

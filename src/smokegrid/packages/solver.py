@@ -1,23 +1,22 @@
 """Resolving requirements with uv, and checking that no fault of the index shaped the answer."""
 
-import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import InvalidVersion
 
 from smokegrid.model.case import LockedPackage, Refusal, Resolution
 from smokegrid.model.cause import Declared
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.selectors import version_order
-from smokegrid.model.values import requirement_line
+from smokegrid.packages.held_back import HeldBack
 from smokegrid.packages.memo import Memo
 from smokegrid.packages.refusals import pin_conflict
-from smokegrid.packages.request import Answer, Request
-from smokegrid.packages.settings import Settings
+from smokegrid.packages.request import Answer, Request, spell
+from smokegrid.packages.settings import Settings, local_path
 
 LARGEST_DOWNLOAD = 16 * 2**20  # for a wheel's metadata, from a server that serves no ranges
 
@@ -30,8 +29,7 @@ class Solver:
         self._memo = Memo()
         self._refreshed: set[str] = set()  # packages whose index page was fetched in this run
         self._has_seen_conflict = False
-        self._batched: dict[Request, Answer] = {}
-        self._batch_lock = threading.Lock()
+        self._held_back = HeldBack(self._ask, self._ask_offline)
 
     def solve(self, request: Request, may_build: Collection[str] = ()) -> Answer:
         """Resolve ``request``. A package in ``may_build`` is built only if it has no wheel."""
@@ -41,34 +39,69 @@ class Solver:
             if refusal and refusal.verdict == "conflict":
                 return refusal
 
-        answer = self.ask(request)
+        cached = self._from_uv_cache(request)
+        if isinstance(cached, Resolution):
+            return cached
+        answer = cached or self._ask(request)
         while isinstance(answer, Refusal):
             to_build = set(may_build).intersection(answer.wheelless).difference(request.build)
             if not to_build:
                 return self._confirm_refusal(request, answer)
             request = replace(request, build=(*request.build, *sorted(to_build)))
-            answer = self.ask(request)
-        return self._find_skipped_release(request, answer) or answer
+            answer = self._ask(request)
+        if self.settings.offline:
+            return answer
+        return self._held_back.index_fault(request, answer) or answer
 
     def alone(self, request: Request, root: str, *, no_deps: bool = True) -> Answer:
         """Resolve one requirement by itself, once for all requests that have it."""
-        return self._memo.call(self.ask, request.alone(root, no_deps=no_deps))
+        return self._memo.call(self._ask_alone, request.alone(root, no_deps=no_deps))
 
-    def ask(self, request: Request) -> Answer:
+    def _ask_alone(self, request: Request) -> Answer:
+        return self._from_uv_cache(request) or self._ask(request)
+
+    def _from_uv_cache(self, request: Request) -> Answer | None:
+        """Answer with no network, if the index would surely give the same answer.
+
+        That is so when every page was fetched in this run, and no newer release was left out for
+        want of something that is not in uv's cache.
+        """
+        if not self._uses_network(request) or not self._has_pages_for(request):
+            return None
+        if not all(local_path(str(root.url)) for root in request.direct):
+            return None
+        answer = self._ask_offline(request)
+        if not self._refreshed.issuperset(_packages_in(answer)):
+            return None
+        if isinstance(answer, Refusal):
+            return answer if answer.verdict == "conflict" else None
+        return None if self._held_back.unexplained(request, answer) else answer
+
+    def _ask_offline(self, request: Request) -> Answer:
+        return request.ask(self.settings, "offline")
+
+    def _ask(self, request: Request) -> Answer:
         """Return uv's own answer, from index pages that were fetched in this run.
 
         A refresh is slow, since uv then also inspects the interpreter anew. So it is asked for only
         when a package that has had none takes part.
         """
-        if self.settings.offline or not request.needs_network(self.settings):
+        if not self._uses_network(request):
             return request.ask(self.settings)
-        if self._refreshed.issuperset(root.name for root in request.requirements):
+        if self._has_pages_for(request):
             answer = request.ask(self.settings)
             if self._refreshed.issuperset(_packages_in(answer)):
                 return answer
-        answer = request.ask(self.settings, refresh=True)
-        self._refreshed.update(_packages_in(answer))
+        answer = request.ask(self.settings, "refresh")
+        if isinstance(answer, Resolution) or not answer.failure:
+            self._refreshed.update(_packages_in(answer))
         return answer
+
+    def _uses_network(self, request: Request) -> bool:
+        return not self.settings.offline and request.needs_network(self.settings)
+
+    def _has_pages_for(self, request: Request) -> bool:
+        return self._refreshed.issuperset(root.name for root in request.requirements)
 
     def _confirm_refusal(self, request: Request, refusal: Refusal) -> Refusal:
         """Check a refusal. uv stops at the first conflict, which may hide something missing."""
@@ -117,7 +150,7 @@ class Solver:
         declared = []
         for needed in self._memo.call(self._read_requirements, package):
             if needed.name in request.pins and _applies(needed, root.extras, request):
-                declared.append(Declared(root.name, pin, needed.name, _spell(needed)))
+                declared.append(Declared(root.name, pin, needed.name, spell(needed)))
         return declared
 
     def _read_requirements(self, package: LockedPackage) -> list[Requirement]:
@@ -140,58 +173,6 @@ class Solver:
             return [_normalised(line) for line in common]
         except (UndecidedError, InvalidRequirement):
             return []
-
-    def _find_skipped_release(self, request: Request, resolution: Resolution) -> Refusal | None:
-        """Find a newer release that uv passed over because the index withheld its dependency.
-
-        uv does that without a word on 401, 403 and 404, and the cell would test the older release.
-        """
-        if self.settings.offline:
-            return None
-        newer = self._newer_releases(request, resolution)
-        # Whatever bounds a package here, a newer release of it should resolve by itself.
-        for line, by_itself in self._ask_each(request, newer, no_deps=False).items():
-            if isinstance(by_itself, Refusal) and by_itself.failure == "index":
-                answer = self.ask(replace(request, constraints=(*request.constraints, line)))
-                if isinstance(answer, Refusal) and answer.failure == "index":
-                    return answer
-        return None
-
-    def _newer_releases(self, request: Request, resolution: Resolution) -> list[str]:
-        """For each package that is not at its newest, a requirement for its newer releases."""
-        roots = {root.name: root for root in request.requirements}
-        unpinned = {}
-        for package in resolution.packages:
-            if not package.direct and package.name not in request.pins:
-                root = roots.get(package.name) or Requirement(package.name)
-                unpinned[_spell(root)] = package
-
-        lines = []
-        for line, answer in self._ask_each(request, list(unpinned), no_deps=True).items():
-            package = unpinned[line]
-            chosen = Version(package.version).public
-            newest = answer.versions.get(package.name) if isinstance(answer, Resolution) else None
-            if newest and Version(Version(newest).public) > Version(chosen):
-                requirement = Requirement(line)
-                requirement.specifier &= f">={chosen},!={chosen}"
-                lines.append(_spell(requirement))
-        return lines
-
-    def _ask_each(self, request: Request, lines: Sequence[str], no_deps: bool) -> dict[str, Answer]:
-        """Resolve each of ``lines`` by itself, in one call of uv if all of them resolve."""
-        blank = Request(request.interpreter, (), (), (), request.build, no_deps, request.target)
-        singles = {line: replace(blank, roots=(line,)) for line in lines}
-        with self._batch_lock:
-            unknown = tuple(line for line in lines if singles[line] not in self._batched)
-            if unknown:
-                # As overrides, they are not held back by each other's bounds.
-                together = self.ask(replace(blank, roots=unknown, overrides=unknown))
-                for line in unknown:
-                    answer = together
-                    if isinstance(together, Refusal) and len(unknown) > 1:
-                        answer = self.ask(singles[line])
-                    self._batched[singles[line]] = answer
-        return {line: self._batched[singles[line]] for line in lines}
 
 
 def _packages_in(answer: Answer) -> set[str]:
@@ -226,11 +207,3 @@ def _applies(requirement: Requirement, extras: Collection[str], request: Request
         return any(requirement.marker.evaluate(environment | {"extra": e}) for e in ("", *extras))
     except (InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
         return False
-
-
-def _spell(requirement: Requirement) -> str:
-    """Write a requirement with no marker, and with its bounds from the lowest to the highest."""
-    bounds = sorted(requirement.specifier, key=lambda b: (version_order(b.version), b.operator))
-    return requirement_line(requirement.name, sorted(requirement.extras)) + ",".join(
-        map(str, bounds)
-    )

@@ -1,0 +1,2 @@
+def test_value(cell):
+    cell.run("import app, mine; assert app.value == 1")
