@@ -59,6 +59,7 @@ def test_input_as_people_type_it(lab, run, typed):
         ('find-links = "~nobody-at-all/x"\n' + CLEAN, [], "neither"),
         ('index-url = "http://[::1/simple"\n' + CLEAN, [], "not a valid address"),
         ("[axes", [], "not valid TOML"),
+        (CLEAN.replace("imports =", "imports =\xa0"), [], r"'imports =\xa0 ["),
         (b"# caf\xe9", [], "not UTF-8"),
         (CLEAN, ["--only", "tile-kernels==9"], "selects no cell"),
         (CLEAN, ["--only", "tile-kernel==9"], "did you mean 'tile-kernels'?"),

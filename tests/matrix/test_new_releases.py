@@ -115,11 +115,24 @@ def test_a_working_copy_stands_beside_the_release_of_its_version(lab):
     assert str(lab.root) not in json.dumps(lab.results())
     explained = lab.cli("explain", "out", "mine==./checkout", "lib==2", status=0).stdout
     assert "ImportError: broken" in explained
+    assert "# Left out, as local or borrowed: mine" in explained
     lab.cli("gate", "out", "--supported", "mine==1", status=0)
     lab.cli("gate", "out", "--supported", "mine==checkout/", "lib==2", status=1)
 
     lab.cli("bundle", "matrix.toml", "--out=bundle", status=0)
     assert str(lab.root) not in (lab.root / "bundle/bundle.json").read_text()
+
+
+def test_a_working_copy_is_not_advised(lab):
+    lab.wheel("mine", "1")
+    build_project(lab.root / "checkout")
+    lab.matrix('imports = "mine"\naxes = {mine = ["1", "./checkout"]}')
+    assert verdicts(lab.run()) == ["pass", "pass"]
+    assert lab.cli("advise", "out", status=0).stdout.endswith("\nmine==1\n")
+    assert (
+        "only a working copy"
+        in lab.cli("advise", "out", "--keep=mine==./checkout", status=1).stderr
+    )
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

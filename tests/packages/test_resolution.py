@@ -172,9 +172,8 @@ def test_a_pin_installs_the_build_that_it_names(lab, index):
 
 
 def test_an_override_forces_the_working_copy_and_never_replaces_it(lab):
-    lab.wheel("lib", "2").rename(lab.root / "release")
     lab.wheel("lib", "2", BROKEN).rename(lab.root / "lib-2-py3-none-any.whl")
-    (lab.root / "release").rename(lab.wheels / "lib-2-py3-none-any.whl")
+    lab.wheel("lib", "2")
     lab.wheel("app", "1", "import lib", requires=["lib<2"])
     lab.matrix("""
         requires = ["./lib-2-py3-none-any.whl", "app"]
@@ -266,5 +265,5 @@ def test_conflicts_take_no_call_of_uv_each_and_a_rerun_takes_none(lab, index):
     cells = lab.results()["cells"]
     assert verdicts(cells) == ["conflict"] * 35 + ["pass"]
     assert cells[-2]["reason"] == "app==6 requires lib==6"
-    assert len(resolutions) <= 12 + 2  # each pin, the first conflict, and the cell that installs
+    assert len(resolutions) <= 12 + 3  # each pin, the first conflict, and two for the last cell
     assert uv_calls(lab) == []

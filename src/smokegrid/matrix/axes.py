@@ -84,7 +84,10 @@ class AxesTable:
             raise BadInputError("an address on an axis must be git's, as in git+https://HOST/REPO")
         label = source_label(text)
         if not label:
-            return parse_version(text)
+            try:
+                return parse_version(text)
+            except BadInputError as error:
+                raise BadInputError(f"{error}, nor 'latest', 'pre' or a path like ./name") from None
         source = self._source(name, text)
         if self.direct.setdefault(name, {}).setdefault(label, source) != source:
             raise BadInputError(

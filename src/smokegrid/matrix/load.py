@@ -22,6 +22,7 @@ from smokegrid.model.case import LEVELS, NOTE_KINDS, Borrow, Local, Probes, Sour
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
 from smokegrid.packages.local import group_requirements
+from smokegrid.model.text import without_credentials
 from smokegrid.system.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
 from smokegrid.system.files import read_text
 
@@ -60,8 +61,17 @@ def load_matrix(name_or_path: str, changes: Mapping[str, Any] | None = None) -> 
         try:
             data = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
-            raise BadInputError(f"not valid TOML: {error}") from None
+            raise BadInputError(f"not valid TOML: {error}{_faulty_line(error, text)}") from None
         return parse_matrix(_changed(data, changes or {}), path.stem, path.resolve().parent)
+
+
+def _faulty_line(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Quote the line that an error is about, so that an invisible character shows."""
+    place = re.search(r"at line (\d+)", str(error))
+    if not place:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].rstrip("\r")
+    return f": {without_credentials(line)[:120]!r}"
 
 
 def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

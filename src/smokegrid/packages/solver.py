@@ -110,14 +110,15 @@ class Solver:
             return certain
         if refusal.verdict != "conflict" or not refusal.counts_releases:
             return refusal
+        given = {"python", *(root.name for root in request.direct)}  # no index could have others
         for root in request.roots:
             answer = self.alone(request, root, no_deps=False)
             if isinstance(answer, Resolution):
                 continue
             if answer.verdict == "undecided":
                 return answer
-            needs_other_python = any(item.name == "python" for item in answer.declared)
-            if answer.verdict == "conflict" and answer.counts_releases and not needs_other_python:
+            is_about_given = any(item.name in given for item in answer.declared)
+            if answer.verdict == "conflict" and answer.counts_releases and not is_about_given:
                 reason = f"{answer.reason}, which the index lacks"
                 return Refusal("undecided", reason, answer.detail)
         return refusal

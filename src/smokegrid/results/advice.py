@@ -12,7 +12,7 @@ from itertools import product
 
 from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import NOT_KNOWN, CellResult, Results
-from smokegrid.model.selectors import WORD_NAMES, Selector, version_order
+from smokegrid.model.selectors import WORD_NAMES, Selector, source_label, version_order
 from smokegrid.model.text import count
 from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
 from smokegrid.results.caveats import cell_caveats, is_forced, severity
@@ -108,6 +108,8 @@ def _safe(
             unsafe.add(_identity(cell, axes, cell.python))
     safe = []
     for cell in filter(passes, kept):
+        if unreleased(cell):
+            continue
         if keep.holds(cell.facts) and _identity(cell, axes, cell.python) not in unsafe:
             safe.append(cell)
     return safe
@@ -160,6 +162,11 @@ def direct_references(results: Results) -> set[str]:
     return {
         requirement_name(line) for line in results.matrix.requires if "@" in line.partition(";")[0]
     }
+
+
+def unreleased(cell: CellResult) -> set[str]:
+    """The packages that a cell's axes take from a working copy or a git address."""
+    return {name for name, value in cell.pins.items() if value and source_label(value)}
 
 
 def _names(
@@ -227,6 +234,8 @@ def _refusal(results: Results, kept: list[CellResult], keep: Selector) -> Except
     if not kept:
         seen = values_seen(results.cells, keep) or "the results are empty"
         return RefusedError(f"no cell{among} was tested: {seen}")
+    if any(passes(cell) and unreleased(cell) for cell in kept):
+        return RefusedError(f"no release{among} passed, only a working copy or a git address")
     if unknown := sum(cell.verdict in NOT_KNOWN for cell in kept):
         return UndecidedError(
             f"no cell{among} is known to pass, and {count(unknown, 'cell')} had no verdict"

@@ -8,7 +8,7 @@ from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, MatrixInfo, Results
 from smokegrid.model.selectors import ABSENT
 from smokegrid.packages.interpreters import find_interpreter
-from smokegrid.results.advice import direct_references
+from smokegrid.results.advice import direct_references, unreleased
 
 FOLDER = "cell-env"
 _PIN = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?==[\w.!+-]+")
@@ -50,7 +50,7 @@ def _requirements(matrix: MatrixInfo, cell: CellResult) -> list[str]:
     wanted = []
     for name, version in cell.pins.items():
         extras = ",".join(matrix.extras.get(name, []))
-        if version:
+        if version and name not in unreleased(cell):
             wanted.append(f"{name}[{extras}]=={version}" if extras else f"{name}=={version}")
     return wanted + [line for line in matrix.requires if "@" not in line.partition(";")[0]]
 
@@ -71,4 +71,4 @@ def run_command(cell: CellResult) -> str:
 
 def not_from_an_index(results: Results, cell: CellResult) -> set[str]:
     """The cell's packages that came from an address, a folder or another interpreter."""
-    return {*direct_references(results), *cell.borrowed}
+    return {*direct_references(results), *unreleased(cell), *cell.borrowed}
