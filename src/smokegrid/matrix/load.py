@@ -21,8 +21,8 @@ from smokegrid.model import values
 from smokegrid.model.case import LEVELS, NOTE_KINDS, Borrow, Local, Probes, Sources, Submodules
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
-from smokegrid.packages.local import group_requirements
 from smokegrid.model.text import without_credentials
+from smokegrid.packages.local import group_requirements
 from smokegrid.system.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
 from smokegrid.system.files import read_text
 
@@ -218,7 +218,7 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...], project: Path) -
     def orders(value: object) -> tuple[tuple[str, ...], ...]:
         return tuple(map(_order, _as_lists(value)))
 
-    commands = table.one("commands", _commands, {})
+    commands: dict[str, str] = table.one("commands", _commands, {})
     probes = Probes(
         imports=table.each("imports", _import_entry),
         checks=table.one("checks", lambda value: _checks(value, pythons), {}),

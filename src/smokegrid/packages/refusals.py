@@ -87,7 +87,7 @@ def find_unknown_extra(output: str, roots: Iterable[Requirement]) -> Refusal | N
 
     uv only warns. A dependency that names such an extra is left alone, as installers leave it.
     """
-    asked = set()
+    asked: set[tuple[str, str]] = set()
     for root in roots:
         asked.update((root.name, canonicalize_name(extra)) for extra in root.extras)
     warning = r"The package `([\w.-]+)[^`]*` does not have an extra named `([^`]+)`"
