@@ -450,3 +450,9 @@ def test_json_is_all_that_stdout_holds(lab, capsys, monkeypatch):
 
     status, out, _ = call(capsys, "gate", folder, "--json", "--supported", "libb")
     assert json.loads(out)["status"] == status == 2
+
+
+def test_a_finding_to_review_only_warns():
+    finding = {"kind": "k", "extra": None, "package": "lib", "message": "m", "severity": "review"}
+    decision = smokegrid.gate(results(cell(extra=None), kind="audit", findings=[finding]))
+    assert (decision.status, [warning.kind for warning in decision.warnings]) == (0, ["finding"])

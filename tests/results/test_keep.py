@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 from support.verdicts import cell, probe, results
 
 from smokegrid.results.keep import keep_evidence
@@ -44,8 +45,10 @@ def test_the_cell_is_as_a_merge_would_make_it_run_after_run(written_by, verdict)
         (found,) = published.cells
         assert (evidence.kept, evidence.dropped) == ({"gpu": 1}, {})
         assert list(published.hosts) == ["cpu", "gpu"]
-        assert [note.kind for note in found.notes] == ["kept", "merged"]
-        for field in ("verdict", "reason", "level", "probes", "runs", "installed"):
+        assert [run.kept for run in found.runs] == [False, True]
+        assert ["kept from an earlier run" in note.message for note in found.notes] == [True]
+        assert [replace(run, kept=False) for run in found.runs] == wanted.runs
+        for field in ("verdict", "reason", "level", "probes", "installed"):
             assert getattr(found, field) == getattr(wanted, field)
 
 

@@ -106,6 +106,7 @@ class HostRun(Struct, omit_defaults=True):
     level: Level | None = None
     differs: dict[str, str | None] = {}  # its installed versions, where not the cell's
     borrowed: list[str] = []
+    kept: bool = False  # carried over from the results that a later run wrote over
 
 
 class CellResult(Struct, kw_only=True, omit_defaults=True):

@@ -14,11 +14,11 @@ from smokegrid.model.text import count, without_credentials
 from smokegrid.reports.github import annotation
 from smokegrid.reports.markup import Code, escape, plain
 from smokegrid.results.compare import CHANGE_KINDS, CellChange, passes
-from smokegrid.results.demands import Problem, Severity
+from smokegrid.results.demands import Problem, ProblemSeverity
 from smokegrid.results.gate import Decision
 from smokegrid.results.selection import label, outcome_of
 
-_TITLES: dict[Severity, str] = {
+_TITLES: dict[ProblemSeverity, str] = {
     "warning": "Warnings",
     "unknown": "Not known",
     "blocks": "Blocks the release",
@@ -141,7 +141,7 @@ def _sections(decision: Decision) -> Iterator[tuple[str, CellsByMessage]]:
             yield title, groups
 
 
-def _grouped_problems(decision: Decision, severity: Severity) -> CellsByMessage:
+def _grouped_problems(decision: Decision, severity: ProblemSeverity) -> CellsByMessage:
     groups: CellsByMessage = {}
     for problem in (*decision.problems, *decision.warnings):
         if problem.severity == severity:

@@ -48,9 +48,10 @@ def combination(pins: Facts, python: str) -> Hashable:
     return (frozenset((name, version_order(value)) for name, value in pins.items()), python)
 
 
-def finding_key(finding: Finding) -> tuple[str, str, str, str]:
+def finding_key(finding: Finding) -> tuple[str, ...]:
     """What makes two findings the same, whether or not either is accepted."""
-    return (finding.kind, finding.extra or "", finding.package, finding.message)
+    what = (finding.kind, finding.extra or "", finding.package, finding.message)
+    return (*what, finding.severity, finding.file, finding.symbol)
 
 
 def changed_probes(old: MatrixInfo, new: MatrixInfo) -> list[str]:

@@ -11,7 +11,7 @@ from smokegrid.model.text import one_line
 from smokegrid.results.compare import passes
 from smokegrid.results.selection import outcome_of
 
-Severity = Literal["blocks", "unknown", "warning"]
+ProblemSeverity = Literal["blocks", "unknown", "warning"]
 ProblemKind = Literal[
     # About one cell.
     "verdict",
@@ -40,7 +40,7 @@ class Problem:
     """Something that stops the gate, or that it warns of."""
 
     kind: ProblemKind
-    severity: Severity
+    severity: ProblemSeverity
     message: str
     cell: CellResult | None = None
     subject: str = ""  # the probe, level, package or supported set that it is about
@@ -64,7 +64,7 @@ class RequiredProbe:
         for probe in probes:
             if probe.outcome != "pass":
                 message = f"required probe {probe.name}: {probe.outcome}: {cause_of(probe)}"
-                severity: Severity = "blocks" if probe.failed else "unknown"
+                severity: ProblemSeverity = "blocks" if probe.failed else "unknown"
                 yield Problem("required-probe", severity, message, cell, probe.name)
 
 
@@ -83,7 +83,7 @@ class RequiredLevel:
             yield Problem("required-level", "unknown", message + "none", cell, self.level)
             return
         message += reached
-        severity: Severity = "unknown"
+        severity: ProblemSeverity = "unknown"
         if probe := self._obstacle(cell):
             message += f" ({probe.name}: {probe.outcome}: {cause_of(probe)})"
             if probe.failed:

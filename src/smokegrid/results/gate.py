@@ -28,14 +28,14 @@ from smokegrid.results.coverage import (
 from smokegrid.results.demands import (
     Demand,
     Problem,
+    ProblemSeverity,
     RequiredLevel,
     RequiredProbe,
-    Severity,
     cause_of,
     level_reached,
     shortfalls,
 )
-from smokegrid.results.join import KEPT_NOTE, NOTE_KIND
+from smokegrid.results.join import NOTE_KIND
 from smokegrid.results.selection import check_names, outcome_of, select_cells, values_seen
 from smokegrid.results.store import cause_of as cell_cause
 
@@ -184,7 +184,8 @@ class Gate:
     ) -> tuple[list[CellResult], list[Problem]]:
         """Every cell, and the problems of each that the baseline lacks."""
         never_met = self._never_met(pairs)
-        cells, problems = [], []
+        cells: list[CellResult] = []
+        problems: list[Problem] = []
         for old, cell in pairs:
             if not _applies(cell):
                 continue
@@ -220,17 +221,17 @@ class Gate:
             if finding.accepted:
                 continue
             message = f"unaccepted finding ({finding.kind}): {finding.message}"
-            problem = Problem("finding", "blocks", message, None, finding.package, finding)
+            severity: ProblemSeverity = "blocks" if finding.severity == "break" else "warning"
             if finding_key(finding) in old:
-                problem = replace(problem, severity="warning", message=f"as before, {message}")
-            yield problem
+                severity, message = "warning", f"in the baseline too: {message}"
+            yield Problem("finding", severity, message, None, finding.package, finding)
 
     def _gone(self, results: Results, gone: Sequence[CellResult]) -> Iterator[Problem]:
         """The baseline's passes that these results lack.
 
         An axis such as ``latest`` moves on, so ``--only-new`` minds only if the run is partial.
         """
-        severity: Severity = "warning" if self.only_new and is_whole(results) else "unknown"
+        severity: ProblemSeverity = "warning" if self.only_new and is_whole(results) else "unknown"
         for cell in filter(passes, gone):
             message = "passed in the baseline, and is gone from these results"
             yield Problem("gone", severity, message, cell)
@@ -379,6 +380,6 @@ def _limits_of_a_pass(cell: CellResult) -> Iterator[Problem]:
     for subject, message in limits.items():
         yield Problem("indirect-evidence", "warning", message, cell, subject)
     for note in cell.notes:
-        if note.kind in (NOTE_KIND, KEPT_NOTE, "forced"):
+        if note.kind in (NOTE_KIND, "forced"):
             message = f"{note.kind}: {note.message}"
             yield Problem("indirect-evidence", "warning", message, cell, note.kind)

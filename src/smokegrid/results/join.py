@@ -21,7 +21,6 @@ from smokegrid.model.results import (
 )
 
 NOTE_KIND = "merged"
-KEPT_NOTE = "kept"
 _VERDICTS = (*BROKEN, *UNINSTALLABLE, "pass", *NOT_KNOWN)  # an earlier one stands over a later
 _OUTCOMES = (*FAILED, "pass", "skipped")
 _DIFFERENCES_SHOWN = 6
@@ -36,6 +35,7 @@ class CellRun:
     borrowed: list[str]
     verdict: Verdict
     level: Level | None
+    kept: bool = False
 
 
 def runs_of(cell: CellResult) -> list[CellRun]:
@@ -46,7 +46,7 @@ def runs_of(cell: CellResult) -> list[CellRun]:
     for run in cell.runs:
         versions = {**cell.installed, **run.differs}
         installed = {name: version for name, version in versions.items() if version is not None}
-        runs.append(CellRun(run.host, installed, run.borrowed, run.verdict, run.level))
+        runs.append(CellRun(run.host, installed, run.borrowed, run.verdict, run.level, run.kept))
     return runs
 
 
@@ -114,7 +114,8 @@ def _group_runs(cells: Sequence[CellResult]) -> list[list[CellRun]]:
 def _worst_run(group: list[CellRun]) -> CellRun:
     run = min(group, key=lambda run: _VERDICTS.index(run.verdict))
     level = _joined_level(group, run.verdict)
-    return CellRun(run.host, run.installed, run.borrowed, run.verdict, level)
+    kept = all(other.kept for other in group)
+    return CellRun(run.host, run.installed, run.borrowed, run.verdict, level, kept)
 
 
 def _flipped(group: list[CellRun]) -> bool:
@@ -125,7 +126,7 @@ def _flipped(group: list[CellRun]) -> bool:
 
 
 def _own_packages_first(run: CellRun) -> tuple[object, ...]:
-    return (not run.installed, len(run.borrowed), _encoded(run))
+    return (not run.installed, len(run.borrowed), run.kept, _encoded(run))
 
 
 def _worst_first(cell: CellResult) -> tuple[object, ...]:
@@ -203,7 +204,8 @@ def _differences(run: CellRun, base: CellRun) -> dict[str, str | None]:
 
 
 def _as_stored(run: CellRun, base: CellRun) -> HostRun:
-    return HostRun(run.host, run.verdict, run.level, _differences(run, base), run.borrowed)
+    differences = _differences(run, base)
+    return HostRun(run.host, run.verdict, run.level, differences, run.borrowed, run.kept)
 
 
 def _merged_note(run: CellRun, base: CellRun) -> Note:
@@ -212,6 +214,8 @@ def _merged_note(run: CellRun, base: CellRun) -> Note:
     if run.level and run.verdict == "pass":
         message += f" at level {run.level}"
     message += f" on {run.host or 'a host'}"
+    if run.kept:
+        message += ", kept from an earlier run"
     if run.installed and (replaced := _replaced_versions(run, base)):
         message += f", with {', '.join(replaced)}"
     if base.verdict != run.verdict:

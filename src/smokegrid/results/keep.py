@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from smokegrid.model.results import BROKEN, CellResult, Host, Note, Results
+from smokegrid.model.results import BROKEN, CellResult, Host, HostRun, Results
 from smokegrid.model.text import listed
 from smokegrid.results.compare import changed_probes
-from smokegrid.results.join import KEPT_NOTE, NOTE_KIND, CellRun, join_cells, runs_of
+from smokegrid.results.join import NOTE_KIND, CellRun, join_cells, runs_of
 from smokegrid.results.selection import moved
 
 
@@ -109,11 +109,11 @@ def _share_of(cell: CellResult, run: CellRun) -> CellResult:
         verdict=run.verdict,
         level=run.level,
         probes=probes,
-        notes=[note for note in cell.notes if note.kind not in (NOTE_KIND, KEPT_NOTE, "flaky")],
+        notes=[note for note in cell.notes if note.kind not in (NOTE_KIND, "flaky")],
         installed=run.installed,
         borrowed=run.borrowed,
         host=run.host,
-        runs=[],
+        runs=[HostRun(run.host, run.verdict, run.level, borrowed=run.borrowed, kept=True)],
         reused=True,
         flaky=cell.flaky and run.verdict in BROKEN,
     )
@@ -127,12 +127,7 @@ def _share_of(cell: CellResult, run: CellRun) -> CellResult:
 
 def _with_shares(own: CellResult, shares: list[CellResult]) -> CellResult:
     """A cell of this run joined with other hosts' results, which never hide a failure here."""
-    notes = []
-    for share in shares:
-        message = f"the evidence from {share.host or 'another host'} is from an earlier run"
-        notes.append(Note(KEPT_NOTE, message))
-    joined = join_cells([replace(own, notes=[*own.notes, *notes]), *shares])
-    joined = replace(joined, seconds=own.seconds)
+    joined = replace(join_cells([own, *shares]), seconds=own.seconds)
     if own.verdict in ("pass", "untested"):
         return joined
     if own.verdict == "undecided" and joined.verdict in BROKEN:
