@@ -77,6 +77,7 @@ def _portable(probes: Probes) -> dict[str, object]:
         hashes += [file_digest(file) for file in files if file.is_file()]
     fields = {**asdict(probes), "files": hashes}
     del fields["inputs"], fields["folder"]
-    if not probes.commands:  # as in the first release, whose results must still merge
-        del fields["commands"]
+    for name in ("commands", "discover"):  # not in the first release, whose results must merge
+        if not fields[name]:
+            del fields[name]
     return fields

@@ -175,6 +175,33 @@ class Submodules:
 
 
 @dataclass(frozen=True)
+class SourceImport:
+    """One name that an import statement asks for."""
+
+    spec: str  # module, or module:name
+    file: str
+    line: int
+    caught: bool = False  # the code carries on if it fails, or runs only after another has failed
+    conditional: bool = False  # it stands under an if
+    in_function: bool = False
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """Probes that are chosen inside the cell, from what is installed there.
+
+    A failed result is a break if it ``decides``, and otherwise is for review. One with a ``method``
+    was read and not run. One that is skipped and ``unknown`` names what was not checked: the
+    package is its cause's ``subject``.
+    """
+
+    # The direct dependencies, normalised. None stands for those that nothing else requires.
+    distributions: tuple[str, ...] | None = None
+    uses: tuple[SourceImport, ...] = ()  # what the project's source imports from other packages
+    project: str = ""  # its name, which is the asker of ``uses``
+
+
+@dataclass(frozen=True)
 class Probes:
     """Everything that is run in a cell."""
 
@@ -189,6 +216,7 @@ class Probes:
     pass_env: tuple[str, ...] = ()
     commands: dict[str, str] = field(default_factory=dict)  # for a shell, by name
     folder: Path | None = None  # where the commands run
+    discover: Discovery | None = None
 
     @property
     def import_groups(self) -> list[tuple[str, ...]]:
@@ -202,7 +230,7 @@ class Probes:
 
     def __bool__(self) -> bool:
         declared = (self.imports, self.checks, self.import_orders, self.submodules)
-        return any((*declared, self.commands, self.files))
+        return any((*declared, self.commands, self.files, self.discover))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ CauseKind = Literal[
     "missing-name",
     "missing-symbol",  # of a native library
     "missing-library",
+    "wrong-processor",  # a native file was built for another one
+    "old-glibc",
     "exception",  # any other
     "crash",
     "timeout",
@@ -32,7 +34,7 @@ class Blame(Struct, frozen=True, omit_defaults=True):
     asker: str | None = None  # the distribution whose code was running
     where: str | None = None  # its file:line, relative to site-packages
     lacker: str | None = None  # the distribution that lacks the name
-    missing: str | None = None  # the module, or module:attribute, that was not there
+    missing: str | None = None  # the module, module:attribute, library or symbol that is not there
 
 
 class Declared(Struct, frozen=True):

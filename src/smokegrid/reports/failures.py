@@ -40,6 +40,8 @@ _SUMMARIES = {
     "missing-name": "a name is missing from its module",
     "missing-symbol": "a native library needs a symbol that is not there",
     "missing-library": "a native library cannot be loaded",
+    "wrong-processor": "a native library was built for another processor",
+    "old-glibc": "a native library needs a newer glibc",
     "crash": "Python crashes",
     "timeout": "it runs out of time",
 }
