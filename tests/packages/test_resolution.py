@@ -267,3 +267,14 @@ def test_conflicts_take_no_call_of_uv_each_and_a_rerun_takes_none(lab, index):
     assert cells[-2]["reason"] == "app==6 requires lib==6"
     assert len(resolutions) <= 12 + 3  # each pin, the first conflict, and two for the last cell
     assert uv_calls(lab) == []
+
+
+def test_a_page_that_uv_has_cached_hides_no_new_release(lab, index):
+    index.max_age = 600
+    lab.wheel("app", "1")
+    lab.wheel("app", "2", requires=["lib"])
+    lab.wheel("lib", "1")
+    lab.matrix('imports = "app"\naxes = {app = ["1", "2"]}', index=index)
+    lab.run()
+    lab.wheel("lib", "2")
+    assert lab.run("matrix.toml", "--jobs=1")[1]["installed"]["lib"] == "2"

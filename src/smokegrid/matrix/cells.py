@@ -14,7 +14,7 @@ from smokegrid.matrix.bundle import BundledCell, read_manifest
 from smokegrid.matrix.model import Axis, Combination, Matrix
 from smokegrid.model.case import Case, Coordinates, Local, Pins, Refusal, Resolve, Target
 from smokegrid.model.errors import BadInputError, suggest
-from smokegrid.model.selectors import ABSENT, Selector, source_label
+from smokegrid.model.selectors import ABSENT, Selector
 from smokegrid.model.values import requirement_line
 
 MOST_CELLS = 100_000  # in one run
@@ -85,8 +85,6 @@ def packages_of(matrix: Matrix, pins: Pins) -> Resolve:
     for name, value in pins.items():
         source = matrix.direct.get(name, {}).get(value or ABSENT)
         if source is None:
-            if value and source_label(value):  # as in a baseline that another matrix made
-                raise BadInputError(f"{name}=={value} is not on the matrix's axis; add it there")
             versions[name] = value
         elif isinstance(source, Local):
             local.append(source)
