@@ -4,10 +4,12 @@ import hashlib
 import os
 import ssl
 import subprocess
+import sys
 
 import pytest
 import trustme
 from support.sources import everywhere, newest
+from support.wheels import build_wheel
 
 from smokegrid.model.case import LockedPackage
 from smokegrid.model.errors import UndecidedError
@@ -216,6 +218,43 @@ def test_a_client_certificate_is_presented(lab, secure, authority, monkeypatch):
     authority.issue_cert("me").private_key_and_cert_chain_pem.write_to_path("me.pem")
     monkeypatch.setenv("SSL_CLIENT_CERT", "me.pem")
     assert newest() == everywhere("1")
+
+
+def test_tls_goes_through_a_proxy_with_a_login(secure, serve, monkeypatch):
+    proxy = serve()
+    proxy.login = f"me:{SECRET}"
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.setenv("SSL_CERT_FILE", "certs/ca.pem")
+    monkeypatch.setenv("HTTPS_PROXY", proxy.root)
+    with pytest.raises(UndecidedError, match=r"the proxy failed: .*407"):
+        list_releases("app", Settings.load())
+    monkeypatch.setenv("HTTPS_PROXY", proxy.root.replace("://", f"://me:{QUOTED}@"))
+    assert newest() == everywhere("1")
+    assert secure.logins_seen == set()
+
+
+def test_every_command_reaches_a_demanding_index(lab, secure, monkeypatch):
+    log_in("keyring", secure, lab, monkeypatch)
+    monkeypatch.setenv("SSL_CERT_DIR", "certs")
+    secure.html, secure.suffix_ranges = True, False
+    build_wheel(secure.folder, "kit", "1", {"tools/__init__.py": "def old(): ..."})
+    build_wheel(secure.folder, "kit", "2", {"tools/__init__.py": ""})
+
+    lab.write("matrix.toml", 'imports = "tools"\naxes = {kit = ">=1"}')
+    lab.cli("bundle", "matrix.toml", "--out=bundle", status=0)
+    assert len(list((lab.root / "bundle").rglob("kit-*.whl"))) == 2
+
+    lab.write("project/use.py", "from tools import old")
+    done = lab.cli("drift", "project", "--package=kit", "--from=1", "--to=2", status=1)
+    assert "tools.old" in done.stdout
+
+    lab.write("project/requirements.txt", "kit==1")
+    here = ("--platform=linux-x86_64", "--python={}.{}".format(*sys.version_info))
+    lab.cli("audit", "project", "--import=tools", *here, "--out=audit", status=0)
+    assert [cell["verdict"] for cell in lab.results("audit")["cells"]] == ["pass"]
+
+    for file in (lab.root / "bundle").rglob("*"):
+        assert file.is_dir() or b"s3cr3t" not in file.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -30,10 +30,6 @@ from smokegrid.packages.client import StatusError, explain, http_client
 from smokegrid.packages.settings import Index, Settings, local_path
 from smokegrid.packages.uv import run_uv
 
-__all__ = ["File", "Release", "list_releases", "local_path"]
-
-TIMEOUT = 60
-
 _HASH_ALGORITHMS = hashlib.algorithms_guaranteed - {"shake_128", "shake_256"}
 _JSON = "application/vnd.pypi.simple.v1+json"
 _PAGE_HEADERS = {

@@ -14,7 +14,7 @@ from smokegrid.packages.installed import InstalledPackages
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.request import NO_CERTIFICATES, binary_flags
 from smokegrid.packages.settings import Settings
-from smokegrid.packages.uv import UvError, run_uv, source_flags
+from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.files import digest
 
 
@@ -96,7 +96,6 @@ def _pip(root: Path, plan: InstallPlan, packages: Sequence[LockedPackage], *argu
     settings, lines = plan.settings, "\n".join(map(_requirement_line, packages))
     command = ["pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"]
     command += binary_flags(package.name for package in packages if package.built)
-    command += source_flags(settings)
     if settings.exclude_newer:
         command.append(f"--exclude-newer={settings.exclude_newer}")
 

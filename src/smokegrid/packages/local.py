@@ -14,7 +14,7 @@ from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.settings import Settings
-from smokegrid.packages.uv import UvError, run_uv, source_flags
+from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.cache import cache_dir
 from smokegrid.system.files import file_digest, read_text
 
@@ -61,7 +61,6 @@ def _build(project: Path, out: Path, interpreter: Interpreter, settings: Setting
     done = run_uv(
         settings,
         *("build", "--no-sources", f"--python={interpreter.path}", f"--out-dir={out}"),
-        *source_flags(settings),
         *([] if project.is_dir() else ["--wheel"]),
         project,
         env=_REPRODUCIBLE,

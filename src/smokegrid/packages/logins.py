@@ -97,7 +97,7 @@ class Logins:
             is_inside = f"{urlsplit(url).path}/".startswith(_root_path(index))
             if is_inside and _origin(index.url) == _origin(url):
                 holders.append(index)
-        holders.sort(key=lambda index: -len(_root_path(index)))
+        holders.sort(key=lambda index: (-len(_root_path(index)), not index.options))
 
         login = login_in(url)
         for index in holders:

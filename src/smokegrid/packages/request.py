@@ -19,7 +19,7 @@ from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.refusals import find_unknown_extra, read_refusal, read_yanked
 from smokegrid.packages.settings import Settings, local_path
-from smokegrid.packages.uv import run_uv, source_flags
+from smokegrid.packages.uv import run_uv
 from smokegrid.system.files import digest
 
 Answer = Resolution | Refusal
@@ -75,7 +75,7 @@ class Request:
     def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> Answer:
         """Run uv. With "refresh" it trusts nothing in its cache; with "offline", nothing else."""
         arguments = ["pip", "compile", "-", "--format=pylock.toml", "--no-header", "--no-sources"]
-        arguments += [f"--python={self.interpreter.path}", *source_flags(settings)]
+        arguments.append(f"--python={self.interpreter.path}")
         arguments += binary_flags([*self.build, *self._source_addresses()])
         if settings.exclude_newer:
             arguments.append(f"--exclude-newer={settings.exclude_newer}")

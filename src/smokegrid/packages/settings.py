@@ -124,22 +124,21 @@ class Settings:
             exclude_newer=sources.exclude_newer,
             environ=_uv_environment(),
             options=_other_options(config),
-            explicit_indexes=tuple(index for index in explicit if index.url != DEFAULT),
+            explicit_indexes=tuple(explicit),
         )
 
     def uv_config(self) -> Config:
         """The content of the one configuration file that uv is given."""
         tables = []
         for index in self.indexes:
-            if index.url != DEFAULT:
-                tables.append({**index.to_table(), "default": index is self.indexes[-1]})
+            tables.append({**index.to_table(), "default": index is self.indexes[-1]})
         for number, index in enumerate(self.explicit_indexes):  # uv demands a name for each
             tables.append({"name": f"smokegrid-{number}", **index.to_table(), "explicit": True})
         return {
             **self.options,
             "no-index": not self.indexes,
             "find-links": [_as_url(link) for link in self.find_links],
-            "index": tables,
+            "index": [table for table in tables if table["url"] != DEFAULT],
         }
 
     def option(self, key: str) -> Any:

@@ -60,10 +60,6 @@ def run_uv(
     return done
 
 
-def source_flags(settings: Settings) -> list[str]:
-    return [] if settings.indexes else ["--no-index"]
-
-
 def summarise(words: str) -> str:
     """uv's error on one line: what failed, its deepest cause, and any hint."""
     found: dict[str, list[str]] = defaultdict(list)
