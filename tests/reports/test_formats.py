@@ -136,7 +136,7 @@ def test_the_summary_keeps_warnings_to_a_few_lines_and_the_gravest_first():
 def test_a_requirement_is_not_claimed_for_a_host_that_borrowed_it():
     made = replace(merged(), matrix=MatrixInfo(requires=["Torch==2.13.0", "six"]))
     assert "; it borrowed torch" in full_markdown(made)
-    assert "With Python 3.12, Torch==2.13.0 (except where borrowed), six." in markdown(made)
+    assert "With Python 3.12, Torch==2.13.0 (unless a host used its own), six." in markdown(made)
 
 
 def test_a_merged_row_names_the_chief_borrowed_package():

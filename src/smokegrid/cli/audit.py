@@ -60,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-probe", action="store_true", help="only read the lock, offline")
     options.add_list(parser, "--substitute", "NAME==V", "probe this in place of the locked package")
     options.add_list(parser, "--build", "NAME", "build these from their locked source")
+    options.add_full(parser)
     options.add_run_options(parser)
 
 
@@ -82,7 +83,7 @@ def main(args: argparse.Namespace) -> int:
     if args.out:
         from smokegrid.reports.publish import publish
 
-        publish(audit.results, args.out)
+        publish(audit.results, args.out, full=args.full)
     print(summary)
     if args.out:
         print(f"Wrote results.json, table.md and index.html to {args.out}")

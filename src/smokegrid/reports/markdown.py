@@ -38,9 +38,9 @@ def _sections(layout: Layout, full: bool) -> list[Section]:
     """The answer first. A full report adds the evidence, and ends with its longest parts."""
     found = [
         passes.pins_section(layout),
+        *failures.findings_sections(layout),
         grid_section(layout, signs=True, full=full),
         failures.failures_section(layout, full=full),
-        *failures.findings_sections(layout),
         failures.caveats_section(layout, full=full),
         failures.uninstallable_section(layout, full=full),
         failures.unknown_section(layout, full=full),

@@ -97,9 +97,8 @@ def skipped_checks(cells: list[CellResult]) -> str:
                 skipped[probe.name] = one_line(probe.error, 80) or "skipped"
     if not skipped:
         return ""
-    return (
-        f"{count(len(skipped), 'check')} did not run ({listed(sorted(set(skipped.values())), 2)})"
-    )
+    reasons = listed(sorted(set(skipped.values())), 2)
+    return f"{count(len(skipped), 'check')} did not run ({reasons})"
 
 
 def _on_host(cell: CellResult, results: Results) -> str:

@@ -48,7 +48,7 @@ def _required(results: Results) -> list[str]:
     texts = []
     for text in results.matrix.requires:
         if requirement_name(text) in borrowed:
-            text += " (except where borrowed)"
+            text += " (unless a host used its own)"
         texts.append(text)
     return texts
 
