@@ -291,3 +291,8 @@ def test_a_combination_that_the_results_do_not_cover_is_named(lab, core, ffi, wh
 
 def test_a_combination_that_passed_gets_no_note(lab):
     assert look_up(lab, "core==1+cpu\nffi==1\nother==1", *GRID) == ([], [])
+
+
+def test_a_cell_without_a_package_does_not_cover_its_other_versions(lab):
+    _, [note] = look_up(lab, "core==1\nffi==2", {"pins": {"core": "1"}}, pair("1", "1"))
+    assert note.endswith("no cell was probed with ffi==2")

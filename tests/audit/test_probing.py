@@ -286,12 +286,17 @@ def test_a_file_is_checked_with_whichever_hash_the_lock_gives(lab, index, name, 
 
 
 def test_a_pin_takes_a_local_version_as_an_installer_does(lab):
-    lab.wheel("a", "2.1+cpu")
+    lab.wheel("a", "2.1+cpu", tag=TAG_HERE)
+    lab.wheel("a", "2.1")
     file = lab.write("r.txt", "--no-index --find-links wheels\na==2.1")
-    cell = audit(lab, "--import", "a", project=file, status=0)["at"][None, HERE]
-    assert cell["installed"] == {"a": "2.1+cpu"}
+
+    def installed():
+        cells = audit(lab, "--import", "a", project=file, status=0)["at"]
+        return [cells[None, platform]["installed"]["a"] for platform in (HERE, THERE)]
+
+    assert installed() == ["2.1+cpu", "2.1"]
     file.write_text(file.read_text().replace("==", "==="))
-    audit(lab, "--import", "a", project=file, status=3)
+    assert installed() == ["2.1", "2.1"]
 
 
 def test_a_module_behind_a_pth_file_is_found(lab):

@@ -57,19 +57,28 @@ class LockFiles:
         self.installer_hashes = cache(self._hashes_for_uv)
         self.availability = cache(self._request)
 
-    def with_files(self, entry: LockEntry) -> LockEntry:
-        """``entry`` with its files, each holding the hashes that the lock has for it."""
+    def with_files(self, entry: LockEntry, target: Target | None = None) -> LockEntry:
+        """``entry`` with its files, each holding the hashes that the lock has for it.
+
+        Of several builds that match a pin, the first with a wheel for ``target`` is taken.
+        """
         own = [*entry.wheels, *filter(None, [entry.sdist])]
-        candidates = [(entry.version, own)]
+        builds = {entry.version: own}
         if entry.source == "index" and not own:
             releases = self._releases(entry, self.settings)
-            candidates = [(str(release.version), list(release.files)) for release in releases]
-        for version, files in candidates:
-            if not entry.hashes:
-                return _with_files(replace(entry, version=version), files)
-            if listed := _listed(files, entry.hashes):
-                return _with_files(replace(entry, version=version), listed)
-        raise UndecidedError(f"no file of {entry} has a hash that the lock lists")
+            builds = {str(release.version): list(release.files) for release in releases}
+        candidates = []
+        for version, files in builds.items():
+            if entry.hashes:
+                files = _listed(files, entry.hashes)
+            if files or not entry.hashes:
+                candidates.append(_with_files(replace(entry, version=version), files))
+        if not candidates:
+            raise UndecidedError(f"no file of {entry} has a hash that the lock lists")
+        for candidate in candidates:
+            if target and best_wheel(candidate.wheels, target):
+                return candidate
+        return candidates[0]
 
     def all_wheels(self, entry: LockEntry) -> list[File]:
         """Its wheels for every platform. uv locks only those of platforms that get the version."""
@@ -89,7 +98,7 @@ class LockFiles:
     def dependencies(self, entry: LockEntry, target: Target) -> set[str] | None:
         """What its wheel can require on ``target``, with any extra. None if that cannot be read."""
         try:
-            wheel = best_wheel(self.with_files(entry).wheels, target)
+            wheel = best_wheel(self.with_files(entry, target).wheels, target)
             if not wheel:
                 return None
             declared = list(map(Requirement, self.wheel(wheel).metadata.get("requires_dist", [])))

@@ -127,10 +127,11 @@ class RequirementsFile(Lock):
         return graph
 
     def _select(self, target: Target) -> list[_RequirementsItem]:
-        required = [item for item in self._items if self.meets(target, item.marker)]
-        return [
-            item for item in self._with_constraints(required) if self.meets(target, item.marker)
-        ]
+        def applies(item: _RequirementsItem) -> bool:
+            return self.meets(target, item.marker)
+
+        required = list(filter(applies, self._items))
+        return list(filter(applies, self._with_constraints(required)))
 
     def _with_constraints(self, items: list[_RequirementsItem]) -> list[_RequirementsItem]:
         """``items``, and the constraints on those of them that pin no version themselves."""

@@ -162,7 +162,7 @@ class PackageChooser:
         if entry.source in ("git", "folder"):
             return _ChosenPackage(name, self._to_build(entry))
 
-        entry = self._files.with_files(entry)
+        entry = self._files.with_files(entry, cell.target)
         wanted = best_wheel(entry.wheels, cell.target)
         if not wanted and entry.sdist and name in self._config.build:
             return _ChosenPackage(name, self._from_file(entry, entry.sdist))

@@ -1,7 +1,7 @@
 """Looking up a lock's versions in earlier results: what is known to break, and what is not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 
@@ -23,7 +23,6 @@ from smokegrid.results.nearest import nearest_passing
 from smokegrid.results.store import cause_of, probe_cause_of
 from smokegrid.workflows.audit.findings import PLATFORMS_MARK, Occurrence
 
-NOT_COVERED = "not-covered"  # the kind of the note on a cell that known results say nothing about
 _MOST_PINS = 6
 
 
@@ -63,30 +62,31 @@ class KnownResults:
             was_probed = result.verdict in ("pass", *BROKEN)
             if result.extra is not UNSET and (result.installed or not was_probed):
                 # An audit's pins are the whole lock, of which it installed a part.
-                pins = {name: pins[name] for name in pins if name in result.installed}
+                pins = _only(pins, result.installed)
             self.packages.update(dict.fromkeys(pins))
             if pins and was_probed:
                 self._cells.append(_KnownCell(result, pins))
 
     def look_up(self, cell: LockedCell) -> tuple[list[Occurrence], Note | None]:
         """The known failures of a cell's versions, and a note if those were not tested."""
-        pins = cell.pins
-        locked = {name: pins[name] for name in self.packages if name in pins}
+        locked = _only(cell.pins, self.packages)
         if not locked:
             return [], None
+        untested = self._untested(locked)
         if tested := self._matching(locked, cell):
             failures = self._shared_failures(tested, locked)
-            return [self._describe(failure, cell, locked) for failure in failures], None
+            found = [self._describe(failure, cell, locked) for failure in failures]
+        else:
+            found = self._by_range(locked, cell)
 
-        found = list(self._by_range(locked, cell))
-        if any(occurrence.kind == "known-broken" for occurrence in found):
+        is_broken = any(occurrence.kind == "known-broken" for occurrence in found)
+        if is_broken or (tested and not untested):
             return found, None
-        untested = self._untested(locked)
         why = "those versions were not probed together"
         if untested:
             why = f"no cell was probed with {_spell_few(untested)}"
         message = f"the {self.name} results do not cover {_spell_few(locked)}: {why}"
-        return found, Note(NOT_COVERED, message)
+        return found, Note("not-covered", message)
 
     def _matching(self, pins: Pins, cell: LockedCell) -> list[_KnownCell]:
         """The known cells that agree with ``pins``, on the cell's Python and platform if any is."""
@@ -106,28 +106,28 @@ class KnownResults:
                 untested[name] = version
         return untested
 
-    def _by_range(self, locked: Pins, cell: LockedCell) -> Iterator[Occurrence]:
+    def _by_range(self, locked: Pins, cell: LockedCell) -> list[Occurrence]:
         """Failures that the nearest probed versions on both sides of the locked ones share."""
-        untested = list(self._untested(locked))
-        # If each version was probed, but not with the others, any one of them may lie in a gap.
-        for names in [untested] if untested else [[name] for name in locked]:
-            fixed = {name: locked[name] for name in locked if name not in names}
-            neighbours = {name: self._neighbours(name, locked[name], fixed) for name in names}
+        gaps = [list(self._untested(locked))]
+        if not gaps[0]:  # each version was probed, but not with the others
+            gaps = [[name] for name in locked]
+        for names in gaps:
+            fixed = _only(locked, locked.keys() - names)
+            neighbours, sides = [], []
+            for name in names:
+                neighbours.append(self._neighbours(name, locked[name], fixed))
+                sides.append(f"{name} {join_words(neighbours[-1])}")
             corners = []
-            for versions in product(*neighbours.values()):
-                corners.append(
-                    self._matching(fixed | dict(zip(names, versions, strict=True)), cell)
-                )
+            for versions in product(*neighbours):
+                corner = fixed | dict(zip(names, versions, strict=True))
+                corners.append(self._matching(corner, cell))
             if not corners or not all(corners):
                 continue
-            sides = [f"{name} {join_words(versions)}" for name, versions in neighbours.items()]
-            basis = f"not probed itself, but between {'; '.join(sides)}, which fail alike"
             around = list(chain.from_iterable(corners))
-            failures = self._shared_failures(around, locked, same_cause=True)
-            for failure in failures:
-                yield self._describe(failure, cell, locked, basis)
-            if failures:
-                return
+            if failures := self._shared_failures(around, locked, same_cause=True):
+                basis = f"not probed itself, but between {'; '.join(sides)}, which fail alike"
+                return [self._describe(failure, cell, locked, basis) for failure in failures]
+        return []
 
     def _neighbours(self, name: str, locked: str | None, fixed: Pins) -> list[str]:
         """The probed versions next below and above a locked one; none unless there are both."""
@@ -196,22 +196,23 @@ class KnownResults:
         self, failure: _KnownFailure, cell: LockedCell, locked: Pins, basis: str = ""
     ) -> Occurrence:
         result, probe = failure.known.result, failure.probe
-        pins = {name: locked[name] for name in failure.known.pins if name in locked}
+        pins = _only(locked, failure.known.pins)
         involved = []
         if probe:
             involved = [name for name in _involved(probe, failure.known) if name in pins]
         shown = pins
         if len(pins) > _MOST_PINS and involved:
-            shown = {name: pins[name] for name in involved}
+            shown = _only(pins, involved)
 
         kind, what = "known-broken", "is known to be broken"
         if probe and not failure.breaks:
             kind, what = "known-advisory", f"is known to fail the advisory probe {probe.name}"
         text = f"{_spell_few(shown)}, locked for {PLATFORMS_MARK}, {what}"
-        if basis:
-            text += f" ({basis})"
+        evidence = [basis] if basis else []
         if not _same_python(result, cell):
-            text += f" (seen on Python {result.python})"
+            evidence.append(f"seen on Python {result.python}")
+        if evidence:
+            text += f" ({'; '.join(evidence)})"
         if cause := _cause_text(result, probe):
             text += f": {one_line(cause, 200)}"
         if fix := self._fix(failure, pins):
@@ -234,6 +235,11 @@ class KnownResults:
 
 def spell_pins(pins: Pins) -> str:
     return " ".join(f"{name}=={version or 'absent'}" for name, version in pins.items())
+
+
+def _only(pins: Pins, names: Iterable[str]) -> Pins:
+    """The pins of ``names``, in that order."""
+    return {name: pins[name] for name in names if name in pins}
 
 
 def _spell_few(pins: Pins) -> str:

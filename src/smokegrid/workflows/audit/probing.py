@@ -69,9 +69,11 @@ class LockProber:
             chooser = PackageChooser(self._files, self._config, scratch)
             while pending:
                 results.update(self._evaluate(pending, chooser))
-                pending = [
-                    item for item in pending if self._add_undeclared(item, results[item.cell])
-                ]
+                widened = []
+                for item in pending:
+                    if self._add_undeclared(item, results[item.cell]):
+                        widened.append(item)
+                pending = widened
         add_hints(results)
         return results
 
