@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import subprocess
 
 import pytest
 from support.projects import (
@@ -312,6 +313,30 @@ def test_a_matrixs_command_gets_the_whole_cell(lab):
     matrix = lab.matrix('axes.a = ["1.0"]\ncommands.suite = "python -m tool"')
     results = audit(lab, "--matrix", matrix, "--platform", HERE, status=0)
     assert verdicts(results) == {(None, HERE): "untested", ("full", HERE): "pass"}
+
+
+def test_a_branch_is_probed_at_its_current_commit(lab):
+    repository = lab.write(
+        "repository/pyproject.toml",
+        """
+        project = { name = "a", version = "1.0" }
+        build-system = { requires = [], build-backend = "backend", backend-path = ["."] }
+        """,
+    ).parent
+    backend = """
+        import glob, shutil
+        def build_wheel(out, *_):
+            return shutil.copy(glob.glob("*.whl")[0], out).rpartition("/")[2]
+    """
+    lab.write("repository/backend.py", backend)
+    file = lab.write("r.txt", f"a @ git+{repository.as_uri()}@main")
+    git = ["git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], check=True)
+    for code, status in (("", 0), ("from os import gone", 1)):
+        shutil.copy(lab.wheel("a", files=code), repository)
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "--quiet", "--message=Change"], check=True)
+        audit(lab, "--import", "a", "--build", "a", project=file, status=status)
 
 
 class TwoPlatformEngine:
