@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 from support.verdicts import call, cell, save
@@ -7,6 +8,8 @@ from support.wheels import build_wheel
 
 from smokegrid.matrix.fingerprint import probe_hashes
 from smokegrid.matrix.load import load_matrix
+from smokegrid.matrix.narrowing import left_out_rows, with_replaced_axes
+from smokegrid.matrix.ranges import expand_ranges
 
 PYTHON = "{}.{}".format(*sys.version_info)
 MATRIX = """
@@ -117,6 +120,7 @@ def test_a_run_that_flags_narrow_is_not_whole(project, capsys, axis, flags, left
     project.run("matrix.toml", *flags)
     assert project.results()["matrix"].get("left_out", []) == left_out
     assert call(capsys, "gate", project.root / "out")[0] == (3 if left_out else 0)
+    assert ("flags left out" in (project.root / "out/table.md").read_text()) == bool(left_out)
 
 
 PROBE = "def test_it(cell):\n    assert cell.call('helper.py:read') == 1  # data.txt, kernels\n"
@@ -162,8 +166,31 @@ def test_a_run_keeps_a_gpu_host_s_evidence_and_the_gate_does_not_count_it(projec
     assert "kept the evidence from big for 1 cell" in done.stderr
     project.cli("gate", "--run=matrix.toml", "--require-level=run", "--out=out", status=3)
     assert project.results()["cells"][0]["level"] == "run"
+    assert "kept from an earlier run" in (project.root / "out/table.md").read_text()
 
     project.matrix('imports = ["lib", "os"]\n[axes]\nlib = ["1.0"]')
     done = project.cli("run", "matrix.toml", "--out=out", status=0)
     assert "dropped the evidence from big for 1 cell: the probes changed" in done.stderr
     assert project.results()["cells"][0]["level"] == "import"
+
+
+def test_a_run_whose_probes_were_edited_meanwhile_matches_no_other(project):
+    helper = project.write("probes/helper.py", "")
+    edit = f"open({str(helper)!r}, 'w').write('edited = True')"
+    project.write("probes/test_a.py", f"def test_it(cell):\n    cell.run({edit!r})\n")
+    project.matrix('probes = ["probes"]\n[axes]\nlib = ["1.0"]')
+    done = project.cli("run", "matrix.toml", "--out=out", status=0)
+    assert "helper.py changed during the run" in done.stderr
+    assert project.results()["matrix"]["probes"]["helper.py"].startswith("edited")
+
+
+def test_an_earlier_cutoff_narrows_a_range(lab, monkeypatch):
+    def releases(name, settings, use_cache):
+        return ["1.0"] if settings.exclude_newer else ["1.0", "2.0"]
+
+    monkeypatch.setattr("smokegrid.matrix.ranges._versions", releases)
+    file = str(lab.matrix('imports = ["lib"]\n[axes]\nlib = ">=1"'))
+    matrix = load_matrix(file)
+    matrix = replace(matrix, sources=replace(matrix.sources, exclude_newer="2020-01-01T00:00:00Z"))
+    matrix = expand_ranges(with_replaced_axes(matrix, file))
+    assert left_out_rows(matrix, use_cache=False) == [{"lib": "2.0"}]

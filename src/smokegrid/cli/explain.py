@@ -14,7 +14,7 @@ from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, one_line, printable
 from smokegrid.reports.markup import table
 from smokegrid.results.compare import passes
-from smokegrid.results.demands import cause_of
+from smokegrid.results.demands import why_not_passed
 from smokegrid.results.nearest import nearest_passing
 from smokegrid.results.rebuild import not_from_an_index, run_command, uv_command
 from smokegrid.results.selection import (
@@ -120,7 +120,7 @@ def _probe_table(cell: CellResult) -> str:
 def _probe_row(cell: CellResult, probe: ProbeResult) -> dict[str, str]:
     remarks = [probe.method, *(f"{name}={value}" for name, value in probe.recorded.items())]
     if probe.outcome == "skipped" and probe.error:
-        remarks.insert(0, cause_of(probe))
+        remarks.insert(0, why_not_passed(probe))
     return {
         "probe": probe.name,
         "outcome": "not known" if probe.unknown else probe.outcome,
@@ -153,7 +153,7 @@ def _nearest(cell: CellResult, cells: list[CellResult]) -> str:
     lines = [label(other), f"change: {one_line(', '.join(changes), 600) or 'the platform alone'}"]
     for probe in other.probes:
         if probe.failed:
-            lines.append(f"but {probe.name} (advisory) fails there: {cause_of(probe)}")
+            lines.append(f"but {probe.name} (advisory) fails there: {why_not_passed(probe)}")
     return "\n".join(lines)
 
 

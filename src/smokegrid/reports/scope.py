@@ -158,6 +158,8 @@ def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
     text = count(len({cell.key for cell, _ in runs}), "cell")
     if levels := [run.level for _, run in runs if run.level]:
         text += f", up to the {max(levels, key=LEVELS.index)} level"
+    if any(run.kept for _, run in runs):
+        text += ", kept from an earlier run"
     own: dict[str, set[str]] = defaultdict(set)
     for cell, run in runs:
         names = chief_first({*run.differs, *run.borrowed}, results)

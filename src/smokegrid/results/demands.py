@@ -63,7 +63,7 @@ class RequiredProbe:
             yield Problem("required-probe", "unknown", message, cell, self.name)
         for probe in probes:
             if probe.outcome != "pass":
-                message = f"required probe {probe.name}: {probe.outcome}: {cause_of(probe)}"
+                message = f"required probe {probe.name}: {probe.outcome}: {why_not_passed(probe)}"
                 severity: ProblemSeverity = "blocks" if probe.failed else "unknown"
                 yield Problem("required-probe", severity, message, cell, probe.name)
 
@@ -75,17 +75,13 @@ class RequiredLevel:
     level: Level
 
     def check(self, cell: CellResult) -> Iterator[Problem]:
-        reached = level_reached(cell)
-        if not cell.only_read and level_rank(reached) >= level_rank(self.level):
+        reached = proven_level(cell)
+        if level_rank(reached) >= level_rank(self.level):
             return
-        message = f"level {self.level} is required, and the cell reached "
-        if cell.only_read:
-            yield Problem("required-level", "unknown", message + "none", cell, self.level)
-            return
-        message += reached
+        message = f"level {self.level} is required, and the cell reached {reached or 'none'}"
         severity: ProblemSeverity = "unknown"
         if probe := self._obstacle(cell):
-            message += f" ({probe.name}: {probe.outcome}: {cause_of(probe)})"
+            message += f" ({probe.name}: {probe.outcome}: {why_not_passed(probe)})"
             if probe.failed:
                 severity = "blocks"
         yield Problem("required-level", severity, message, cell, self.level)
@@ -95,7 +91,7 @@ class RequiredLevel:
         for probe in cell.probes:
             if probe.failed and probe.level == self.level:
                 return probe
-        on_the_way = LEVELS[level_rank(level_reached(cell)) + 1 : level_rank(self.level) + 1]
+        on_the_way = LEVELS[level_rank(proven_level(cell)) + 1 : level_rank(self.level) + 1]
         for probe in cell.probes:
             if probe.outcome == "skipped" and probe.level in on_the_way:
                 return probe
@@ -116,11 +112,16 @@ def shortfalls(cell: CellResult, demands: Sequence[Demand]) -> list[Problem]:
     return problems
 
 
-def level_reached(cell: CellResult) -> Level:
-    """The level of a cell that passed. It is at least the lowest, even if the results omit it."""
+def proven_level(cell: CellResult) -> Level | None:
+    """The level that a passing cell counts as having reached.
+
+    One that ran anything got through the lowest, even if the results omit its level.
+    """
+    if cell.only_read:
+        return None
     return cell.level or LEVELS[0]
 
 
-def cause_of(probe: ProbeResult) -> str:
+def why_not_passed(probe: ProbeResult) -> str:
     """Why a probe failed or was skipped, on one line."""
     return one_line(probe.cause or probe.error or "no reason was given")

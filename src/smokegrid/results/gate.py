@@ -31,13 +31,13 @@ from smokegrid.results.demands import (
     ProblemSeverity,
     RequiredLevel,
     RequiredProbe,
-    cause_of,
-    level_reached,
+    proven_level,
     shortfalls,
+    why_not_passed,
 )
 from smokegrid.results.join import NOTE_KIND
 from smokegrid.results.selection import check_names, outcome_of, select_cells, values_seen
-from smokegrid.results.store import cause_of as cell_cause
+from smokegrid.results.store import cause_of
 
 
 @dataclass(frozen=True)
@@ -259,7 +259,7 @@ def stored_policy(matrix: MatrixInfo) -> Policy:
 
 def _applies(cell: CellResult) -> bool:
     """False for an audit's cell in which there was nothing to probe."""
-    why = cell_cause(cell)
+    why = cause_of(cell)
     return not (why and why.kind == "not-applicable")
 
 
@@ -353,14 +353,14 @@ def _fails_as_expected(cell: CellResult, policy: Policy) -> bool:
 
 def _lost_ground(old: CellResult, new: CellResult) -> Iterator[Problem]:
     """Where a cell that still passes does less well than in the baseline."""
-    before = level_reached(old)
-    if new.level and level_rank(new.level) < level_rank(before):
+    before = proven_level(old)
+    if before and new.level and level_rank(new.level) < level_rank(before):
         message = f"reached level {new.level}; the baseline has {before}"
         yield Problem("lost-level", "warning", message, new, before)
     passed = {probe.name for probe in old.probes if probe.outcome == "pass"}
     for probe in new.probes:
         if probe.failed and not probe.fact and probe.name in passed:
-            message = f"advisory probe {probe.name} passed in the baseline: {cause_of(probe)}"
+            message = f"advisory probe {probe.name} passed in the baseline: {why_not_passed(probe)}"
             yield Problem("lost-probe", "warning", message, new, probe.name)
 
 
@@ -368,7 +368,7 @@ def _limits_of_a_pass(cell: CellResult) -> Iterator[Problem]:
     """What a pass left untested, and where it rests on something other than the cell itself."""
     for probe in cell.probes:
         if probe.decides and probe.outcome == "skipped":
-            message = f"deciding probe {probe.name} was skipped: {cause_of(probe)}"
+            message = f"deciding probe {probe.name} was skipped: {why_not_passed(probe)}"
             yield Problem("skipped-probe", "warning", message, cell, probe.name)
     limits = {}
     if cell.only_read:

@@ -8,7 +8,7 @@ from msgspec import UNSET
 from smokegrid.model.case import LEVELS, Level
 from smokegrid.model.results import NOT_KNOWN, VERDICTS, CellResult, Finding, Results
 from smokegrid.model.text import count, listed
-from smokegrid.results.coverage import is_whole, missing_shards
+from smokegrid.results.coverage import is_whole, missing_shards, partial_reason
 
 
 def is_audit(results: Results) -> bool:
@@ -74,7 +74,9 @@ def is_partial(results: Results) -> bool:
 def caveats(results: Results) -> list[str]:
     """What a reader must know before trusting the rest."""
     lines = [shards_caveat(results)]
-    if not is_whole(results):
+    if results.matrix.left_out:
+        lines.append(f"Partial run: {partial_reason(results)}. Those were not tested.")
+    elif not is_whole(results):
         size = results.matrix.size
         share = f"{len(results.cells):,} of the matrix's {size:,}" if size else "only some"
         only = f" (--only {' '.join(results.only)})" if results.only else ""
