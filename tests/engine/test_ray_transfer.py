@@ -163,6 +163,19 @@ def test_probes_arrive_with_their_package_links_tools_and_inputs(lab, on_a_node)
     assert result.verdict == "pass", result.reason
 
 
+def test_a_commands_working_folder_arrives(lab, on_a_node):
+    lab.wheel("lib")
+    lab.write("project/suite/run.py", "import lib")
+    text = """
+        find-links = ["../wheels"]
+        no-index = true
+        requires = ["lib"]
+        commands.suite = "python suite/run.py"
+    """
+    result = on_a_node(load_matrix(str(lab.write("project/matrix.toml", text))))
+    assert result.verdict == "pass", result.reason
+
+
 def test_a_node_lacks_only_what_is_new(lab, pack):
     lab.wheel("lib")
     matrix = load_matrix(str(lab.matrix('imports = ["lib"]\nrequires = ["lib"]')))

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,17 +21,18 @@ from msgspec import structs
 from smokegrid.engine.options import EngineOptions
 from smokegrid.engine.probing.portable import common_folder, portable_files, with_paths
 from smokegrid.engine.probing.variables import host_variables
-from smokegrid.model.case import Case, Exact, Existing, LockedPackage, Probes, Resolve, Sources
+from smokegrid.model.case import Case, Exact, Existing, LockedPackage, Probes, Resolve
 from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.packages.logins import netrc_login
+from smokegrid.packages.memo import Memo
 from smokegrid.packages.settings import DEFAULT, Index, Settings, local_path
 from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.cache import cache_dir
 from smokegrid.system.files import digest, file_digest
 
 StoredFiles = Callable[[str], Iterable[bytes] | None]  # gives the parts of a file, by its hash
-Use = Literal["index", "find-links", "file", "probes"]
-Move = Callable[[Use, Path], Path]
+PathRole = Literal["index", "find-links", "file", "probes"]
+Move = Callable[[PathRole, Path], Path]
 
 _DISTRIBUTION = re.compile(r".+\.(whl|zip|tgz|tar(\.\w+)?)")
 _FILE_ADDRESS = re.compile(r"(^|@\s*)(\w+\+)?(file:[^\s#]+)")
@@ -63,7 +65,7 @@ class Task:
 
     case: Case
     settings: Settings
-    folders: dict[tuple[Use, Path], SentFolder]
+    folders: dict[tuple[PathRole, Path], SentFolder]
     pass_env: dict[str, str]
     options: EngineOptions
     on_gpu: bool = False
@@ -81,57 +83,50 @@ class TaskPacker:
     def __init__(self, scratch: Path) -> None:
         self.paths: dict[str, Path] = {}  # where to read each file, by its hash
         self._scratch = scratch
-        self._settings: dict[Sources, Settings] = {}
-        self._folders: dict[str, SentFolder | UndecidedError] = {}
+        self._memo = Memo()
 
     def pack(self, case: Case, options: EngineOptions) -> Task:
         if isinstance(case.packages, Existing):
             raise BadInputError(f"{case.packages.python} is on this machine, so it takes no --ray")
         if case.probes.env.get("CUDA_VISIBLE_DEVICES"):
             raise BadInputError("the matrix sets CUDA_VISIBLE_DEVICES, but Ray assigns the GPUs")
-        sources = case.packages.sources
-        if sources not in self._settings:
-            self._settings[sources] = Settings.load(sources)
-        settings = self._settings[sources]
+        probes, settings = case.probes, self._memo.call(Settings.load, case.packages.sources)
         folders = {}
 
-        def note(use: Use, path: Path) -> Path:
-            folders[use, path] = self._folder(use, path, case.probes, settings)
+        def note(role: PathRole, path: Path) -> Path:
+            if role == "probes":
+                paths = (probes.files, probes.inputs, probes.folder)
+                folders[role, path] = self._memo.call(self._read_probes, path, *paths)
+            else:
+                folders[role, path] = self._memo.call(self._read, role, path, settings)
             return path
 
         sent = _settings_to_send(settings)
         _relocate(case, sent, note)
-        return Task(case, sent, folders, _passed_variables(case.probes), options)
+        return Task(case, sent, folders, _passed_variables(probes), options)
 
-    def _folder(self, use: Use, path: Path, probes: Probes, settings: Settings) -> SentFolder:
-        key = digest(
-            use, path, (probes.files, probes.inputs, probes.folder) if use == "probes" else None
-        )
-        if key not in self._folders:
-            try:
-                self._folders[key] = self._read(use, path, probes, settings, self._scratch / key)
-            except UndecidedError as error:
-                self._folders[key] = error
-        if isinstance(folder := self._folders[key], UndecidedError):
-            raise folder
-        return folder
-
-    def _read(
-        self, use: Use, path: Path, probes: Probes, settings: Settings, scratch: Path
-    ) -> SentFolder:
-        if use == "file":
-            file = _build_sdist(path, scratch, settings) if path.is_dir() else path
+    def _read(self, role: PathRole, path: Path, settings: Settings) -> SentFolder:
+        if role == "file":
+            file = _build_sdist(path, self._new_folder(), settings) if path.is_dir() else path
             return SentFolder(self._hashed(file.parent, [file]), file.name)
-        if use == "probes":  # copied, since a neighbour such as a log may change before it is sent
-            for file in portable_files(probes):
-                copy = scratch / file.relative_to(path)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(file, copy)
-            return SentFolder(self._hashed(scratch, filter(Path.is_file, scratch.rglob("*"))))
         if not path.is_dir():
             raise BadInputError(f"{path}: with --ray, a local index or find-links must be a folder")
-        found = path.rglob("*") if use == "index" else filter(_is_distribution, path.iterdir())
+        found = path.rglob("*") if role == "index" else filter(_is_distribution, path.iterdir())
         return SentFolder(self._hashed(path, filter(Path.is_file, found)))
+
+    def _read_probes(
+        self, root: Path, files: tuple[Path, ...], inputs: tuple[Path, ...], folder: Path | None
+    ) -> SentFolder:
+        """Copy the probes' files, since one such as a log may change before it is sent."""
+        copies = self._new_folder()
+        for file in portable_files(Probes(files=files, inputs=inputs, folder=folder)):
+            copy = copies / file.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+        return SentFolder(self._hashed(copies, filter(Path.is_file, copies.rglob("*"))))
+
+    def _new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def _hashed(self, root: Path, files: Iterable[Path]) -> tuple[SentFile, ...]:
         listed = []
@@ -156,7 +151,9 @@ def unpack(task: Task, stored: StoredFiles) -> tuple[Case, Settings] | MissingFi
                     missing.add(file.sha256)
     if missing:
         return MissingFiles(missing)
-    case, sent = _relocate(task.case, task.settings, lambda use, path: places[use, path])
+    case, sent = _relocate(task.case, task.settings, lambda role, path: places[role, path])
+    if case.probes.folder:
+        case.probes.folder.mkdir(parents=True, exist_ok=True)  # it may have no file
     own = Settings.load()
     environ, options = _joined(own.environ, sent.environ), _joined(own.options, sent.options)
     return case, replace(sent, environ=environ, options=options)
