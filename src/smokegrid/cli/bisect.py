@@ -67,8 +67,8 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(_as_data(found, package, by_date), indent=1))
     else:
-        lines = _as_text(found, None if by_date else package)
-        print("\n".join(one_line(line, 2000) for line in lines))
+        for line in _as_text(found, None if by_date else package):
+            print(one_line(line, 2000))
     return Status.DONE
 
 
@@ -106,7 +106,8 @@ def _as_text(found: Bisection, package: str | None) -> Iterator[str]:
     yield f"First bad: {prefix}{found.boundary.first_bad}: {outcome_of(found.bad_cell)}"
     if found.boundary.skipped:
         yield "The boundary is blurred: it may lie at any of these, which could not be tried."
-        yield from (f"- {point}: {why}" for point, why in found.boundary.skipped.items())
+        for point, why in found.boundary.skipped.items():
+            yield f"- {point}: {why}"
     if found.releases:
         yield f"Released between the two: {', '.join(found.releases)}"
     changes = moved(found.good_cell.installed, found.bad_cell.installed)

@@ -41,9 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.matrix and is_bundle(args.matrix):
         raise BadInputError(f"{args.matrix} is already a bundle")
-    borrowed = split_commas(args.borrow)
-    node_has = [str(parse_requirement(text)) for text in borrowed if "==" in text]
-    args.borrow = [text.partition("==")[0] for text in borrowed]
+    borrowed, node_has = split_commas(args.borrow), []
+    args.borrow = []
+    for text in borrowed:
+        name, is_pinned, _ = text.partition("==")
+        args.borrow.append(name)
+        if is_pinned:
+            node_has.append(str(parse_requirement(text)))
     matrix = matrix_from(args)
     python = next((name for name in matrix.pythons if int(name.split(".")[1]) >= 11), "3.11")
     target = _target(args, python)  # the Python is smokegrid's own; each cell has its own

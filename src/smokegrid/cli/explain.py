@@ -102,8 +102,11 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
         "reused": cell.reused and "this result was taken from the cache",
         "borrowed": ", ".join(cell.borrowed),
     }
-    yield from (f"{name}: {value}" for name, value in facts.items() if value)
-    yield from (f"note ({note.kind}): {note.message}" for note in cell.notes)
+    for name, value in facts.items():
+        if value:
+            yield f"{name}: {value}"
+    for note in cell.notes:
+        yield f"note ({note.kind}): {note.message}"
     for run in cell.runs:
         here = {name: cell.installed.get(name) for name in run.differs}
         if run.level and (differs := moved(here, run.differs)):
@@ -112,9 +115,12 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
 
 def _probe_table(cell: CellResult) -> str:
     """Tabulate the probes, leaving out columns that are empty."""
-    rows = [_probe_row(cell, probe) for probe in cell.probes]
-    headers = [name for name in rows[0] if any(row[name] for row in rows)]
-    return table(headers, [list(map(row.__getitem__, headers)) for row in rows])
+    columns: dict[str, list[str]] = {}
+    for probe in cell.probes:
+        for header, value in _probe_row(cell, probe).items():
+            columns.setdefault(header, []).append(value)
+    shown = {header: values for header, values in columns.items() if any(values)}
+    return table(list(shown), zip(*shown.values(), strict=True))
 
 
 def _probe_row(cell: CellResult, probe: ProbeResult) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A matrix and its combinations, once read and checked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from smokegrid.model.case import Borrow, Level, Local, NoteKind, Pins, Probes, Sources
@@ -28,6 +28,14 @@ class Axis:
 
     def pins(self, row: Row) -> Pins:
         return dict(zip(self.names, row, strict=True))
+
+
+def names_on(axes: Iterable[Axis]) -> list[str]:
+    """The packages on ``axes``, in order."""
+    names: list[str] = []
+    for axis in axes:
+        names += axis.names
+    return names
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ class Matrix:
 
     @property
     def axis_names(self) -> list[str]:
-        return list(chain.from_iterable(axis.names for axis in self.axes))
+        return names_on(self.axes)
 
     def excludes(self, cell: Combination) -> bool:
         return any(rule.holds(cell.facts) for rule in self.exclude)

@@ -10,7 +10,7 @@ from itertools import chain, islice, product
 
 from smokegrid.matrix.axes import row_order
 from smokegrid.matrix.cells import packages_of
-from smokegrid.matrix.model import Axis, Combination, Matrix
+from smokegrid.matrix.model import Axis, Combination, Matrix, names_on
 from smokegrid.model.case import Borrow, Pins, Refusal, Resolution, Target
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.resolver import Resolver
@@ -59,7 +59,7 @@ class _NewRelease:
 
     def _cells(self, others: Sequence[Axis], free: Sequence[Axis]) -> list[Combination]:
         """The cells that resolve when the versions on the ``free`` axes are left to uv."""
-        names = list(chain.from_iterable(axis.names for axis in free))
+        names = names_on(free)
         cells = []
         for held in self._choices([axis for axis in others if axis not in free]):
             answer = self._resolve(held, names)
@@ -71,7 +71,7 @@ class _NewRelease:
 
     def _choices(self, axes: Sequence[Axis]) -> Iterator[Pins]:
         """Yield the pins of each combination that is not excluded, newest first."""
-        names = list(chain.from_iterable(axis.names for axis in axes))
+        names = names_on(axes)
         newest_first = [sorted(axis.rows, key=row_order, reverse=True) for axis in axes]
         known = {"python", *names, *self.pins}
         rules = [rule for rule in self.matrix.exclude if rule.names <= known]
@@ -90,11 +90,16 @@ class _NewRelease:
         for local in packages.local:
             if local.name:
                 lines.append(requirement_line(local.name, local.extras, local.path.as_uri()))
-        # An override of a bare name needs a pin to force.
-        overrides = tuple(line for line in packages.overrides if line not in self.matrix.axis_names)
-        overrides += tuple(line for line in packages.overrides if line in packages.pins)
+        overrides = []
+        for line in packages.overrides:  # an axis's bare name needs a pin to force
+            if line in packages.pins or line not in self.matrix.axis_names:
+                overrides.append(line)
         packages = replace(
-            packages, requirements=tuple(lines), local=(), overrides=overrides, borrow=Borrow()
+            packages,
+            requirements=tuple(lines),
+            local=(),
+            overrides=tuple(overrides),
+            borrow=Borrow(),
         )
         return self.resolver.resolve_for(packages, Target(self.python), self.use_cache)[1]
 

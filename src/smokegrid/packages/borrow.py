@@ -131,9 +131,11 @@ def _leads_out(path: str, file: Path) -> bool:
     """Whether it is a .pth file that puts a folder from outside the cell on the module path."""
     if "/" in path or not path.endswith(".pth"):
         return False
-    lines = file.read_text(errors="replace").splitlines()
-    folders = (line for line in lines if not line.startswith(("#", "import ", "import\t")))
-    return any(os.path.normpath(folder).startswith(("/", "..")) for folder in folders)
+    for line in file.read_text(errors="replace").splitlines():
+        is_folder = not line.startswith(("#", "import ", "import\t"))
+        if is_folder and os.path.normpath(line).startswith(("/", "..")):
+            return True
+    return False
 
 
 def _consistent(metadata: str, versions: Mapping[str, str]) -> str:

@@ -17,8 +17,13 @@ def is_frozen(settings: Settings) -> bool:
     return (
         (is_past or not settings.indexes)
         and all(map(_obeys_cutoff, settings.indexes))
-        and all((path := local_path(link)) and path.is_dir() for link in settings.find_links)
+        and all(map(is_folder, settings.find_links))
     )
+
+
+def is_folder(location: str) -> bool:
+    path = local_path(location)
+    return path is not None and path.is_dir()
 
 
 def _obeys_cutoff(index: Index) -> bool:

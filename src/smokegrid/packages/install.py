@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -65,7 +66,7 @@ def synchronise(
     _check_versions(installed, packages)
 
     # uv installs in parallel, so which of two overlapping packages wins would be chance.
-    overlapping = {name for names in installed.overlaps for name in names}
+    overlapping = set(chain.from_iterable(installed.overlaps))
     for name in dict.fromkeys([*sorted(overlapping - set(plan.subjects)), *plan.subjects]):
         if name in overlapping:
             one = [package for package in packages if package.name == name]

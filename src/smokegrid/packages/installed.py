@@ -53,8 +53,9 @@ class InstalledPackages:
         """The name of everything that is surely a module."""
         names = set()
         for distribution in self.distributions:
-            modules = self.modules_of(distribution)
-            names |= {name for name, module in modules.items() if module.is_certain}
+            for name, module in self.modules_of(distribution).items():
+                if module.is_certain:
+                    names.add(name)
         return names
 
     def modules_of(self, name: str) -> dict[str, Module]:
@@ -111,7 +112,9 @@ class InstalledPackages:
     @cached_property
     def _pth_folders(self) -> tuple[str, ...]:
         """One distribution's .pth file may serve the modules of another."""
-        paths = [path for found in self.distributions.values() for path in found.files]
+        paths: list[str] = []
+        for distribution in self.distributions.values():
+            paths += distribution.files
         return pth_folders(paths, self._read)
 
     def _read(self, path: str) -> str:

@@ -79,7 +79,8 @@ def _candidates(minor: str) -> Iterator[Path]:
     name, home = f"python{minor}", Path.home()
     if minor == "{}.{}".format(*sys.version_info):
         yield Path(sys.executable)
-    yield from (Path(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        yield Path(folder, name)
 
     data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share")
     condas = _conda_roots()
@@ -92,7 +93,8 @@ def _candidates(minor: str) -> Iterator[Path]:
             yield from sorted(parent.glob(f"*/bin/{name}"), key=_release_order, reverse=True)
     with suppress(OSError):
         condas += map(Path, (home / ".conda/environments.txt").read_text().splitlines())
-    yield from (conda / "bin" / name for conda in condas)
+    for conda in condas:
+        yield conda / "bin" / name
     for plain_name in ("python3", "python"):
         if found := shutil.which(plain_name):
             yield Path(found)

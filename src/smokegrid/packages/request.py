@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 from smokegrid.model.case import LockedPackage, Refusal, Resolution, Target
 from smokegrid.model.selectors import version_order
 from smokegrid.model.values import requirement_line
+from smokegrid.packages.frozen import is_folder
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.refusals import find_unknown_extra, read_refusal, read_yanked
 from smokegrid.packages.settings import Settings, local_path
@@ -70,7 +71,7 @@ class Request:
         has_address = any("@" in line for line in (*self.roots, *self.overrides, *self.constraints))
         if settings.indexes or has_address or self.build:
             return True
-        return not all((path := local_path(link)) and path.is_dir() for link in settings.find_links)
+        return not all(map(is_folder, settings.find_links))
 
     def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> Answer:
         """Run uv. With "refresh" it trusts nothing in its cache; with "offline", nothing else."""

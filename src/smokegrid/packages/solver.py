@@ -1,6 +1,7 @@
 """Resolving requirements with uv, and checking that no fault of the index shaped the answer."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
@@ -171,7 +172,7 @@ class Solver:
                 wheel = Wheel(File.at(address, hashes), self.settings, LARGEST_DOWNLOAD)
                 lists.append(wheel.metadata.get("requires_dist", []))
             common = sorted(set(lists[0]).intersection(*lists))
-            return [_normalised(line) for line in common]
+            return list(map(_normalised, common))
         except (UndecidedError, InvalidRequirement):
             return []
 
@@ -204,7 +205,8 @@ def _applies(requirement: Requirement, extras: Collection[str], request: Request
         "python_full_version": version,
         "implementation_version": version,
     }
-    try:
-        return any(requirement.marker.evaluate(environment | {"extra": e}) for e in ("", *extras))
-    except (InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
-        return False
+    with suppress(InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
+        for extra in ("", *extras):
+            if requirement.marker.evaluate(environment | {"extra": extra}):
+                return True
+    return False

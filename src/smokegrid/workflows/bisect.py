@@ -1,5 +1,6 @@
 """``bisect``: finding the first bad release of a package, or the first bad date."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -226,9 +227,11 @@ def _releases_between(
     low, high = sorted((first.version, last.version))
     if low == high:
         raise BadInputError(f"--good and --bad are both {package} {low}")
-    between = [release for release in releases if low < release.version < high]
-    if not (good.is_prerelease or bad.is_prerelease):
-        between = [release for release in between if not release.version.is_prerelease]
+    prereleases = good.is_prerelease or bad.is_prerelease
+    between = []
+    for release in releases:
+        if low < release.version < high and (prereleases or not release.version.is_prerelease):
+            between.append(release)
     if first.version == high:
         between.reverse()
     return [first, *between, last]
@@ -236,13 +239,15 @@ def _releases_between(
 
 def _find_release(package: str, releases: list[Release], version: Version) -> Release:
     """The release with that version or, failing that, a local build of it such as 1.0+cu130."""
-    exact = [release for release in releases if release.version == version]
-    builds = [release for release in releases if Version(release.version.public) == version]
-    if exact or builds:
-        return (exact or builds)[-1]
-    older = [release.version for release in releases if release.version < version][-2:]
-    newer = [release.version for release in releases if release.version > version][:2]
-    near = ", ".join(map(str, [*older, *newer]))
+    by_version = {release.version: release for release in releases}
+    if version in by_version:
+        return by_version[version]
+    for release in reversed(releases):
+        if Version(release.version.public) == version:
+            return release
+    versions = list(by_version)
+    place = bisect_left(versions, version)
+    near = ", ".join(map(str, versions[max(place - 2, 0) : place + 2]))
     raise BadInputError(f"{package} has no release {version}; the nearest are {near}")
 
 
@@ -252,5 +257,8 @@ def _differing(one: CellResult, other: CellResult) -> list[str]:
 
 def _upload_moments(release: Release) -> list[str]:
     """For each file, the first whole second at which it was there."""
-    times = [file.uploaded for file in release.wheels or release.files if file.uploaded]
-    return sorted(parse_cutoff(time + timedelta(seconds=1)) for time in times)
+    moments = []
+    for file in release.wheels or release.files:
+        if file.uploaded:
+            moments.append(parse_cutoff(file.uploaded + timedelta(seconds=1)))
+    return sorted(moments)

@@ -72,7 +72,10 @@ def _plan_one(matrix: Matrix, only: Selector) -> tuple[str, InstallPlan]:
     """The Python and the plan of the one cell that ``only`` chooses."""
     matrix = expand_ranges(matrix)
     cells = list_cells(matrix, only)
-    open_axes = [name for name in cells[0].facts if len({cell.facts[name] for cell in cells}) > 1]
+    open_axes = []
+    for name, value in cells[0].facts.items():
+        if any(cell.facts[name] != value for cell in cells):
+            open_axes.append(name)
     if open_axes:
         raise BadInputError(
             f"that is {len(cells)} cells, not one; give a version of {', '.join(open_axes)}"
