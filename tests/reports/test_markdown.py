@@ -103,7 +103,7 @@ def test_a_break_is_told_from_its_typed_cause_and_its_probes_title():
         'A. This cell: the check "app imports" fails: app needs lib.old.name, which lib lacks '
         "(1 cell).",
         "Error: Gone, at app/x.py:3",
-        "No fix is known: no cell passed.",
+        "No fix is known: no released combination passed.",
     ]
 
 

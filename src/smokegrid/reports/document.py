@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 
 @dataclass(frozen=True)
 class Table:
     headers: list[str]
     rows: list[list[str]]
+
+    def without_empty_columns(self) -> "Table":
+        filled = list(map(any, zip(*self.rows, strict=True)))
+        rows = [list(compress(row, filled)) for row in self.rows]
+        return Table(list(compress(self.headers, filled)), rows)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from smokegrid.reports.layout import NO_EXTRA, Layout, Regions
 from smokegrid.reports.marks import flags, host_name, notes
 from smokegrid.reports.markup import Code, Phrase, sentences
 from smokegrid.results import store
+from smokegrid.results.advice import unreleased
 from smokegrid.results.bounds import BoundFinder, MissingBound, missing_bounds, version_in
 from smokegrid.results.causes import (
     CauseGroup,
@@ -161,16 +162,19 @@ class _Fixes:
 
     def __init__(self, layout: Layout) -> None:
         self._results = layout.results
-        self._nearest = NearestPasses(layout.works, also=layout.cells)
-        ranked = [(severity(cell_caveats(cell)), cell) for cell in layout.works]
-        least = min((rank for rank, _ in ranked), default=0)
-        self._soundest = [cell for rank, cell in ranked if rank == least and not flags(cell)]
+        released = [cell for cell in layout.works if not unreleased(cell)]
+        self._nearest = NearestPasses(released, also=layout.cells)
+        by_severity = defaultdict(list)
+        for cell in released:
+            if not flags(cell):
+                by_severity[severity(cell_caveats(cell))].append(cell)
+        self._soundest = by_severity[min(by_severity, default=0)]
 
     def describe(self, broken: CellResult, bounds: list[MissingBound]) -> str:
         """The passing pins nearest to a broken cell, and whatever else they depend on."""
         fixed = self._within(bounds, broken) or self._nearest.to(broken)
         if not fixed:
-            return "No fix is known: no cell passed."
+            return "No fix is known: no released combination passed."
         pins = Code(" ".join(pinned_requirements(self._results, fixed)))
         if fixed.only_read:
             return Phrase("Nearest with no break found: ", pins, " (read, not run).")
@@ -308,8 +312,10 @@ def caveat_keys(layout: Layout, *, full: bool = False) -> dict[int, str]:
 def caveats_section(layout: Layout, *, full: bool = False, limit: int = 0) -> Section:
     """Known bugs and notes that decide no verdict. ``limit`` keeps the list shorter still."""
     groups = _caveat_groups(layout)
-    noted = [cell for group in groups for cell in group.cells]
-    regions = Regions(layout, [*layout.works, *noted])
+    compared = list(layout.works)
+    for group in groups:
+        compared += group.cells
+    regions = Regions(layout, compared)
     entries = []
     for number, group in enumerate(groups[: limit or _limit(full)], 1):
         where = "; ".join(regions.describe(group.cells)) or "This cell"

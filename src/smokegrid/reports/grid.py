@@ -69,7 +69,8 @@ def _table(layout: Layout, marks: dict[Point, str]) -> Table | None:
         axis = layout.axes[0]
         texts = [marks[(position,)] for position in range(len(axis.values))]
         runs = _runs(texts, join=len(texts) > _FEW_ROWS)
-        return Table([axis.name, "Result"], [[axis.describe(run), texts[run[0]]] for run in runs])
+        rows = [[axis.describe(run), texts[run[0]]] for run in runs]
+        return Table([axis.name, "Result"], rows)
     for across in reversed(range(len(layout.axes))):
         if table := _crossed(layout, marks, across):
             return table
@@ -126,7 +127,9 @@ def _runs(items: Sequence[object], *, join: bool) -> list[list[int]]:
 
 def _legend(layout: Layout, table: Table) -> list[str]:
     """A sentence for each mark that is used and does not explain itself."""
-    words = {word for row in table.rows for text in row for word in text.split()}
+    words: set[str] = set()
+    for row in table.rows:
+        words.update(" ".join(row).split())
     used: set[str] = set()
     for cell in layout.cells:
         used.update([state(cell), *flags(cell)])

@@ -110,7 +110,9 @@ def _measure(name: str, read: _Reader, results: Results) -> tuple[Dimension, lis
     seen = list(map(read, results.cells))
     rows = sorted(set(seen), key=lambda row: [(version_order(text), text or "") for text in row])
     nothing = {"extra": NO_EXTRA, "platform": "(not recorded)"}.get(name, ABSENT)
-    values = [" + ".join(value or nothing for value in row) for row in rows]
+    values = []
+    for row in rows:
+        values.append(" + ".join(value or nothing for value in row))
     # A partial run may lack a version in the middle, which a range would seem to vouch for.
     ranged = len(rows[0]) == 1 and name not in ("extra", "platform") and not is_partial(results)
     position = {row: index for index, row in enumerate(rows)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from smokegrid.model.case import LEVELS, Level
-from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, Results
+from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, ProbeResult, Results
 from smokegrid.model.selectors import ABSENT
 from smokegrid.model.text import listed
 from smokegrid.model.values import requirement_name
@@ -64,6 +64,12 @@ def unknown_probes(cell: CellResult) -> list[str]:
     return sorted({probe_title(probe) for probe in cell.probes if probe.unknown and not probe.fact})
 
 
+def not_run(cell: CellResult) -> list[ProbeResult]:
+    """The probes that were skipped on every host that the cell ran on."""
+    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+    return [probe for probe in cell.probes if probe.name not in ran]
+
+
 def flags(cell: CellResult) -> list[str]:
     """The words that qualify a cell's verdict."""
     marked = {"forced": is_forced(cell), "replayed": cell.replayed, "flaky": cell.flaky}
@@ -98,7 +104,9 @@ def mark(cell: CellResult, key: str = "", *, signs: bool = False) -> str:
     elif cell.level:
         words.append(f"after {cell.level}")
     words += flags(cell)
-    parts = [sign * signs, cell.verdict, key]
+    parts = [cell.verdict, key]
+    if signs:
+        parts.insert(0, sign)
     if words:
         parts.append(f"({', '.join(words)})")
     return " ".join(filter(None, parts))

@@ -73,8 +73,12 @@ def _escape_phrase(phrase: Phrase) -> str:
         if not isinstance(part, Code):
             stretch += part
             continue
-        before, after = " " * stretch.startswith(" "), " " * stretch.endswith(" ")
-        pieces += [before, escape(stretch), after * bool(stretch.strip()), escape(part)]
+        if stretch.startswith(" "):
+            pieces.append(" ")
+        pieces.append(escape(stretch))
+        if stretch.strip() and stretch.endswith(" "):
+            pieces.append(" ")
+        pieces.append(escape(part))
         stretch = ""
     return "".join(pieces).strip()
 
@@ -104,8 +108,8 @@ def table(
     mode, tabulate.WIDE_CHARS_MODE = tabulate.WIDE_CHARS_MODE, False
     try:
         drawn = tabulate.tabulate(
-            [[show(value) for value in row] for row in rows],
-            headers=[show(header) for header in headers],
+            [list(map(show, row)) for row in rows],
+            headers=list(map(show, headers)),
             tablefmt="pipe" if style == "markdown" else "simple",
             disable_numparse=True,
         )

@@ -12,10 +12,12 @@ from smokegrid.reports.marks import (
     flags,
     host_name,
     host_runs,
+    not_run,
     notes,
     remarks,
 )
 from smokegrid.reports.markup import Code, Phrase, sentences
+from smokegrid.results.advice import unreleased
 from smokegrid.results.causes import group_cells
 from smokegrid.results.caveats import cell_caveats, severity
 from smokegrid.results.nearest import nearest_passing
@@ -91,9 +93,8 @@ def skipped_checks(cells: list[CellResult]) -> str:
     """``2 checks did not run (needs a GPU)``, or nothing if some host ran each of them."""
     skipped = {}
     for cell in cells:
-        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
-        for probe in cell.probes:
-            if probe.name not in ran and not probe.fact:
+        for probe in not_run(cell):
+            if not probe.fact:
                 skipped[probe.name] = one_line(probe.error, 80) or "skipped"
     if not skipped:
         return ""
@@ -124,6 +125,8 @@ def tested_further(item: Recommendation, layout: Layout) -> str:
     chosen = item.cells[-1]
     better = []
     for cell in select_cells(layout.works, Selector.parse(item.line.keep)):
+        if unreleased(cell):
+            continue
         level = clean_level(cell)
         higher = level and _height(level) > _height(level_reached(chosen))
         no_worse = not flags(cell) and set(cell_caveats(cell)) <= set(item.caveats)
@@ -175,11 +178,9 @@ def _passes_table(title: str, cells: list[CellResult], layout: Layout, limit: in
         sides = [axis.describe(side) for axis, side in zip(layout.axes, box, strict=True)]
         has_range |= any(" to " in side for side in sides)
         shown.append([*sides, *(dimension.values[0] for dimension in pinned), level, remark])
-    used = [index for index in range(len(headers)) if any(row[index] for row in shown)]
-    headers, *shown = ([row[index] for index in used] for row in [headers, *shown])
-    caution = "A range stands for the tested versions in it." * has_range
+    caution = "A range stands for the tested versions in it." if has_range else ""
     footnote = sentences(caution, left_out(len(rows), limit, "rows"))
-    return Section(title, Table(headers, shown), footnote=footnote)
+    return Section(title, Table(headers, shown).without_empty_columns(), footnote=footnote)
 
 
 def _rows(cells: list[CellResult], layout: Layout) -> list[tuple[Box, str, str]]:

@@ -12,7 +12,7 @@ from smokegrid.model.text import count, listed, one_line
 from smokegrid.model.values import requirement_name
 from smokegrid.reports.document import Entry, Section, Table, left_out
 from smokegrid.reports.layout import Dimension, Layout, Regions
-from smokegrid.reports.marks import chief_first, differences, host_runs
+from smokegrid.reports.marks import chief_first, differences, host_runs, not_run
 from smokegrid.reports.markup import Code, sentences
 from smokegrid.results.causes import group_cells
 from smokegrid.results.caveats import probe_title
@@ -120,7 +120,9 @@ def _differences_of(cell: CellResult, results: Results) -> Iterator[tuple[str, s
         how = f"{_outcome(run)} there"
         # If the chief package has the cell's version, what came with it is not named.
         if changes and chief_first({*run.differs, *run.borrowed}, results)[0] in run.differs:
-            how += f", with {changes[0]}" + ", and other differences" * (len(changes) > 1)
+            how += f", with {changes[0]}"
+            if len(changes) > 1:
+                how += ", and other differences"
         elif changes:
             how += ", with differences among the dependencies"
         if run.borrowed:
@@ -150,7 +152,7 @@ def hosts_section(layout: Layout) -> Section:
     for host in hosts[:_MOST_GROUPS]:
         entries.append(Entry(host or "An unnamed host", _share(shares[host], layout.results)))
     entries += _more(len(hosts), "hosts")
-    return Section("Hosts", entries=entries, footnote=_BORROWED * borrowed)
+    return Section("Hosts", entries=entries, footnote=_BORROWED if borrowed else "")
 
 
 def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
@@ -201,10 +203,9 @@ def untested_section(layout: Layout) -> Section:
 
 def _skipped(cell: CellResult) -> Iterator[tuple[bool, str, str]]:
     """Whether they could not tell, why, and their titles, for the probes that no host ran."""
-    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
     titles: dict[tuple[bool, str], set[str]] = defaultdict(set)
-    for probe in cell.probes:
-        if probe.name in ran or probe.fact:
+    for probe in not_run(cell):
+        if probe.fact:
             continue
         # A break explains the probes that did not run after it, but not one that only reads.
         if cell.verdict == "pass" or (probe.unknown and probe.method and cell.verdict in BROKEN):
@@ -259,25 +260,24 @@ def probes_section(layout: Layout) -> Section:
     """How each probe fared."""
     runs: dict[tuple[int, str], list[ProbeResult]] = defaultdict(list)
     for cell in layout.cells:
-        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+        skipped = not_run(cell)
         for probe in cell.probes:
-            if probe.outcome != "skipped" or probe.name not in ran:
+            if probe.outcome != "skipped" or probe in skipped:
                 shown = replace(probe, decides=cell.decided_by(probe))
                 runs[LEVELS.index(probe.level), probe.name].append(shown)
     if not runs:
         return Section("")
     headers = ["Probe", "Checks", "Level", "Role", "Passed", "Failed", "Not tested"]
     rows = [_probe_row(runs[key]) for key in sorted(runs)[:_MOST_ROWS]]
-    roles = {row[3] for row in rows}
-    if not any(row[1] for row in rows):
-        for row in [headers, *rows]:
-            del row[1]
-    footnote = sentences(
-        "An advisory probe decides no verdict: its failure is a caveat." * ("advisory" in roles),
-        "A fact is only recorded, and either outcome is fine." * any("fact" in r for r in roles),
-        left_out(len(runs), _MOST_ROWS, "probes"),
-    )
-    return Section("Probes", Table(headers, rows), footnote=footnote, folded=True)
+    roles = " ".join(row[3] for row in rows)
+    legend = []
+    if "advisory" in roles:
+        legend.append("An advisory probe decides no verdict: its failure is a caveat.")
+    if "fact" in roles:
+        legend.append("A fact is only recorded, and either outcome is fine.")
+    footnote = sentences(*legend, left_out(len(runs), _MOST_ROWS, "probes"))
+    table = Table(headers, rows).without_empty_columns()
+    return Section("Probes", table, footnote=footnote, folded=True)
 
 
 def _probe_row(probes: list[ProbeResult]) -> list[str]:

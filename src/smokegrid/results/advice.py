@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 
 from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import NOT_KNOWN, CellResult, Results
@@ -53,7 +53,8 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     for cell in chosen:
         names = _names(results, cell, axes, keep, everything)
         lines[cell.python] = _pins(cell, names, results.cells)
-    others = [cell for cell in safe if all(cell.pins != best.pins for best in chosen)]
+    chosen_pins = [cell.pins for cell in chosen]
+    others = [cell for cell in safe if cell.pins not in chosen_pins]
     return Advice(_with_markers(lines, pythons), chosen, others, _needed(results, chosen))
 
 
@@ -76,9 +77,10 @@ def ranked_constraints(results: Results) -> list[tuple[CellResult, list[str]]]:
 
 def axis_names(results: Results) -> list[str]:
     """The pinned packages, in the order of the matrix file."""
-    declared = [name for axis in results.matrix.axes for name in axis]
-    pinned = [name for cell in results.cells for name in cell.pins]
-    return list(dict.fromkeys([*declared, *pinned]))
+    names = list(chain(*results.matrix.axes))
+    for cell in results.cells:
+        names += cell.pins
+    return list(dict.fromkeys(names))
 
 
 def _needed(results: Results, chosen: list[CellResult]) -> list[str]:
@@ -130,7 +132,9 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
         return frozenset(caveat.probe for caveat in cell_caveats(cell))
 
     seen = set(map(failed, cells))
-    cleaner = {mine: sum(theirs < mine for theirs in seen) for mine in seen}
+    cleaner = {}
+    for mine in seen:
+        cleaner[mine] = sum(theirs < mine for theirs in seen)
 
     def flaws(cell: CellResult) -> tuple[int, ...]:
         yanked = any(note.kind == "yanked" for note in cell.notes)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, permutations, product
+from itertools import chain, combinations, permutations, product
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -77,7 +77,7 @@ class BoundFinder:
         self._partial, self._audit = is_partial(results), is_audit(results)
         self._uses = _declared_pairs(results.cells) | set(_blamed_pairs(results.cells))
         # With nothing else to go by, a matrix lists a package before those that it is built on.
-        listed = [name for axis in results.matrix.axes for name in axis]
+        listed = chain(*results.matrix.axes)
         self._backwards = {pair[::-1] for pair in combinations(listed, 2)} - self._uses
         self._bounds: dict[_Pair, dict[str, _Bound]] = {}
         self._tested: dict[str, set[str]] = {}

@@ -28,10 +28,14 @@ def version_ranges(chosen: Iterable[str | None], tested: Iterable[str | None]) -
 
 def products(points: Iterable[tuple[T, ...]]) -> list[tuple[frozenset[T], ...]]:
     """Few products of sets that hold each of ``points`` once, and nothing else. In no order."""
-    units = [tuple(frozenset([value]) for value in point) for point in set(points)]
-    if not units:
-        return []
-    varying = [i for i in range(len(units[0])) if any(unit[i] != units[0][i] for unit in units)]
+    distinct = set(points)
+    units = []
+    for point in distinct:
+        units.append(tuple(frozenset([value]) for value in point))
+    varying = []
+    for dimension, values in enumerate(zip(*distinct, strict=True)):
+        if len(set(values)) > 1:
+            varying.append(dimension)
     orders = islice(permutations(reversed(varying)), _ORDERS_TRIED)
     return min((_join(units, order) for order in orders), key=len)
 
@@ -40,9 +44,11 @@ def _join(
     found: list[tuple[frozenset[T], ...]], order: Sequence[int]
 ) -> list[tuple[frozenset[T], ...]]:
     """Along each dimension in turn, join the products that differ in no other."""
-    for i in order:
+    for at in order:
         joined: dict[tuple[frozenset[T], ...], set[T]] = defaultdict(set)
         for product in found:
-            joined[product[:i] + product[i + 1 :]] |= product[i]
-        found = [(*rest[:i], frozenset(values), *rest[i:]) for rest, values in joined.items()]
+            joined[product[:at] + product[at + 1 :]] |= product[at]
+        found = []
+        for rest, values in joined.items():
+            found.append((*rest[:at], frozenset(values), *rest[at:]))
     return found

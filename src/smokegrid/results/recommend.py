@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
@@ -106,7 +107,7 @@ def pinned_requirements(results: Results, cell: CellResult) -> list[str]:
 
 def supported_keys(results: Results) -> set[CellKey]:
     """The ``key`` of each cell in the matrix's supported set. Empty if it declares none."""
-    return {cell.key for cells in _supported_sets(results) for cell in cells}
+    return {cell.key for cell in chain(*_supported_sets(results))}
 
 
 def _supported_sets(results: Results) -> list[list[CellResult]]:
