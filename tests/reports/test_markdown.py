@@ -316,3 +316,9 @@ def test_the_work_grows_no_faster_than_the_number_of_causes():
         return sum(entry.callcount for entry in profile.getstats())
 
     assert calls(20) < 5 * calls(10)
+
+
+def test_a_caveat_from_a_host_that_stored_no_title_still_has_one():
+    untitled = ProbeResult("test_merge", "fail", level="run", decides=False)
+    runs = [cell(host="cpu", probes=[advisory("skipped")]), cell(host="gpu", probes=[untitled])]
+    assert 'fails the check "Right results with merging"' in markdown(results(join_cells(runs)))

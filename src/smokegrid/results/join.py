@@ -170,11 +170,12 @@ def _join_probes(cells: list[CellResult], name_hosts: bool) -> list[ProbeResult]
     joined: list[ProbeResult] = []
     for probes in by_name.values():
         worst = min((probe.outcome for probe in probes), key=_OUTCOMES.index)
+        title = max(probe.title for probe in probes)  # results of earlier releases have none
         distinct: dict[bytes, ProbeResult] = {}
         for probe in sorted(probes, key=_fullest_first):
             if probe.outcome == worst:
                 seen = _encoded((probe.cause, probe.recorded, probe.decides, probe.unknown))
-                distinct.setdefault(seen, probe)
+                distinct.setdefault(seen, replace(probe, title=title))
         joined += distinct.values()
     return joined
 
