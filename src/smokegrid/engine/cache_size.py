@@ -21,6 +21,7 @@ PARTS = {
     "bytecode": "*/*",
     "wheels": "*",
     "wheel-contents": "*",
+    "readings": "*",
     "resolutions": "*",
     "results": "*",
 }

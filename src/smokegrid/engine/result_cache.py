@@ -131,6 +131,8 @@ class ResultCache:
 
 
 def _may_be_the_machine(probe: ProbeResult) -> bool:
+    if probe.why and probe.why.kind == "missing-library" and not probe.decides:
+        return False  # the key has the system's list of libraries
     return bool(probe.why and probe.why.external)
 
 

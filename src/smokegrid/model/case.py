@@ -181,9 +181,10 @@ class SourceImport:
     spec: str  # module, or module:name
     file: str
     line: int
-    caught: bool = False  # the code carries on if it fails, or runs only after another has failed
-    conditional: bool = False  # it stands under an if
+    caught: bool = False  # the code carries on if it fails
+    conditional: bool = False  # it stands under an if that may be about the environment
     in_function: bool = False
+    fallback_for: tuple[str, ...] = ()  # it runs only if one of these specs fails
 
 
 @dataclass(frozen=True)
@@ -199,6 +200,9 @@ class Discovery:
     distributions: tuple[str, ...] | None = None
     uses: tuple[SourceImport, ...] = ()  # what the project's source imports from other packages
     project: str = ""  # its name, which is the asker of ``uses``
+    calls: tuple[str, ...] = ()  # the names that its source calls, which lead to lazy imports
+    # Its extras or other platforms bring packages that this cell lacks, so some may be absent.
+    partial: bool = False
 
 
 @dataclass(frozen=True)

@@ -65,3 +65,4 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     subject: str = ""  # the probe, the kind of note or the borrowed package that it is about
     tests: SuiteCounts | None = None
     external: bool = False  # it may lie outside the cell: the network, a limit, a system file
+    involved: tuple[str, ...] = ()  # the distributions in its traceback, the innermost first

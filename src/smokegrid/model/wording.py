@@ -34,8 +34,9 @@ def _parties(blame: Blame, versions: Mapping[str, str]) -> list[str]:
     parties = []
     if blame.asker:
         verb = "asked by" if blame.missing else "in"
-        parties.append(f"{verb} {blame.asker} {versions.get(blame.asker)} at {blame.where}")
-    if blame.lacker:
+        words = [verb, blame.asker, versions.get(blame.asker), blame.where and f"at {blame.where}"]
+        parties.append(" ".join(filter(None, words)))
+    if blame.lacker and blame.missing:
         parties.append(f"{blame.lacker} {versions.get(blame.lacker)} lacks it")
     elif blame.asker and blame.missing and ":" not in blame.missing:
         parties.append("no installed distribution has it")

@@ -2,6 +2,7 @@
 
 import csv
 import posixpath
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class InstalledPackages:
         self.sites = sites
         self.distributions: dict[str, Distribution] = {}
         self._site_of: dict[str, Path] = {}
+        self._metadata: dict[str, importlib_metadata.Distribution] = {}
         for site in sites:
             for found in importlib_metadata.distributions(path=[str(site)]):
                 metadata = found.read_text("METADATA") or found.read_text("PKG-INFO") or ""
@@ -43,6 +45,7 @@ class InstalledPackages:
                 if distribution and distribution.name not in self.distributions:
                     self.distributions[distribution.name] = distribution
                     self._site_of[distribution.name] = site
+                    self._metadata[distribution.name] = found
 
     @property
     def versions(self) -> dict[str, str]:
@@ -63,6 +66,22 @@ class InstalledPackages:
 
     def site_of(self, name: str) -> Path:
         return self._site_of[name]
+
+    def metadata_of(self, name: str) -> importlib_metadata.Distribution:
+        return self._metadata[name]
+
+    def entry_points_of(self, name: str) -> list[importlib_metadata.EntryPoint]:
+        """A distribution's entry points; none if its list of them is malformed."""
+        try:
+            return list(self._metadata[name].entry_points)
+        except (ValueError, TypeError):
+            return []
+
+    def lists_its_modules(self, name: str) -> bool:
+        """Whether its RECORD has its code. An editable install's has not, and some have none."""
+        origin = self._metadata[name].read_text("direct_url.json") or ""
+        is_editable = re.search(r'"editable"\s*:\s*true', origin)
+        return bool(self.distributions[name].files) and not is_editable
 
     def relative(self, file: str) -> str | None:
         """A file's path within site-packages, if it is there."""

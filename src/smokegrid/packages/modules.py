@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 _SUFFIXES = (".py", ".pyi", ".pyc", ".so", ".pyd")
 _DATA_FOLDER = re.compile(r"[^/]+\.data/(?:pure|plat)lib/")
+_NESTED_SITE = re.compile(r"(.+?/lib/python[\d.]+/site-packages)/")
 _MODULE_FILE = re.compile(r"(?P<stem>(?:\w+/)*\w+)\.(?P<kind>py|pyi|pyc|(?:[\w-]+\.)?(?:so|pyd))")
 
 
@@ -34,9 +35,12 @@ def pth_folders(paths: Collection[str], read: Callable[[str], str]) -> tuple[str
     """The folders within site-packages that the .pth files among ``paths`` put on the module path.
 
     A line of code is not run. It counts for a folder if it touches sys.path and quotes its name.
+    A prefix's own site-packages folder is there to be put on the path, so it always counts.
     """
     folders: list[str] = []
     for path in paths:
+        if "/site-packages/" in path and (nested := _NESTED_SITE.match(installed_path(path))):
+            folders.append(nested[1])
         if not path.endswith(".pth") or "/" in installed_path(path):
             continue
         for line in read(path).splitlines():

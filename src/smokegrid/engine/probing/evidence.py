@@ -38,6 +38,7 @@ _MISSING_NAMES = (
     re.compile(r"cannot import name '(?P<name>\w+)' from [\w ]*'(?P<module>[\w.]+)'"),
     re.compile(r"module '(?P<module>[\w.]+)'.* has no attribute '(?P<name>\w+)'"),
 )
+_MISSING_ATTRIBUTE = re.compile(r"(?:type object '\w+'|'[\w.]+' object) has no attribute '(\w+)'")
 _MISSING_SYMBOL = re.compile(r"undefined symbol: ")
 _MISSING_LIBRARY = re.compile(r"cannot open shared object file|version `[\w.]+' not found")
 
@@ -111,6 +112,24 @@ class TraceReader:
         blame = Blame(asker, where, lacker, f"{module}:{name}" if name else module)
         return blame if blame != Blame() else None
 
+    def owners(self, frames: Iterable[Frame]) -> tuple[str, ...]:
+        """The distributions whose code is in a traceback, the innermost first."""
+        paths = [self.installed.relative(file) for file, _ in frames]
+        names = map(self.installed.owner, filter(None, reversed(paths)))
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    def _class_blame(self, error: Raised) -> Blame | None:
+        """The blame for an attribute that a class of another distribution lacks."""
+        found = _MISSING_ATTRIBUTE.match(error.chain[0][1])
+        if not found:
+            return None
+        blame = self.blame("", error.frames) or Blame()
+        for module, name in error.classes:
+            lacker = self.installed.nearest_owner(module)
+            if lacker and lacker != blame.asker:
+                return Blame(blame.asker, blame.where, lacker, f"{module}:{name}.{found[1]}")
+        return None
+
     def headline(self, error_type: str, message: str) -> str:
         """An error on one line, which is the same in every cell that has the fault."""
         lines = [line for line in self.clean(message).splitlines() if re.search(r"\w", line)]
@@ -126,11 +145,12 @@ class TraceReader:
         if (root := self.headline(*error.chain[-1])) != headline:
             headline += f"; after {root}"
         lacks_library = any(_MISSING_LIBRARY.search(words) for _, words in error.chain)
+        class_blame = self._class_blame(error)
         cause = Cause(
-            kind=_kind_of(message),
+            kind="missing-name" if class_blame else _kind_of(message),
             message=headline,
             error=error_type,
-            blame=self.blame(message, error.frames),
+            blame=class_blame or self.blame(message, error.frames),
             external=lacks_library or is_external(error.families),
         )
         evidence = clip(self.clean(_full_account(error)).strip(), LONGEST_ERROR)

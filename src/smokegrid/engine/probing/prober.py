@@ -8,7 +8,7 @@ from pathlib import Path
 from smokegrid.engine.probing.evidence import TraceReader
 from smokegrid.engine.probing.process import CellProcess, SupervisorPool
 from smokegrid.engine.probing.steps import EXIT, Input, Step, Trace
-from smokegrid.engine.probing.swallowed import swallowed_notes
+from smokegrid.engine.probing.swallowed import hidden_error, swallowed_notes, with_hidden_cause
 from smokegrid.engine.probing.variables import cell_variables
 from smokegrid.model.results import Note, ProbeResult
 from smokegrid.model.text import one_line, without_credentials
@@ -71,6 +71,8 @@ class Prober:
             return result, None
         notes = swallowed_notes(trace.answer.swallowed, self._subjects, self.reader)
         self.notes |= dict.fromkeys(notes)
+        if hidden := hidden_error(result, trace.answer.swallowed, self.reader):
+            result = with_hidden_cause(result, hidden, self.reader)
         return result, trace.answer.value
 
 

@@ -20,7 +20,7 @@ from smokegrid.engine.probing.files import ProbeFolder, probe_folders
 from smokegrid.engine.probing.prober import Prober, SharedInterpreter
 from smokegrid.engine.probing.process import SupervisorPool
 from smokegrid.engine.probing.steps import Input, Step
-from smokegrid.model.case import Level, Probes, Submodules
+from smokegrid.model.case import Discovery, Level, Probes, Submodules
 from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.results import Note, ProbeResult
 from smokegrid.model.text import one_line, without_paths
@@ -91,6 +91,8 @@ def run_probes(
     """Run the probes that the matrix spells out, and then its probe files."""
     prober = open_prober(request, installed, supervisors)
     report = ProbeReport()
+    if request.probes.discover and request.only is None:
+        report.results |= _discovered(prober, request, request.probes.discover)
     for group in _declared_groups(request.probes, installed):
         if request.only is None or request.only in dict(group):
             for result in _run_group(prober, group, request.probes.timeout):
@@ -108,6 +110,21 @@ def run_probes(
         report.notes += [note for note in found.notes if note not in report.notes]
         report.inputs += found.inputs
     return report
+
+
+def _discovered(
+    prober: Prober, request: ProbeRequest, discovery: Discovery
+) -> dict[str, ProbeResult]:
+    from smokegrid.engine.probing.discovery.run import run_discovery  # it is slow to import
+
+    python, host = request.facts["python"] or "", request.machine.host
+    results = {}
+    for result in run_discovery(prober, discovery, python, host, request.probes.timeout):
+        probe_id = f"discovered: {result.name}"
+        if probe_id in results:
+            probe_id += f" ({len(results)})"
+        results[probe_id] = result
+    return results
 
 
 def _declared_groups(probes: Probes, installed: InstalledPackages) -> list[NamedSteps]:

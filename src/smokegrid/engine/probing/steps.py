@@ -12,7 +12,7 @@ Frame = tuple[str, int]  # a file and a line
 class Step:
     """A function of ``agent/steps.py``, and its arguments."""
 
-    function: Literal["imports", "import_each", "run", "call", "command"]
+    function: Literal["imports", "attempt", "import_each", "run", "call", "command"]
     arguments: tuple[Any, ...]
 
     @classmethod
@@ -40,6 +40,8 @@ class Raised(Struct):
     frames: list[Frame]
     errno: int
     others: list[str]
+    # Of the class that lacks an attribute, and then of its bases: the module and the name.
+    classes: list[tuple[str, str]] = []
 
 
 class Caught(Struct):

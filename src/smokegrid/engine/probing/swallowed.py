@@ -1,14 +1,18 @@
-"""Which of the import errors that a package caught are worth a note."""
+"""The import errors that a package caught: which are worth a note, and which explain a failure."""
 
 import ast
 import re
+import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from msgspec import structs
+
 from smokegrid.engine.probing.evidence import TraceReader
-from smokegrid.engine.probing.steps import Caught
-from smokegrid.model.results import Note
+from smokegrid.engine.probing.steps import Caught, Frame, Raised
+from smokegrid.model.results import Note, ProbeResult
 from smokegrid.packages.installed import InstalledPackages
+from smokegrid.static.syntax import UnparsableError, parse
 
 
 def swallowed_notes(
@@ -61,18 +65,77 @@ def _is_optional_part(error: Caught) -> bool:
     is_missing = error.absent or error.message.startswith("cannot import name")
     if not is_missing or len(error.modules) > 1 or len(error.frames) > 1:
         return False  # it is there, and broken
-    file, line = error.catcher
-    try:
-        tree = ast.parse(Path(file).read_bytes())
-    except (OSError, SyntaxError, ValueError):
+    block, statement = _try_around(error.catcher)
+    if not block or not statement or statement.lineno != error.catcher[1]:
         return False
-    for block in ast.walk(tree):
-        for statement in block.body if isinstance(block, ast.Try) else ():
-            if statement.lineno == line and isinstance(block, ast.Try):
-                wanted = _working_names([statement])
-                handlers = (_working_names(handler.body) for handler in block.handlers)
-                return bool(wanted) and any(wanted <= names for names in handlers)
+    wanted = _working_names([statement])
+    return bool(wanted) and any(wanted <= _working_names(other.body) for other in block.handlers)
+
+
+def has_stand_in(catcher: Frame) -> bool:
+    """Whether the handler of a failed import puts something that works in its place."""
+    block, _ = _try_around(catcher)
+    for handler in block.handlers if block else ():
+        if _working_names(handler.body) - sys.stdlib_module_names:
+            return True
     return False
+
+
+def hidden_error(
+    result: ProbeResult, caught: Iterable[Caught], reader: TraceReader
+) -> Caught | None:
+    """The caught error because of which a module lacks the name that a probe failed on."""
+    blame = result.blame
+    if not blame or not blame.lacker or ":" not in (blame.missing or ""):
+        return None
+    module, _, name = (blame.missing or "").partition(":")
+    files = reader.installed.modules_of(blame.lacker).get(module)
+    for error in caught:
+        if files and reader.installed.relative(error.catcher[0]) == files.source:
+            block, _ = _try_around(error.catcher)
+            if block and _working_names(block.body + block.orelse) & {name, "*"}:
+                return error
+    return None
+
+
+def caught_result(error: Caught, reader: TraceReader) -> ProbeResult:
+    """The result that a probe would have had if the error had not been caught."""
+    lines = [f'  File "{file}", line {line}' for file, line in (error.catcher, *error.frames)]
+    lines = list(dict.fromkeys(lines))
+    lines[0] += ", which catches it"
+    text = "\n".join(
+        ["Traceback (most recent call last):", *lines, f"{error.type}: {error.message}"]
+    )
+    chain = [(error.type, error.message)]
+    return reader.raised(Raised(chain, [error.type], text, error.frames, 0, []))
+
+
+def with_hidden_cause(result: ProbeResult, hidden: Caught, reader: TraceReader) -> ProbeResult:
+    """A failure, with the caught error that is its real cause as the headline."""
+    real = caught_result(hidden, reader)
+    assert real.why
+    cause = structs.replace(
+        real.why, message=f"{real.cause}; it was caught, and then {result.cause}"
+    )
+    evidence = f"{real.error}\n\nBecause that was caught:\n\n{result.error}"
+    failure = ProbeResult.failure("fail", cause, evidence)
+    return structs.replace(failure, log=result.log, seconds=result.seconds)
+
+
+def _try_around(frame: Frame) -> tuple[ast.Try | None, ast.stmt | None]:
+    """The innermost try statement whose block has a line, and the statement that has it."""
+    file, line = frame
+    found: tuple[ast.Try | None, ast.stmt | None] = (None, None)
+    try:
+        tree = parse(Path(file).read_bytes())
+    except (OSError, UnparsableError):
+        return found
+    for block in ast.walk(tree):
+        if isinstance(block, ast.Try):
+            for statement in block.body:
+                if statement.lineno <= line <= (statement.end_lineno or 0):
+                    found = (block, statement)
+    return found
 
 
 def _working_names(statements: list[ast.stmt]) -> set[str]:

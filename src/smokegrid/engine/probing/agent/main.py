@@ -91,7 +91,7 @@ def run_step(folder: str, number: int) -> bool:
     ]
     append(f"{folder}/draft", ascii(answer).encode())
     _rename(f"{folder}/draft", f"{folder}/answer-{number}")
-    if "error" in answer:
+    if "error" in answer and name != "attempt":
         _exit(0)
     return not is_last
 

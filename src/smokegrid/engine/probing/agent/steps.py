@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from smokegrid.engine.probing.agent import watcher
 
 others: "list[str]" = []  # of ``import_each``: every module that failed
+_reported: "set[str]" = set()  # by ``attempt``
 
 
 def imports(specs: "list[str]") -> None:
@@ -21,6 +22,14 @@ def imports(specs: "list[str]") -> None:
         found = sys.modules.get(module)
         for name in names:
             found = getattr(found, name)
+
+
+def attempt(spec: str) -> str:
+    """Import a spec, and list the modules that are new. The interpreter outlives a failure."""
+    imports([spec])
+    new = [name for name in list(sys.modules) if name not in _reported]
+    _reported.update(new)
+    return " ".join(map(str, new))
 
 
 def import_each(modules: "list[str]") -> None:
@@ -87,7 +96,24 @@ def describe(error: BaseException) -> "dict[str, Any]":
         "frames": watcher.frames_of(error),
         "errno": error.errno if isinstance(error, OSError) and type(error.errno) is int else 0,
         "others": others,
+        "classes": _classes_lacking(error),
     }
+
+
+def _classes_lacking(error: BaseException) -> "list[tuple[str, str]]":
+    """The class of which an attribute was asked in vain, and its bases."""
+    if not isinstance(error, AttributeError):
+        return []
+    holder = getattr(error, "obj", None)
+    if holder is None:  # before Python 3.10, only the message names it
+        name = watcher.text_of(error).partition("'")[2].partition("'")[0]
+        classes: list[type] = [object]
+        for known in classes:
+            classes += [kind for kind in type.__subclasses__(known) if kind.__base__ is known]
+        named = [kind for kind in classes if kind.__name__ == name]
+        holder = named[0] if len(named) == 1 else None
+    kind = holder if isinstance(holder, type) else type(holder)
+    return [(str(getattr(base, "__module__", "")), base.__name__) for base in kind.__mro__]
 
 
 def _compile(source: "str | bytes", filename: str) -> "Any":

@@ -1,0 +1,1 @@
+"""Probes that are chosen from what is installed in a cell."""

@@ -1,0 +1,369 @@
+"""Running a cell's discovered probes, and telling a break from what is only for review."""
+
+import sys
+from collections import defaultdict
+from contextlib import closing
+from functools import partial
+
+from msgspec import structs
+
+from smokegrid.engine.probing.discovery.importer import Failure, Importer
+from smokegrid.engine.probing.discovery.starts import (
+    Breaks,
+    Start,
+    entry_point_starts,
+    is_auxiliary_path,
+    module_starts,
+    project_starts,
+)
+from smokegrid.engine.probing.prober import Prober
+from smokegrid.engine.probing.steps import Caught
+from smokegrid.engine.probing.swallowed import caught_result, has_stand_in
+from smokegrid.model.case import Discovery
+from smokegrid.model.cause import Blame, Cause
+from smokegrid.model.results import Host, ProbeResult
+from smokegrid.model.text import count, one_line
+from smokegrid.packages.dependencies import DependencyGraph
+from smokegrid.static.files import InstalledFiles
+from smokegrid.static.imports import top_level
+from smokegrid.static.links import Link, LinkReader, Reachability
+from smokegrid.static.native import NativeFiles, NativeLinker, NativeProblem
+
+READ = "read from the installed files"
+
+
+def run_discovery(
+    prober: Prober, discovery: Discovery, python: str, host: Host, limit: float
+) -> list[ProbeResult]:
+    """Choose probes from what is installed, and run them. Breaks come first in the results."""
+    with closing(Importer(prober, limit)) as importer:
+        run = _DiscoveryRun(prober, importer, discovery, python)
+        run.read_native_code(host, python)
+        run.import_starts()
+        run.report_caught_errors()
+        reachability = run.check_links()
+        run.check_native_code(reachability)
+    return run.results.listed()
+
+
+class _Results:
+    """Each fault once, what was not checked, and one pass for each kind of probe."""
+
+    def __init__(self) -> None:
+        self._breaks: dict[tuple[str | None, str], ProbeResult] = {}
+        self._reviews: dict[tuple[str | None, str], ProbeResult] = {}
+        self._others: list[ProbeResult] = []
+        self._broken_kinds: set[str] = set()
+
+    def fault(self, kind: str, name: str, result: ProbeResult, is_break: bool) -> None:
+        assert result.why
+        blame = result.blame or Blame()
+        place = blame.where if is_break else blame.asker  # one review stands for all its places
+        key = (place, blame.missing or result.cause)
+        if is_break:
+            self._broken_kinds.add(kind)
+        found = self._breaks if is_break else self._reviews
+        found.setdefault(key, structs.replace(result, name=one_line(name), decides=is_break))
+
+    def checked(self, kind: str, number: int, noun: str, method: str = "") -> None:
+        if number and kind not in self._broken_kinds:
+            recorded = {"checked": count(number, noun)}
+            self._others.append(ProbeResult(kind, "pass", method=method, recorded=recorded))
+
+    def not_checked(self, package: str, what: str, why: str) -> None:
+        text = one_line(f"{what}: {why}")
+        cause = Cause("probe-unknown", text, subject=package)
+        name = one_line(f"{what} of {package}")
+        self._others.append(
+            ProbeResult(name, "skipped", text, decides=False, unknown=True, why=cause)
+        )
+
+    def listed(self) -> list[ProbeResult]:
+        """Breaks, then the reviews that do not repeat one of them, then the rest."""
+        known = {missing for _, missing in self._breaks}
+        reviews = [result for (_, missing), result in self._reviews.items() if missing not in known]
+        return [*self._breaks.values(), *reviews, *self._others]
+
+
+class _DiscoveryRun:
+    def __init__(
+        self, prober: Prober, importer: Importer, discovery: Discovery, python: str
+    ) -> None:
+        self.results = _Results()
+        self._reader, self._installed = prober.reader, prober.installed
+        self._importer, self._discovery = importer, discovery
+        self._graph = DependencyGraph(self._installed, python)
+        roots = discovery.distributions
+        if roots is None:
+            roots = tuple(self._graph.roots())
+        self._roots = [name for name in roots if name in self._installed.distributions]
+        self._starts: list[Start] = []
+        self._problems: list[NativeProblem] = []
+        self._native_files = 0
+        # Of the starts only: what is imported later, to confirm a suspect, is not reached by that.
+        self._loaded: set[str] = set()
+
+    @property
+    def _has_source(self) -> bool:
+        return bool(self._discovery.uses)
+
+    def read_native_code(self, host: Host, python: str) -> None:
+        installed = self._installed
+        packages = {name: NativeFiles.of_installed(installed, name) for name in installed.versions}
+        system, _, processor = host.platform.partition("-")
+        if system != "linux":
+            for name, files in packages.items():
+                if files.stamps:
+                    self.results.not_checked(name, "native code", "only Linux's can be read")
+            return
+        linker = NativeLinker(packages)
+        library, _, version = host.libc.partition(" ")
+        self._problems = linker.problems(processor, version if library == "glibc" else None, python)
+        self._native_files = len(linker.libraries)
+        for path, (name, why) in linker.unread.items():
+            self.results.not_checked(name, path, f"it cannot be read: {self._reader.clean(why)}")
+
+    def import_starts(self) -> None:
+        """Import each distribution's starts in a new interpreter."""
+        self._starts = self._choose_starts()
+        groups = defaultdict(list)
+        for start in self._starts:
+            groups[start.owner].append(start)
+        failures: dict[str, Failure] = {}
+        for owner, group in groups.items():
+            group.sort(key=lambda start: start.breaks == Breaks.NEVER)
+            specs = [start.spec for start in group]
+            failures |= self._importer.run(specs, partial(self._breaks_any, group))
+            if failure := self._importer.exit():
+                result = _with_blame(failure.result, failure.cause.blame or Blame(owner or None))
+                self.results.fault("imports", f"exit after {owner}", result, group[0].breaks > 0)
+        self._loaded = set(self._importer.loaded)
+
+        for start in self._starts:
+            fallback_for = start.use.fallback_for if start.use else ()
+            is_run = not fallback_for or any(spec in failures for spec in fallback_for)
+            if is_run and start.spec in failures:
+                self._report_start(start, failures[start.spec])
+        entry_points = sum(start.is_entry_point for start in self._starts)
+        self.results.checked("imports", len(self._starts) - entry_points, "import")
+        self.results.checked("entry points", entry_points, "entry point")
+
+    def _choose_starts(self) -> list[Start]:
+        starts = []
+        for name in self._roots:
+            found = module_starts(name, self._installed)
+            files = self._installed.distributions[name].files
+            has_code = any(path.endswith(".py") for path in files)
+            if not found and (has_code or not self._installed.lists_its_modules(name)):
+                self.results.not_checked(name, "the modules", "no top-level module was found")
+            starts += found
+        starts += project_starts(self._discovery, self._installed)
+        starts += entry_point_starts(self._roots, self._installed)
+        return starts
+
+    def _report_start(self, start: Start, failure: Failure) -> None:
+        result = self._explained(failure)
+        blame = result.blame or Blame()
+        if start.use and not blame.asker:
+            where = f"{start.use.file}:{start.use.line}"
+            blame = structs.replace(blame, asker=self._discovery.project or None, where=where)
+        elif not blame.asker:
+            blame = structs.replace(blame, asker=start.owner)
+        kind = "entry points" if start.is_entry_point else "imports"
+        self.results.fault(
+            kind, start.name, _with_blame(result, blame), self._breaks(start, failure)
+        )
+
+    def _breaks_any(self, starts: list[Start], spec: str, failure: Failure) -> bool:
+        return any(start.spec == spec and self._breaks(start, failure) for start in starts)
+
+    def _breaks(self, start: Start, failure: Failure) -> bool:
+        if start.breaks in (Breaks.NEVER, Breaks.ALWAYS):
+            return start.breaks == Breaks.ALWAYS
+        result = self._explained(failure)
+        lacker = result.blame.lacker if result.blame else None
+        if start.breaks == Breaks.IF_PROVIDER_LACKS:
+            return lacker not in (None, start.owner)
+        if start.is_entry_point and failure.cause.error == "SystemExit":  # the program ran
+            return False
+        if lacker:
+            return True
+        if failure.cause.kind == "missing-library":
+            return False
+        if self._wants_absent_package(failure):
+            askers = (start.owner, *failure.cause.involved)
+            return bool(start.owner) and not any(map(self._graph.lacks_extras, askers))
+        return True
+
+    def _wants_absent_package(self, failure: Failure) -> bool:
+        for message in failure.messages:
+            blame = self._reader.blame(message, ())
+            if blame and blame.missing and not blame.lacker:
+                return True
+        return False
+
+    def _explained(self, failure: Failure) -> ProbeResult:
+        """A failure's result, with the blame from the native code if the loader refused a file."""
+        text = "\n".join(failure.messages)
+        asker = failure.cause.blame.asker if failure.cause.blame else None
+        matches = []
+        for problem in self._problems:
+            if words := [word for word in problem.words if word in text]:
+                file = (problem.blame.where or "").rpartition("/")[2]
+                fit = (file in text, problem.blame.asker == asker, bool(problem.modules))
+                matches.append((fit, max(words, key=len), problem))
+        if not matches or failure.cause.kind in ("missing-module", "missing-name"):
+            return failure.result
+        _, word, problem = max(matches, key=lambda match: match[0])
+        blame, message = problem.blame, failure.cause.message
+        if problem.cause.kind == "missing-symbol":
+            blame = structs.replace(blame, missing=word)
+        elif problem.cause.kind == "wrong-processor":  # the loader says that there is no such file
+            message = problem.cause.message
+        cause = structs.replace(
+            failure.cause, kind=problem.cause.kind, message=message, external=not blame.lacker
+        )
+        return _with_blame(structs.replace(failure.result, why=cause), blame)
+
+    def report_caught_errors(self) -> None:
+        """Report the errors that a package caught, where one of its modules was lost to them."""
+        for error in self._importer.caught:
+            if len(error.modules) < 2 and len(error.frames) < 2 and not self._is_native(error):
+                continue  # the import that failed is itself in a try block, so it is a link
+            failure = Failure(caught_result(error, self._reader), (error.message,))
+            result = self._explained(failure)
+            blame = result.blame
+            if blame and blame.asker and blame.lacker not in (None, blame.asker):
+                is_break = self._caught_error_breaks(error, blame)
+                self.results.fault("imports", f"{error.modules[-1]}, caught", result, is_break)
+
+    def _is_native(self, error: Caught) -> bool:
+        return any(word in error.message for problem in self._problems for word in problem.words)
+
+    def _caught_error_breaks(self, error: Caught, blame: Blame) -> bool:
+        """Whether a direct dependency lost a module to a required package, with no stand-in."""
+        losers = {self._installed.nearest_owner(module) for module in error.modules}
+        losers.update(self._reader.owners([error.catcher]))
+        if losers.isdisjoint(self._roots) or has_stand_in(error.catcher):
+            return False
+        return blame.lacker in self._graph.closure([blame.asker or ""])
+
+    def check_links(self) -> Reachability:
+        """Run the crossing imports that reading cannot vouch for, in one interpreter."""
+        installed = self._installed
+        packages = {name: InstalledFiles(installed, [name]) for name in installed.versions}
+        reader = LinkReader(packages, installed.versions)
+        links = []
+        for name in packages:
+            links += reader.links(name, self._undeclared_candidates(name, reader))
+            if not installed.lists_its_modules(name):
+                self.results.not_checked(
+                    name, "the imports", "its metadata does not list its files"
+                )
+        suspects = [link for link in links if self._is_suspect(link, reader)]
+        reachability = Reachability(reader, links, self._loaded, self._called_names(reader))
+        reader.save()
+
+        failures = self._importer.run(sorted(link.site.spec for link in suspects), _never)
+        for link in suspects:
+            if failure := failures.get(link.site.spec):
+                self._report_link(link, failure, reachability)
+        for failure, name in reader.unread.items():
+            why = self._reader.clean(failure.message) or "it is nested too deeply"
+            self.results.not_checked(name, failure.file, f"it cannot be parsed: {why}")
+        self.results.checked("links", len(links), "crossing import", READ)
+        return reachability
+
+    def _undeclared_candidates(self, name: str, reader: LinkReader) -> set[str]:
+        """Absent modules that are worth trying: a direct dependency has no extra to bring them."""
+        if name not in self._roots or self._graph.lacks_extras(name):
+            return set()
+        return reader.absent_modules(name) - sys.stdlib_module_names
+
+    def _is_suspect(self, link: Link, reader: LinkReader) -> bool:
+        site = link.site
+        if not site.guarded and not site.function and link.module in self._loaded:
+            return False  # it has run
+        if top_level(site.spec) in sys.stdlib_module_names:
+            return False
+        if not link.provider:
+            is_auxiliary = is_auxiliary_path(link.module.split("."))
+            is_plain = not (site.guarded or site.function or is_auxiliary)
+            return (
+                is_plain and link.asker in self._roots and reader.presence(site.spec) != "present"
+            )
+        return reader.presence(site.spec) != "present"
+
+    def _called_names(self, reader: LinkReader) -> dict[str, set[str]]:
+        """What the program calls in each distribution. With no source: all that is public."""
+        called = defaultdict(set)
+        calls = set(self._discovery.calls)
+        for start in self._starts:
+            if start.use and start.owner not in called:
+                called[start.owner] = calls
+        for start in self._starts:
+            if start.is_entry_point and start.name.startswith("script"):
+                called[start.owner] = called[start.owner] | {start.spec.partition(":")[2]}
+            elif not start.is_entry_point and not self._has_source:
+                public = {name for name in reader.names_of(start.spec) if name[0] != "_"}
+                called[start.owner] = called[start.owner] | public
+        return called
+
+    def _report_link(self, link: Link, failure: Failure, reachability: Reachability) -> None:
+        result = self._explained(failure)
+        blame = result.blame or Blame()
+        if not blame.asker:
+            blame = structs.replace(blame, asker=link.asker, where=link.where)
+        is_required = self._has_source or link.provider in self._graph.closure([link.asker])
+        is_break = bool(blame.lacker) and is_required and reachability.reaches(link)
+        if is_break and failure.ran_code:
+            is_break = bool(self._importer.run([link.site.spec], _never))
+        name = f"{link.site.spec} at {link.where}"
+        self.results.fault("links", name, _with_blame(result, blame), is_break)
+
+    def check_native_code(self, reachability: Reachability) -> None:
+        """Import the extension modules that reading has doubts about, and that did not load."""
+        suspects = defaultdict(list)
+        for problem in self._problems:
+            for module in problem.modules:
+                if module not in self._loaded:
+                    suspects[self._installed.module_owner(module) or ""].append(module)
+            if not problem.modules and problem.blame.lacker not in (None, problem.blame.asker):
+                self._report_unloaded_library(problem)
+        for owner, modules in suspects.items():
+            breaks = partial(self._extension_breaks, reachability, owner)
+            for module, failure in self._importer.run(modules, breaks).items():
+                result = self._explained(failure)
+                result = _with_blame(result, result.blame or Blame(owner))
+                self.results.fault("native code", module, result, breaks(module, failure))
+        self.results.checked("native code", self._native_files, "shared object", READ)
+
+    def _report_unloaded_library(self, problem: NativeProblem) -> None:
+        """No import loads it, so only its package knows whether and how it is used."""
+        result = ProbeResult.failure("fail", problem.cause, problem.cause.message)
+        result.method = READ
+        name = f"{problem.blame.missing} for {problem.blame.where}"
+        self.results.fault("native code", name, result, is_break=False)
+
+    def _extension_breaks(
+        self, reachability: Reachability, owner: str, module: str, failure: Failure
+    ) -> bool:
+        cause = self._explained(failure).why
+        if not cause or not cause.blame:
+            return False
+        if cause.kind == "missing-library":
+            is_broken = cause.blame.lacker in self._graph.closure([owner])
+        else:
+            is_broken = cause.kind in ("wrong-processor", "old-glibc", "missing-symbol")
+            is_broken &= bool(cause.blame.lacker or cause.blame.missing)
+        return is_broken and (not self._has_source or reachability.reaches_module(owner, module))
+
+
+def _never(spec: str, failure: Failure) -> bool:
+    return False
+
+
+def _with_blame(result: ProbeResult, blame: Blame) -> ProbeResult:
+    assert result.why
+    why = structs.replace(result.why, blame=blame)
+    return structs.replace(result, why=why, blame=blame, cause=why.message)
