@@ -91,7 +91,7 @@ class TaskPacker:
         if case.probes.env.get("CUDA_VISIBLE_DEVICES"):
             raise BadInputError("the matrix sets CUDA_VISIBLE_DEVICES, but Ray assigns the GPUs")
         probes, settings = case.probes, self._memo.call(Settings.load, case.packages.sources)
-        folders = {}
+        folders: dict[tuple[PathRole, Path], SentFolder] = {}
 
         def note(role: PathRole, path: Path) -> Path:
             if role == "probes":
