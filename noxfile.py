@@ -85,7 +85,7 @@ def incidents(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Time smokegrid beside plain nox and tox-uv. Takes about 35 minutes on 2 cores."""
+    """Time smokegrid beside plain nox and tox-uv. Takes about an hour on 2 cores."""
     install(session, "bench")
     session.run("python", "benchmarks/bench.py", *session.posargs)
 

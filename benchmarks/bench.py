@@ -40,9 +40,13 @@ class Row:
 
 
 class Bench:
-    def __init__(self, root: Path, jobs: int, peer_names: list[str]) -> None:
+    def __init__(self, root: Path, jobs: int, peer_names: list[str], releases: list[str]) -> None:
         self.root, self.jobs, self.peer_names = root, jobs, peer_names
-        self.matrix = load_matrix(str(GRID))
+        self.grid, text = root / GRID.name, GRID.read_text()
+        if releases:
+            text = re.sub(r"(?ms)^tilelang = .*?\]", f"tilelang = {json.dumps(releases)}", text)
+        self.grid.write_text(text)
+        self.matrix = load_matrix(str(self.grid))
         self.python = find_interpreter(self.matrix.pythons[0]).path
         self.rows: list[Row] = []
         self.env = {name: os.environ[name] for name in os.environ if not name.startswith("PYTHON")}
@@ -60,12 +64,12 @@ class Bench:
 
     def shared(self) -> None:
         """The grid with four imports in one interpreter, and its floor."""
-        ours = self.run_smokegrid("smokegrid, one interpreter", "shared", GRID)
-        again = self.run_smokegrid("smokegrid, nothing changed", "shared", GRID)
+        ours = self.run_smokegrid("smokegrid, one interpreter", "shared", self.grid)
+        again = self.run_smokegrid("smokegrid, nothing changed", "shared", self.grid)
         theirs = []
         for peer in self.peer_names:
             folder = self.root / peer
-            theirs.append(self.run_peer(f"{peer}, one interpreter", peer, GRID, folder))
+            theirs.append(self.run_peer(f"{peer}, one interpreter", peer, self.grid, folder))
             if peer == self.peer_names[0]:
                 command = peers.only_imports(self.matrix, folder, self.jobs)
                 cells = len((folder / "commands").read_text().splitlines())
@@ -79,7 +83,7 @@ class Bench:
         """An interpreter for each import. After ``shared``, only against its faster peer."""
         grid = self.root / "separate.toml"
         imports = f"imports = {json.dumps(self.matrix.probes.import_specs)}"
-        grid.write_text(re.sub(r"(?m)^imports = .*", imports, GRID.read_text()))
+        grid.write_text(re.sub(r"(?m)^imports = .*", imports, self.grid.read_text()))
         ours = self.run_smokegrid("smokegrid, four interpreters", "separate", grid)
         theirs = []
         for peer in self.peer_names:
@@ -163,6 +167,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--tilelang", nargs="+", default=[], help="only these releases")
     parser.add_argument("--jobs", type=int, default=default_jobs())
     parser.add_argument("--downloaded", action="store_true", help="uv's cache has the wheels")
     args = parser.parse_args()
@@ -171,7 +176,7 @@ def main() -> None:
     cache = Path(subprocess.check_output([find_uv_bin(), "cache", "dir"], text=True).strip())
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=cache.parent) as root:
-        bench = Bench(Path(root), args.jobs, args.peers)
+        bench = Bench(Path(root), args.jobs, args.peers, args.tilelang)
         if not args.downloaded and set(args.only) != {"tiny"}:
             bench.download()
         for part in args.only:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -120,8 +121,8 @@ def test_the_cache_can_be_inspected_limited_and_cleaned(lab):
     assert "a size" in lab.cli("cache", env={"SMOKEGRID_CACHE_LIMIT": "lots"}, status=2).stderr
 
 
-def build_library(lab, folder):
-    source = lab.write("answer.c", "int answer(void) { return 42; }")
+def build_library(lab, folder, code="int answer(void) { return 42; }"):
+    source = lab.write("answer.c", code)
     (lab.root / folder).mkdir(exist_ok=True)
     library = lab.root / folder / "libanswer.so"
     subprocess.run(["cc", "-shared", "-o", library, source], check=True)
@@ -151,21 +152,42 @@ def test_a_tool_that_is_installed_later_is_noticed(lab):
     assert verdicts(lab.run(env=env)) == ["pass"]
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "assert open('FILE').read() == 'good'",
-        "import subprocess; assert not subprocess.call(['grep', 'good', 'FILE'])",
-        "import os; assert not os.system('grep good FILE')",
-    ],
-)
-def test_a_file_that_a_package_reads_is_an_input(lab, code):
-    lab.wheel("app", files=code.replace("FILE", str(lab.root / "app.conf")))
-    lab.matrix('requires = "app"\nimports = "app"')
-    assert verdicts(lab.run()) == ["fail"]
+READERS = [
+    "assert open('HERE/app.conf').read() == 'good'",
+    "assert not subprocess.call(['grep', 'good', 'HERE/app.conf'])",
+    "assert not subprocess.call(['grep', 'good', 'app.conf'], cwd='HERE')",
+    "assert not os.system('grep good HERE/app.conf')",
+    "assert not subprocess.call('HERE/tool')",
+    """assert b'good' in subprocess.check_output(
+        [sys.executable, '-c', 'print(open("HERE/app.conf").read())'])""",
+    "assert os.readlink('HERE/link') == 'good'",
+    "sys.path.append('HERE/sdk'); import good",
+]
+
+
+def test_a_file_that_a_package_reads_is_an_input(lab):
+    for number, code in enumerate(READERS):
+        source = "import os, subprocess, sys\n" + code.replace("HERE", str(lab.root))
+        lab.wheel("app", str(number), source)
+    lab.write("tool", f"#!/bin/sh\ngrep good {lab.root}/app.conf").chmod(0o755)
+    lab.matrix('imports = "app"\naxes = {app = "*"}')
+    assert set(verdicts(lab.run())) == {"fail"}
     for text, verdict in (("good", "pass"), ("evil", "fail")):
         lab.write("app.conf", text)
-        assert verdicts(lab.run()) == [verdict]
+        shutil.rmtree(lab.root / "sdk", ignore_errors=True)
+        lab.write(f"sdk/{text}.py", "")
+        (lab.root / "link").unlink(missing_ok=True)
+        (lab.root / "link").symlink_to(text)
+        assert verdicts(lab.run()) == [verdict] * len(READERS)
+
+
+def test_a_library_that_aborted_is_an_input(lab):
+    library = build_library(lab, "lib", "void abort(void); int answer(void) { abort(); }")
+    lab.wheel("app", files=f"import ctypes; ctypes.CDLL({str(library)!r}).answer()")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["crash"]
+    build_library(lab, "lib")
+    assert verdicts(lab.run()) == ["pass"]
 
 
 def test_nothing_that_used_the_network_is_kept(lab, index):

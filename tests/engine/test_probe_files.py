@@ -137,6 +137,9 @@ JUDGED_BY_THEIR_WORK = """
         except CellError:
             pytest.xfail("known")
 
+    def test_thread_in_the_cell(cell):
+        cell.run("import threading; threading.Thread(target=lambda: 1 / 0).start()")
+
     def test_assert(cell):
         cell.run("assert False")
 """
@@ -152,6 +155,7 @@ def test_a_probe_is_judged_by_its_work_in_the_cell(lab):
         "test_subtest": "fail",
         "test_unknown_in_a_subtest": "skipped",
         "test_xfail_call": "fail",
+        "test_thread_in_the_cell": "fail",
         "test_assert": "fail",
     }
     assert probe(cell, "test_unknown_in_a_subtest")["unknown"] is True
@@ -181,7 +185,7 @@ def test_probe_files_at_any_paths_work_together(lab):
     for folder, module in (("one", "pkg"), ("two", "pkg.gone"), ("one/build", "pkg.lost")):
         lab.write(f"smoke/{folder}/test_same.py", source)
         lab.write(f"smoke/{folder}/helper.py", f"MODULE = {module!r}")
-    lab.write("smoke/two/kernels.py", "def test_other(cell): cell.imports('pkg')")
+    lab.write("smoke/two/kernels.py", "def test_other(*, cell): cell.imports('pkg')")
     lab.matrix('requires = "pkg"\nprobes = "smoke"')
     (cell,) = lab.run()
     assert outcomes(cell) == {
@@ -198,6 +202,8 @@ def test_probe_files_at_any_paths_work_together(lab):
         ("def check(cell): pass", "has no probe"),
         ("import pkg\ndef test_it(cell): pass", "No module named 'pkg'"),
         ("def test_it(cell, other): pass", "no fixture 'other'"),
+        ("def test_it(cell): pass\nclass Checks:\n  def test_x(self, cell): pass", "over test_x"),
+        ("def test_it(cell): pass\ndef test_it(cell): pass", "defined twice"),
         ("def test_it(): import pytest", "does not take the fixture 'cell'"),
         ("import pytest\n@pytest.mark.decides(when='pkgg<2')\ndef test_it(cell): pass", "'pkg'?"),
         ("import pytest\n@pytest.mark.advisry\ndef test_it(cell): pass", "advisry"),

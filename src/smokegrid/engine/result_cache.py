@@ -7,6 +7,7 @@ what the probes turned out to use from outside the cell, and holds only while th
 import os
 import resource
 import stat
+import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -31,6 +32,8 @@ LARGEST_HASHED = 2**23  # bytes. A larger input is told by its size and time
 
 _LIMITS = ("AS", "CPU", "DATA", "FSIZE", "MEMLOCK", "NOFILE", "NPROC", "STACK")
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/pids.max")
+_LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}")
+_SYSTEM_PROGRAMS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 
 
 class Observation(Struct):
@@ -55,6 +58,7 @@ class ResultCache:
         self._folder_state = cache(_folder_state)
         limits = [resource.getrlimit(getattr(resource, f"RLIMIT_{name}")) for name in _LIMITS]
         system = [_fingerprint("r", file) for file in _SYSTEM_FILES]
+        system += [_fingerprint("l", folder) for folder in _LIBRARY_FOLDERS]
         self._machine = digest(host, limits, system, options.level, options.plain)
         self._own_folders = tuple(f"{cache_dir()}/{part}/" for part in ("environments", "bytecode"))
         self._folder = cache_dir() / "results"
@@ -95,12 +99,14 @@ class ResultCache:
             entry.write(_Stored(observation, inputs))
 
     def _fingerprints(self, used: set[Input], started: float) -> list[tuple[str, str, str]] | None:
-        """None if the network was used, or an input has changed since the probes started."""
+        """None if not all inputs can be known, or one has changed since the probes started."""
         found = set()
         for kind, path, existed in ((item.kind, item.path, item.existed) for item in used):
             if path.startswith(self._own_folders):
                 continue
             if kind == "n" or os.path.exists(path) != existed:
+                return None
+            if kind == "x" and _is_a_script(path) and not path.startswith(_SYSTEM_PROGRAMS):
                 return None
             if "/__pycache__/" in path:  # with bytecode, a module's source is never opened
                 path = source_of(path)
@@ -136,6 +142,12 @@ def _may_be_the_machine(probe: ProbeResult) -> bool:
     return bool(probe.why and probe.why.external)
 
 
+def _is_a_script(path: str) -> bool:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(2) == b"#!"
+    return False
+
+
 def _outcomes(observation: Observation) -> list[str]:
     return [probe.outcome for probe in observation.probes]
 
@@ -157,6 +169,11 @@ def _declared_inputs(probes: Probes) -> Iterator[Input]:
 
 def _fingerprint(kind: str, path: str) -> str:
     """What a use of this kind would find at ``path``."""
+    link = os.readlink(path) if os.path.islink(path) else ""
+    return link + _fingerprint_of_target(kind, path)
+
+
+def _fingerprint_of_target(kind: str, path: str) -> str:
     try:
         status = os.stat(path)
         if kind == "l":

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 from msgspec import structs
 
+from smokegrid.engine.probing.files import written_probes
 from smokegrid.engine.probing.fixture import Activity, Cell, Unknown, time_limit
 from smokegrid.engine.probing.marks import Circumstances, Marks, read_marks
 from smokegrid.engine.probing.outcome import (
@@ -60,6 +61,7 @@ class Collector:
         self.results: dict[str, ProbeResult] = {}  # by id
         self.planned: list[Probe] = []
         self.files: set[Path] = set()  # those that have a probe
+        self.names: set[str] = set()  # of the functions that are probes
         self.trouble: UndecidedError | None = None
         self.mistake = ""
         self._prober, self._circumstances, self._timeout = prober, circumstances, timeout
@@ -75,7 +77,7 @@ class Collector:
             run_step: Any = self._prober.run_fresh
             if probe.marks.devices:
                 device = held.enter_context(gpu_turn(probe.marks.devices, machine))
-                gpu = machine.devices[device]
+                gpu, probe.started = machine.devices[device], time.monotonic()
                 run_step = partial(run_step, variables={"CUDA_VISIBLE_DEVICES": device})
             elif probe.sharers:
                 new = SharedInterpreter(self._prober, self._timeout)
@@ -96,6 +98,7 @@ class Collector:
             name = self._id_of(collector)
             self.results[name] = structs.replace(not_known(self._clean(why)), name=name)
             self.files.add(collector.path)
+            self.names.update(written_probes(collector.path))
         return report
 
     @pytest.hookimpl(wrapper=True)
@@ -125,6 +128,7 @@ class Collector:
                 marks = read_marks(item, self._circumstances)
                 self._probes[item] = Probe(item, self._id_of(item), marks)
                 self.files.add(item.path)
+                self.names.add(item.name.partition("[")[0])
             elif self._root:
                 raise BadInputError(
                     f"{item.nodeid} does not take the fixture 'cell', "

@@ -144,14 +144,15 @@ class TraceReader:
         headline = self.headline(error_type, message)
         if (root := self.headline(*error.chain[-1])) != headline:
             headline += f"; after {root}"
-        lacks_library = any(_MISSING_LIBRARY.search(words) for _, words in error.chain)
+        words = "\n".join(text for _, text in error.chain)
+        is_native = bool(_MISSING_LIBRARY.search(words) or _MISSING_SYMBOL.search(words))
         class_blame = self._class_blame(error)
         cause = Cause(
             kind="missing-name" if class_blame else _kind_of(message),
             message=headline,
             error=error_type,
             blame=class_blame or self.blame(message, error.frames),
-            external=lacks_library or is_external(error.families),
+            external=is_native or is_external(error.families),
         )
         evidence = clip(self.clean(_full_account(error)).strip(), LONGEST_ERROR)
         return ProbeResult.failure("fail", cause, evidence)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from smokegrid.model.errors import BadInputError
 
 _NAMED_AS_A_TEST = re.compile(r"test_.*\.py|.*_test\.py")
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class ProbeFolder(Struct):
@@ -56,6 +57,21 @@ def walk_probes(top: Path) -> Iterator[tuple[Path, list[Path]]]:
         yield Path(parent), [file for file in files if file.is_file()]
 
 
+def written_probes(file: Path) -> list[str]:
+    """The names of the probes in a file's source, to compare with those that pytest found."""
+    module = _parse(file) if file.is_file() else ast.Module([], [])
+    names = []
+    for scope in [module, *(node for node in module.body if isinstance(node, ast.ClassDef))]:
+        own = []
+        for node in scope.body:
+            if isinstance(node, _Function) and node.name.startswith("test") and _takes_cell(node):
+                if node.name in own:
+                    raise BadInputError(f"{file}: {node.name} is defined twice; rename one")
+                own.append(node.name)
+        names += own
+    return names
+
+
 def _may_hold_probes(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name == "__pycache__":
         return False
@@ -84,12 +100,14 @@ def _parse(file: Path) -> ast.Module:
 
 
 def _defines_a_probe(tree: ast.Module) -> bool:
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            continue
-        if node.name.startswith("test") and any(taken.arg == "cell" for taken in node.args.args):
-            return True
-    return False
+    """Whether it has a test, and it or a fixture beside it takes ``cell``."""
+    functions = [node for node in ast.walk(tree) if isinstance(node, _Function)]
+    has_a_test = any(function.name.startswith("test") for function in functions)
+    return has_a_test and any(map(_takes_cell, functions))
+
+
+def _takes_cell(function: _Function) -> bool:
+    return any(taken.arg == "cell" for taken in (*function.args.args, *function.args.kwonlyargs))
 
 
 def _imported_names(tree: ast.Module) -> Iterator[str]:

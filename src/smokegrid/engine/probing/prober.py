@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from smokegrid.engine.probing.evidence import TraceReader
+from smokegrid.engine.probing.evidence import TraceReader, printed_exception
 from smokegrid.engine.probing.process import CellProcess, SupervisorPool
-from smokegrid.engine.probing.steps import EXIT, Input, Step, Trace
+from smokegrid.engine.probing.steps import EXIT, Input, Raised, Step, Trace
 from smokegrid.engine.probing.swallowed import hidden_error, swallowed_notes, with_hidden_cause
 from smokegrid.engine.probing.variables import cell_variables
 from smokegrid.model.results import Note, ProbeResult
@@ -66,6 +66,8 @@ class Prober:
     def run_in(self, process: CellProcess, step: Step, limit: float, is_last: bool) -> StepResult:
         trace = self.trace(process, step, limit, is_last)
         result = self.reader.result(trace)
+        if not result.failed and (error := _failure_in_a_thread(step, trace)):
+            result = self.reader.raised(error)
         result.seconds = round(trace.seconds, 2)
         if not trace.answer:
             return result, None
@@ -74,6 +76,15 @@ class Prober:
         if hidden := hidden_error(result, trace.answer.swallowed, self.reader):
             result = with_hidden_cause(result, hidden, self.reader)
         return result, trace.answer.value
+
+
+def _failure_in_a_thread(step: Step, trace: Trace) -> Raised | None:
+    """An exception that ended a thread of the probe's own code. Python only prints those."""
+    _, found, report = trace.stderr.rpartition("Exception in thread")
+    error = printed_exception(report) if found else None
+    if error and any(file in ("<probe>", step.arguments[0]) for file, _ in error.frames):
+        return error
+    return None
 
 
 class SharedInterpreter:

@@ -14,12 +14,12 @@ import pytest
 
 from smokegrid.engine.probing.agent import inputs
 from smokegrid.engine.probing.collector import Collector
-from smokegrid.engine.probing.files import ProbeFolder
+from smokegrid.engine.probing.files import ProbeFolder, written_probes
 from smokegrid.engine.probing.marks import Circumstances
 from smokegrid.engine.probing.process import SupervisorPool
 from smokegrid.engine.probing.run import ProbeReport, ProbeRequest, open_prober
 from smokegrid.engine.probing.steps import Input
-from smokegrid.model.errors import UndecidedError
+from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.packages.installed import InstalledPackages
 from smokegrid.system.files import write_whole
 
@@ -50,6 +50,8 @@ def main() -> None:
     log.propagate = False
     try:
         report = _run(request, folder)
+    except BadInputError as error:
+        report = ProbeReport(mistake=str(error))
     except (UndecidedError, OSError) as error:
         report = ProbeReport(trouble=str(error))
     report.log = [record.getMessage() for record in records.buffer]
@@ -90,6 +92,7 @@ def _run(request: ProbeRequest, folder: ProbeFolder) -> ProbeReport:
     report = ProbeReport(dict(collector.results), list(prober.notes), list(prober.inputs))
     names = ", ".join(file.name for file in folder.files)
     empty = [file for file in folder.files if file not in collector.files]
+    written = {name for file in folder.files for name in written_probes(file)}
     unrun = [probe.id for probe in collector.planned if probe.id not in collector.results]
     if collector.mistake:
         report.mistake = collector.mistake
@@ -101,6 +104,8 @@ def _run(request: ProbeRequest, folder: ProbeFolder) -> ProbeReport:
         report.mistake = f"pytest cannot run {names}:\n{words}"
     elif empty:
         report.mistake = f"{empty[0]} has no probe: a probe is a function named test_..."
+    elif passed_over := written - collector.names:
+        report.mistake = f"pytest passes over {min(passed_over)}; name its class Test..."
     elif unrun:
         report.trouble = f"pytest stopped before it had run {unrun[0]}"
     elif status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.INTERRUPTED):
@@ -113,7 +118,7 @@ def _is_a_probes_doing(kind: str) -> bool:
 
     pytest, the import system and the harness also list and look at paths, whatever the probes are.
     """
-    if kind in ("r", "n"):
+    if kind in ("r", "x", "n"):
         return True
     frame: FrameType | None = sys._getframe(1)
     while frame:

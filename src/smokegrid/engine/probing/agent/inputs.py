@@ -1,7 +1,8 @@
 """Notes what a process takes from outside its environment, so that its result can be cached.
 
 Each use is one record: a letter for its kind, 1 or 0 for whether the path existed, the path, and
-a NUL. The kinds are r (read, run or loaded), l (listed), s (only looked at) and n (the network).
+a NUL. The kinds are r (read or loaded), x (run), l (listed), s (only looked at), and n for what cannot be
+followed: the network, or another Python process.
 """
 
 import os
@@ -19,6 +20,7 @@ _EVENTS = {
     "os.exec": "x",
     "os.posix_spawn": "x",
     "sqlite3.connect": "r",
+    "ctypes.dlopen": "r",
     "os.listdir": "l",
     "os.scandir": "l",
     "socket.connect": "n",
@@ -28,6 +30,7 @@ _EVENTS = {
 _stat, _open, _read, _close = os.stat, os.open, os.read, os.close
 _seen: "set[tuple[str, str]]" = set()
 _ignored: "tuple[str, ...]" = ()
+_loaded_an_extension = False
 _report: "Callable[[bytes], object]"
 _counts: "Callable[[str], bool]"
 
@@ -60,7 +63,7 @@ def watch(
     own = (scratch, library, os.path.dirname(sys.executable), f"{sys.prefix}/lib")
     _report, _ignored = report, tuple(f"{path}/" for path in (*own, "/proc", "/sys", "/dev"))
     sys.addaudithook(_on_event)
-    for name in ("stat", "access"):
+    for name in ("stat", "lstat", "readlink", "access"):
         function = os.__dict__[name]
         os.__dict__[name] = watched = _Watched(function)
         for title, members in os.__dict__.items():
@@ -82,6 +85,12 @@ def note(kind: str, target: "Any") -> None:
         return
 
 
+def note_search_path() -> None:
+    """Report the folders in which imports look. The import system passes over an absent one."""
+    for folder in sys.path:
+        note("l", folder)
+
+
 def note_libraries() -> None:
     """Report the native libraries that are loaded. Only Linux says which they are."""
     try:
@@ -96,31 +105,53 @@ def note_libraries() -> None:
 
 
 def _on_event(event: str, arguments: "tuple[Any, ...]") -> None:
+    global _loaded_an_extension
+    if event == "import":
+        if _loaded_an_extension:  # note its libraries now, in case the process goes on to crash
+            note_libraries()
+        _loaded_an_extension = arguments[1] is not None
     if event not in _EVENTS:
         return
     kind = _EVENTS[event]
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         return  # nothing that was there before is read
+    if event == "ctypes.dlopen" and "/" not in str(arguments[0]):
+        return  # the linker's folders are part of every result's key
     if kind == "n":
         note("n", "/")
+    elif event == "os.system":
+        _note_command("/bin/sh", arguments, None)
     elif kind == "x":
-        _note_command(arguments[0], arguments[1] if arguments[1:] else ())
+        folder = arguments[2] if event == "subprocess.Popen" else None
+        _note_command(arguments[0], arguments[1], folder)
     else:
         note(kind, "." if arguments[0] is None else arguments[0])
 
 
-def _note_command(program: "Any", words: "Any") -> None:
-    """Note a program and the paths that it is given, since its own reading cannot be seen.
+def _note_command(program: "Any", words: "Any", folder: "Any") -> None:
+    """Note a program and the paths that it is given, since its own reading cannot be seen."""
+    try:
+        folder = os.fsdecode(folder or "")
+        _note_program(os.fsdecode(program), folder)
+        for word in map(os.fsdecode, words):
+            for part in {word, *word.split()}:  # it may be a line for a shell
+                if part.startswith("/") or folder:
+                    note("r", os.path.join(folder, part))
+                if part in ("python", "python3", sys.executable):
+                    note("n", "/")
+    except TypeError:  # the call itself is about to be refused
+        return
 
-    A bare name needs no note: the folders on PATH are part of every result's key.
-    """
-    if "/" in str(program):
-        note("r", program)
-    for word in (program, *(words if isinstance(words, (list, tuple)) else [words])):
-        text = os.fsdecode(word) if isinstance(word, bytes) else str(word)
-        for part in {text, *text.split()}:  # it may be a line for a shell
-            if part.startswith("/"):
-                note("r", part)
+
+def _note_program(program: str, folder: str) -> None:
+    places = [folder] if "/" in program else os.environ.get("PATH", "").split(os.pathsep)
+    for place in places:
+        path = os.path.join(place, program)
+        if os.path.dirname(path) == os.path.dirname(sys.executable) and _exists(path):
+            note("n", "/")
+        if "/" in program or _exists(path):
+            note("x", path)
+            return
 
 
 def _exists(path: str) -> bool:

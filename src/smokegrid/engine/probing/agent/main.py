@@ -86,6 +86,7 @@ def run_step(folder: str, number: int) -> bool:
     if _getpid() != pid:
         return False
     inputs.note_libraries()
+    inputs.note_search_path()
     answer["swallowed"] = [
         item for item in watcher.failures[seen_before:] if not item.get("ignore")
     ]
