@@ -1,8 +1,8 @@
 """Notes what a process takes from outside its environment, so that its result can be cached.
 
 Each use is one record: a letter for its kind, 1 or 0 for whether the path existed, the path, and
-a NUL. The kinds are r (read or loaded), x (run), l (listed), s (only looked at), and n for what cannot be
-followed: the network, or another Python process.
+a NUL. The kinds are r (read or loaded), x (run), l (listed), s (only looked at), and n for what
+cannot be followed: the network, or another Python process.
 """
 
 import os
