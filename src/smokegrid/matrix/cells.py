@@ -55,7 +55,7 @@ def cells_meeting(matrix: Matrix, selectors: Iterable[Selector]) -> list[Combina
         for condition in selector.conditions:
             narrow = _narrowed(narrow, Selector((condition,)))
         listed |= {str(cell): cell for cell in _combinations(matrix, narrow)}
-        on_axes = _about(selector, names)
+        on_axes = selector.about(names)
         added |= {str(cell) for cell in matrix.added if on_axes.holds(cell.facts)}
 
     def place(cell: Combination) -> list[int]:
@@ -178,15 +178,10 @@ def _narrowed(axes: Sequence[Axis], only: Selector) -> list[Axis]:
     """The axes, with just the rows that ``only`` allows."""
     narrow = []
     for axis in axes:
-        own = _about(only, axis.names)
+        own = only.about(axis.names)
         rows = tuple(row for row in axis.rows if own.widened_holds(axis.pins(row)))
         narrow.append(Axis(axis.names, rows))
     return narrow
-
-
-def _about(selector: Selector, names: Collection[str]) -> Selector:
-    """The conditions of ``selector`` that are about ``names``."""
-    return Selector(tuple(test for test in selector.conditions if test.name in names))
 
 
 def _combinations(matrix: Matrix, axes: Sequence[Axis]) -> Iterator[Combination]:

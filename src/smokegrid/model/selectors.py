@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -46,6 +46,11 @@ def source_label(text: str) -> str | None:
     if path.startswith(("/", "~")):
         return f"./{posixpath.basename(path)}"
     return path if path.partition("/")[0] in (".", "..") else f"./{path}"
+
+
+def pin_conditions(pins: Facts) -> list[str]:
+    """``name==1.0`` or ``name==absent`` for each pin, as ``--only`` takes them."""
+    return [f"{name}=={version or ABSENT}" for name, version in pins.items()]
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,10 @@ class Selector:
         for condition in self.conditions:
             met[condition.name] |= condition.holds(facts)
         return all(met.values())
+
+    def about(self, names: Container[str]) -> Self:
+        """A selector with only the conditions on ``names``."""
+        return type(self)(tuple(test for test in self.conditions if test.name in names))
 
     @property
     def names(self) -> set[str]:

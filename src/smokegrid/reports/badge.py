@@ -43,13 +43,14 @@ def status(results: Results) -> tuple[str, str]:
 
     Green needs a whole run in which all that installs passes. Only a whole run can be red.
     """
-    verdicts = [cell.verdict for cell in results.cells]
-    passed = verdicts.count("pass")
-    broken, unknown, ruled_out = (
-        sum(map(verdicts.count, kind)) for kind in (BROKEN, NOT_KNOWN, UNINSTALLABLE)
-    )
+    passed = broken = unknown = ruled_out = warned = 0
+    for cell in results.cells:
+        passed += cell.verdict == "pass"
+        broken += cell.verdict in BROKEN
+        unknown += cell.verdict in NOT_KNOWN
+        ruled_out += cell.verdict in UNINSTALLABLE
+        warned += state(cell) != cell.verdict
     findings = len(open_findings(results))
-    warned = sum(state(cell) != cell.verdict for cell in results.cells)
     partial = is_partial(results)
 
     counts = {"pass": passed, "broken": broken, "not known": unknown}
@@ -57,18 +58,24 @@ def status(results: Results) -> tuple[str, str]:
         counts["cannot install"] = ruled_out
     if not broken:
         counts["with warnings"] = warned
-    parts = [f"{number:,} {word}" for word, number in counts.items() if number]
+    parts = []
+    for word, number in counts.items():
+        if number:
+            parts.append(f"{number:,} {word}")
     if findings:
         parts.append(count(findings, "finding"))
     if partial:
         parts.append("incomplete")
     message = ", ".join(parts) or "no cells"
 
-    if unknown or partial or not verdicts:
-        return message, AMBER if broken or findings else GREY
-    if not passed:
+    is_known = bool(results.cells) and not unknown and not partial
+    if is_known and not passed:
         return message, RED
-    return message, AMBER if broken or findings or warned else GREEN
+    if broken or findings or (is_known and warned):
+        return message, AMBER
+    if is_known:
+        return message, GREEN
+    return message, GREY
 
 
 def _width(text: str) -> int:

@@ -81,8 +81,11 @@ def drift_summary(
             names, 100, initial_indent="    ", subsequent_indent="    ", break_long_words=False
         )
     severities = Counter(finding.severity for finding in findings)
-    places = {(use.file, use.line) for use in check.uses if not use.guessed}
-    files = {file for file, _ in places}
+    files, places = set(), set()
+    for use in check.uses:
+        if not use.guessed:
+            files.add(use.file)
+            places.add((use.file, use.line))
     counts = (
         f"{check.package} {check.old_version} to {check.new_version}: "
         f"{count(severities['break'], 'break')}, {severities['review']:,} to review. "

@@ -66,10 +66,14 @@ def uses_table(results: Results) -> str:
 def _cell(check: DriftCheck, column: ReleaseColumn) -> CellResult:
     python = "{}.{}".format(*sys.version_info)
     cell = CellResult(pins={check.package: column.version}, python=python, verdict=column.verdict)
-    cell.probes = [_probe(check, name, changes) for name, changes in column.names.items()]
+    causes = []
+    for name, changes in column.names.items():
+        probe = _probe(check, name, changes)
+        cell.probes.append(probe)
+        if probe.failed:
+            causes.append(probe.cause)
     if cell.verdict == "fail":
-        causes = dict.fromkeys(probe.cause for probe in cell.probes if probe.failed)
-        cell.reason = one_line("; ".join(causes), 1000)
+        cell.reason = one_line("; ".join(dict.fromkeys(causes)), 1000)
     elif column.error:
         cell.reason = column.error
     elif not column.all_parsed:

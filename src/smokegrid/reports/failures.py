@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from msgspec import structs
 
 from smokegrid.model.cause import Cause
-from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult, ProbeResult
+from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult
 from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, left_out
@@ -22,6 +22,7 @@ from smokegrid.results.bounds import BoundFinder, MissingBound, missing_bounds, 
 from smokegrid.results.causes import (
     CauseGroup,
     by_cause,
+    deciding_failures,
     distinct_blames,
     group_cells,
     probe_cause,
@@ -69,7 +70,8 @@ def failures_section(layout: Layout, *, full: bool = False) -> Section:
     groups = by_cause(layout.cells, BROKEN)
     if not groups:
         return Section("Known breaks")
-    regions = Regions(layout, (cell for cell in layout.cells if cell.verdict not in UNINSTALLABLE))
+    installable = [cell for cell in layout.cells if cell.verdict not in UNINSTALLABLE]
+    regions = Regions(layout, installable)
     finder, fixes = BoundFinder(layout.results), _Fixes(layout)
     entries, named = [], set()
     for letter, group in zip(_LETTERS, groups[: _limit(full)], strict=False):
@@ -91,14 +93,16 @@ def failures_section(layout: Layout, *, full: bool = False) -> Section:
 
 def _size(group: CauseGroup) -> str:
     """``2 cells, forced``, with the flags that all of the cells have."""
-    shared = set.intersection(*(set(flags(cell)) for cell in group.cells))
+    shared = set(flags(group.cells[0]))
+    for cell in group.cells:
+        shared.intersection_update(flags(cell))
     return ", ".join([count(len(group.cells), "cell"), *sorted(shared)])
 
 
 def _what_happens(cells: list[CellResult]) -> str:
     """The cause in plain words, and the first titled check that shows it."""
     cell = cells[-1]
-    failed = _deciding_failures(cell)
+    failed = deciding_failures(cell)
     if failed and all(probe.method for probe in failed):
         return "reading the package shows a break; it was not run"
     summary = _summary(store.cause_of(cell))
@@ -108,38 +112,47 @@ def _what_happens(cells: list[CellResult]) -> str:
 
 
 def _summary(cause: Cause | None) -> str:
-    if cause and cause.kind == "fatal-note":
+    if not cause:
+        return "an error is raised"
+    if cause.kind == "fatal-note":
         return f"it has a {cause.subject} note, which this matrix makes fatal"
-    blame = cause.blame if cause else None
+    blame = cause.blame
     if blame and blame.missing:
         owner = blame.lacker or "the environment"
         name = Code(blame.missing.replace(":", "."))
         return Phrase(f"{blame.asker or 'the probe'} needs ", name, f", which {owner} lacks")
-    if cause and cause.kind in _SUMMARIES:
+    if cause.kind in _SUMMARIES:
         return _SUMMARIES[cause.kind]
     if blame and blame.asker:
         return f"{blame.asker} raises an error"
     return "an error is raised"
 
 
-def _deciding_failures(cell: CellResult) -> list[ProbeResult]:
-    return [probe for probe in cell.probes if probe.failed and probe.decides]
-
-
 def _errors(group: CauseGroup, layout: Layout) -> list[str]:
     """The error as a log would show it, with the places that it comes from."""
     if layout.results.kind == "drift":  # each probe is a use of its own
-        causes = map(probe_cause, _deciding_failures(group.cells[0]))
+        causes = map(probe_cause, deciding_failures(group.cells[0]))
         return list(map(Code, dict.fromkeys(causes))) or [Code(group.text)]
     cause = store.cause_of(group.cells[0])
     if layout.audit or (cause and cause.kind == "fatal-note"):  # their reasons say more
-        reasons = {one_line(cell.reason, 1000) or group.text for cell in group.cells}
-        return [Phrase("Error: ", Code(reason)) for reason in sorted(reasons)[:_MOST_VARIANTS]]
-    places = dict.fromkeys(blame.where for blame in distinct_blames(group.cells) if blame.where)
+        reasons = set()
+        for cell in group.cells:
+            reasons.add(one_line(cell.reason, 1000) or group.text)
+        return _error_lines(sorted(reasons))
+    places = []
+    for blame in distinct_blames(group.cells):
+        if blame.where and blame.where not in places:
+            places.append(blame.where)
     parts = ["Error: ", Code(group.text or "none was recorded")]
-    for index, place in enumerate(list(places)[:_MOST_VARIANTS]):
-        parts += [" and " if index else ", at ", Code(place)]
+    joiner = ", at "
+    for place in places[:_MOST_VARIANTS]:
+        parts += [joiner, Code(place)]
+        joiner = " and "
     return [Phrase(*parts)]
+
+
+def _error_lines(errors: list[str]) -> list[str]:
+    return [Phrase("Error: ", Code(error)) for error in errors[:_MOST_VARIANTS]]
 
 
 def _hosts(group: CauseGroup, layout: Layout) -> str:
@@ -150,8 +163,10 @@ def _hosts(group: CauseGroup, layout: Layout) -> str:
             name = host_name(run.host, layout.results)
             if run.verdict in BROKEN:
                 broken.add(name)
+            elif run.verdict == "pass" and run.level:
+                passed.add(f"{name} ({run.level} level)")
             elif run.verdict == "pass":
-                passed.add(f"{name} ({run.level} level)" if run.level else name)
+                passed.add(name)
     if not passed:
         return ""
     return f"Seen on {'; '.join(sorted(broken))}. Not seen on {'; '.join(sorted(passed))}."
@@ -179,7 +194,10 @@ class _Fixes:
         if fixed.only_read:
             return Phrase("Nearest with no break found: ", pins, " (read, not run).")
         words = ["Fix:", pins or "run it"]
-        dropped = [name for name in broken.pins if broken.pins[name] and not fixed.pins.get(name)]
+        dropped = []
+        for name, version in broken.pins.items():
+            if version and not fixed.pins.get(name):
+                dropped.append(name)
         if dropped:
             words.append(f"without {', '.join(sorted(dropped))}")
         if fixed.python != broken.python:
@@ -226,11 +244,11 @@ def bounds_section(layout: Layout) -> Section:
     if layout.audit:
         return Section("")
     bounds = missing_bounds(structs.replace(layout.results, cells=layout.cells))
-    return Section(
-        "Bounds missing from upstream metadata",
-        entries=[Entry("", _bound(bound)) for bound in bounds[:_MOST_FULL_ENTRIES]],
-        footnote=left_out(len(bounds), _MOST_FULL_ENTRIES, "bounds"),
-    )
+    entries = []
+    for bound in bounds[:_MOST_FULL_ENTRIES]:
+        entries.append(Entry("", _bound(bound)))
+    rest = left_out(len(bounds), len(entries), "bounds")
+    return Section("Bounds missing from upstream metadata", entries=entries, footnote=rest)
 
 
 # Cells that have no verdict, or cannot be installed
@@ -273,6 +291,10 @@ class _CaveatGroup:
     note: str = ""  # its kind
     message: str = ""
 
+    @property
+    def has_a_pass(self) -> bool:
+        return any(cell.verdict == "pass" for cell in self.cells)
+
 
 def _caveat_groups(layout: Layout) -> list[_CaveatGroup]:
     """The caveats in the order of their numbers: first those of a pass, and the gravest first."""
@@ -287,7 +309,7 @@ def _caveat_groups(layout: Layout) -> list[_CaveatGroup]:
         groups.append(_CaveatGroup(list(by_probe[key].values()), examples[key]))
     for (kind, message), cells in group_cells(layout.cells, _note_keys):
         groups.append(_CaveatGroup(cells, note=kind, message=message))
-    return sorted(groups, key=lambda group: not any(cell.verdict == "pass" for cell in group.cells))
+    return sorted(groups, key=lambda group: not group.has_a_pass)
 
 
 def _note_keys(cell: CellResult) -> Iterator[tuple[str, str]]:
@@ -332,18 +354,20 @@ def _probe_entry(
     lead: str, caveat: Caveat, cells: list[CellResult], layout: Layout, full: bool
 ) -> Entry:
     """An advisory probe's failures: how it failed, where that was seen, and where it passes."""
-    failures = []
+    failures, hosts = [], set()
     for cell in reversed(cells):  # the newest first
         for probe in cell.probes:
-            if (probe.name, probe.outcome) == (caveat.probe, caveat.outcome):
-                failures.append(probe)
+            if (probe.name, probe.outcome) != (caveat.probe, caveat.outcome):
+                continue
+            failures.append(probe)
+            if probe.host:
+                hosts.add(host_name(probe.host, layout.results))
     errors = list(dict.fromkeys(filter(None, map(probe_cause, failures))))
     text = f'{_VERBS[caveat.outcome]} the check "{caveat.title}"'
     if method := failures[0].method:
         text += f" ({method})"
-    hosts = sorted({host_name(probe.host, layout.results) for probe in failures if probe.host})
     if hosts and caveat.level == "run":
-        text += f" on {'; '.join(hosts)}"
+        text += f" on {'; '.join(sorted(hosts))}"
 
     passing = _where_it_passes(caveat.probe, layout)
     remedy = passing and f"The check passes with {passing}."
@@ -351,15 +375,17 @@ def _probe_entry(
         return Entry(lead, sentences(f"{text}.", remedy))
     if caveat.minor and not full:
         return Entry(lead, Phrase(f"{text}: ", Code(errors[0])))
-    details: list[str] = [Phrase("Error: ", Code(error)) for error in errors[:_MOST_VARIANTS]]
-    return Entry(lead, sentences(f"{text}.", remedy), details)
+    return Entry(lead, sentences(f"{text}.", remedy), _error_lines(errors))
 
 
 def _where_it_passes(name: str, layout: Layout) -> str:
     """Describe the passing cells in which a probe passed, among those in which it ran."""
     ran, passed = [], []
     for cell in layout.works:
-        outcomes = {probe.outcome for probe in cell.probes if probe.name == name} - {"skipped"}
+        outcomes = set()
+        for probe in cell.probes:
+            if probe.name == name and probe.outcome != "skipped":
+                outcomes.add(probe.outcome)
         if outcomes:
             ran.append(cell)
         if outcomes == {"pass"}:

@@ -37,20 +37,36 @@ CellsByMessage = dict[str, list[str]]
 
 def headline(decision: Decision) -> str:
     """The answer in one sentence."""
-    stopped = {id(problem.cell) for problem in decision.problems}
+    required = set(map(id, decision.cells))
+    stopped, blocked, others = set(), set(), 0
+    for problem in decision.problems:
+        if id(problem.cell) not in required:
+            others += 1
+            continue
+        stopped.add(id(problem.cell))
+        if problem.severity == "blocks":
+            blocked.add(id(problem.cell))
     good = [cell for cell in decision.cells if passes(cell) and id(cell) not in stopped]
+
     noun = "cell" if decision.only_new else "required cell"
     share = f"{len(good):,} of {count(len(decision.cells), noun)} passed"
-    levels = Counter(cell.level for cell in good)
-    if reached := [f"{levels[level]} at level {level}" for level in LEVELS if levels[level]]:
-        share += f" ({', '.join(reached)})"
-    required = set(map(id, decision.cells))
+    if reached := _levels_reached(good):
+        share += f" ({reached})"
     if decision.only_new:
-        blocked = {id(item.cell) for item in decision.problems if item.severity == "blocks"}
-        share += f"; {len(blocked & required) or 'none'} newly broken"
-    if others := sum(id(problem.cell) not in required for problem in decision.problems):
+        share += f"; {len(blocked) or 'none'} newly broken"
+    if others:
         share += f"; {count(others, 'other problem')}"
     return f"{_ANSWERS[decision.status]}: {share}."
+
+
+def _levels_reached(cells: list[CellResult]) -> str:
+    """``2 at level import, 1 at level run``."""
+    counts = Counter(cell.level for cell in cells)
+    parts = []
+    for level in LEVELS:
+        if counts[level]:
+            parts.append(f"{counts[level]} at level {level}")
+    return ", ".join(parts)
 
 
 def as_text(decision: Decision) -> str:
@@ -60,7 +76,8 @@ def as_text(decision: Decision) -> str:
         lines.append(f"{title}:")
         for message, cells in groups.items():
             lines.append(f"  - {plain(message)}")
-            lines += [f"      - {plain(cell)}" for cell in cells]
+            for cell in cells:
+                lines.append(f"      - {plain(cell)}")
         lines.append("")
     return "\n".join([*lines, headline(decision)])
 
@@ -72,7 +89,8 @@ def as_markdown(decision: Decision) -> str:
         lines += ["", f"### {title}", ""]
         for message, cells in groups.items():
             lines.append(f"- {escape(message)}")
-            lines += [f"  - {escape(Code(cell))}" for cell in cells]
+            for cell in cells:
+                lines.append(f"  - {escape(Code(cell))}")
     return "\n".join(lines)
 
 
@@ -110,12 +128,14 @@ def _problem_record(problem: Problem) -> dict[str, Any]:
         "severity": problem.severity,
         "message": problem.message,
         "subject": problem.subject,
-        "cell": _cell_record(problem.cell) if problem.cell else None,
+        "cell": _cell_record(problem.cell),
         "finding": msgspec.to_builtins(problem.finding),
     }
 
 
-def _cell_record(cell: CellResult) -> dict[str, Any]:
+def _cell_record(cell: CellResult | None) -> dict[str, Any] | None:
+    if cell is None:
+        return None
     return {
         "pins": cell.pins,
         "python": cell.python,
@@ -148,7 +168,9 @@ def _grouped_problems(decision: Decision, severity: ProblemSeverity) -> CellsByM
             cells = groups.setdefault(problem.message, [])
             if problem.cell:
                 cells.append(label(problem.cell))
-    return _shortened(groups, _CELLS_SHOWN_IN_A_WARNING if severity == "warning" else _CELLS_SHOWN)
+    if severity == "warning":
+        return _shortened(groups, _CELLS_SHOWN_IN_A_WARNING)
+    return _shortened(groups, _CELLS_SHOWN)
 
 
 def _shortened(groups: CellsByMessage, limit: int) -> CellsByMessage:

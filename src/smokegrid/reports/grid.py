@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from smokegrid.reports.document import Section, Table, left_out
 from smokegrid.reports.failures import caveat_keys, failure_keys
@@ -56,20 +55,23 @@ def _marks(layout: Layout, signs: bool, full: bool) -> dict[Point, str]:
         if cell.key in supported:
             text += f" {SUPPORTED}"
         found[layout.point(cell)].add(text)
-    return {point: " / ".join(sorted(texts)) for point, texts in found.items()}
+    marks = {}
+    for point, texts in found.items():
+        marks[point] = " / ".join(sorted(texts))
+    return marks
 
 
 def _table(layout: Layout, marks: dict[Point, str]) -> Table | None:
     """The last axis that fits runs across. None if no axis fits."""
     if not layout.axes:
-        names = [dimension.name for dimension in layout.fixed]
-        values = [dimension.values[0] for dimension in layout.fixed]
-        return Table([*names, "Result"], [[*values, marks[()]]])
+        shared = layout.fixed_values
+        return Table([*shared, "Result"], [[*shared.values(), marks[()]]])
     if len(layout.axes) == 1:
         axis = layout.axes[0]
-        texts = [marks[(position,)] for position in range(len(axis.values))]
-        runs = _runs(texts, join=len(texts) > _FEW_ROWS)
-        rows = [[axis.describe(run), texts[run[0]]] for run in runs]
+        texts = [marks[point] for point in sorted(marks)]
+        rows = []
+        for run in _runs(texts, join=len(texts) > _FEW_ROWS):
+            rows.append([axis.describe(run), texts[run[0]]])
         return Table([axis.name, "Result"], rows)
     for across in reversed(range(len(layout.axes))):
         if table := _crossed(layout, marks, across):
@@ -80,26 +82,32 @@ def _table(layout: Layout, marks: dict[Point, str]) -> Table | None:
 def _crossed(layout: Layout, marks: dict[Point, str], across: int) -> Table | None:
     """A table with one axis across. Of the others, that with the fewest values comes first."""
     top = layout.axes[across]
-    down = [index for index in range(len(layout.axes)) if index != across]
+    down = list(range(len(layout.axes)))
+    down.remove(across)
     if not layout.audit:
         down.sort(key=lambda index: len(layout.axes[index].values))
     lines: dict[Point, list[str]] = defaultdict(lambda: [NOT_RUN] * len(top.values))
     for point, text in marks.items():
-        lines[tuple(point[index] for index in down)][point[across]] = text
+        line = tuple(point[index] for index in down)
+        lines[line][point[across]] = text
     join_columns = len(top.values) > _FEW_COLUMNS and not layout.audit
     columns = _runs(list(zip(*lines.values(), strict=True)), join=join_columns)
     if len(columns) > _MOST_COLUMNS:
         return None
 
-    sides = [layout.axes[index] for index in down]
     rows = []
     for row in _rows(lines, join=len(lines) > _FEW_ROWS and not layout.audit):
-        labels = [axis.describe(side) for axis, side in zip(sides, row.sides, strict=True)]
-        rows.append(labels + [row.marks[column[0]] for column in columns])
-    heads = [top.describe(column) for column in columns]
+        texts = []
+        for index, side in zip(down, row.sides, strict=True):
+            texts.append(layout.axes[index].describe(side))
+        for column in columns:
+            texts.append(row.marks[column[0]])
+        rows.append(texts)
+    names = [layout.axes[index].name for index in down]
+    heads = list(map(top.describe, columns))
     if top.name != "platform":
         heads[0] = f"{top.name} {heads[0]}"
-    return Table([axis.name for axis in sides] + heads, rows)
+    return Table(names + heads, rows)
 
 
 def _rows(lines: dict[Point, list[str]], *, join: bool) -> list[_Row]:
@@ -114,15 +122,20 @@ def _rows(lines: dict[Point, list[str]], *, join: bool) -> list[_Row]:
     rows = []
     for run in _runs(inner, join=join):
         side = [positions[index] for index in run]
-        rows += [_Row([side, *row.sides], row.marks) for row in inner[run[0]]]
+        for row in inner[run[0]]:
+            rows.append(_Row([side, *row.sides], row.marks))
     return rows
 
 
 def _runs(items: Sequence[object], *, join: bool) -> list[list[int]]:
     """The items' positions. With ``join``, those of equal neighbours are put together."""
-    if not join:
-        return [[position] for position in range(len(items))]
-    return [list(run) for _, run in groupby(range(len(items)), items.__getitem__)]
+    runs: list[list[int]] = []
+    for position, item in enumerate(items):
+        if join and position > 0 and item == items[position - 1]:
+            runs[-1].append(position)
+        else:
+            runs.append([position])
+    return runs
 
 
 def _legend(layout: Layout, table: Table) -> list[str]:

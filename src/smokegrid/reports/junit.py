@@ -3,11 +3,11 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from smokegrid.model.results import BROKEN, CellResult, Finding, ProbeResult, Results
-from smokegrid.model.selectors import ABSENT
+from smokegrid.model.selectors import pin_conditions
 from smokegrid.model.text import one_line, printable
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
-from smokegrid.results.causes import cause_of, probe_cause, steady
+from smokegrid.results.causes import cause_of, deciding_failures, probe_cause, steady
 from smokegrid.results.summary import caveats, shards_caveat, title
 
 _ELEMENTS = {**dict.fromkeys(BROKEN, "failure"), "undecided": "error"}  # the rest are skipped
@@ -39,14 +39,15 @@ def junit(results: Results) -> str:
 def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
     case = _add(suite, "testcase", classname=suite.get("name", ""), name=_name(cell, layout))
     if cell.verdict != "pass":
-        reason = one_line(cell.reason, 1000) or cause_of(cell)
-        verdict = "not tested" if cell.verdict == "untested" else cell.verdict
+        message: str = "not tested" if cell.verdict == "untested" else cell.verdict
+        if reason := one_line(cell.reason, 1000) or cause_of(cell):
+            message += f": {reason}"
         _add(
             case,
             _ELEMENTS.get(cell.verdict, "skipped"),
             "\n\n".join(filter(None, [*_errors(cell), cell.detail])),
             type=cell.verdict,
-            message=f"{verdict}: {reason}" if reason else verdict,
+            message=message,
         )
     if cell.level or cell.probes or cell.notes or cell.borrowed:
         _add(case, "system-out", "\n".join(_log(cell, layout.results)))
@@ -55,9 +56,8 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
 def _errors(cell: CellResult) -> list[str]:
     """The evidence of each cause, once: one broken import fails many probes in the same way."""
     alike: dict[str, list[ProbeResult]] = {}
-    for probe in cell.probes:
-        if probe.failed and probe.decides:
-            alike.setdefault(probe.cause or probe.error, []).append(probe)
+    for probe in deciding_failures(cell):
+        alike.setdefault(probe.cause or probe.error, []).append(probe)
     errors = []
     for probes in alike.values():
         names = ", ".join(probe.name for probe in probes)
@@ -73,7 +73,7 @@ def _name(cell: CellResult, layout: Layout) -> str:
     facts["python"] = cell.python
     if any(axis.name == "platform" for axis in layout.axes):
         facts["platform"] = cell.platform
-    name = " ".join(f"{name}=={value or ABSENT}" for name, value in facts.items())
+    name = " ".join(pin_conditions(facts))
     return f"{name} (replayed)" if cell.replayed else name
 
 
@@ -82,8 +82,10 @@ def _log(cell: CellResult, results: Results) -> list[str]:
     first = [mark(cell)]
     if cell.verdict == "pass":
         first += remarks(cell, results)
-    notes = [f"note: {note.kind}: {note.message}" for note in cell.notes]
-    return ["; ".join(first), *notes, *map(_probe_line, cell.probes)]
+    lines = ["; ".join(first)]
+    for note in cell.notes:
+        lines.append(f"note: {note.kind}: {note.message}")
+    return [*lines, *map(_probe_line, cell.probes)]
 
 
 def _probe_line(probe: ProbeResult) -> str:
@@ -92,8 +94,9 @@ def _probe_line(probe: ProbeResult) -> str:
     if not probe.decides:
         role = "fact" if probe.fact else "advisory"
     traits = ", ".join(filter(None, (probe.level, role, probe.method)))
-    recorded = [f"{key}: {value}" for key, value in sorted(probe.recorded.items())]
-    parts = [f"{probe.name} ({traits}): {outcome}", probe_cause(probe), *recorded]
+    parts = [f"{probe.name} ({traits}): {outcome}", probe_cause(probe)]
+    for key, value in sorted(probe.recorded.items()):
+        parts.append(f"{key}: {value}")
     return "; ".join(filter(None, parts))
 
 

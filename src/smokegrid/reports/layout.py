@@ -31,12 +31,15 @@ class Dimension:
 
     def describe(self, positions: Collection[int]) -> str:
         """Name the values at these positions, as ranges where that is fair."""
-        chosen = [self.values[position] for position in sorted(positions)]
+        chosen, following = [], []
+        for position in sorted(positions):
+            chosen.append(self.values[position])
+            following += self.values[position + 1 : position + 2]
         if not self.ranged:
             return ", ".join(chosen)
-        last = len(self.values) - 1
-        following = [self.values[position + 1] for position in positions if position < last]
-        return version_ranges([None if value == ABSENT else value for value in chosen], following)
+        if chosen[0] == ABSENT:  # it sorts first
+            return version_ranges([None, *chosen[1:]], following)
+        return version_ranges(chosen, following)
 
 
 class Layout:
@@ -66,15 +69,23 @@ class Layout:
     @cached_property
     def works(self) -> list[CellResult]:
         """The cells that passed, less any that the file also lists with another verdict."""
-        doubted = {self.point(cell) for cell in self.cells if cell.verdict != "pass"}
+        doubted = set()
+        for cell in self.cells:
+            if cell.verdict != "pass":
+                doubted.add(self.point(cell))
         return [cell for cell in self.cells if self.point(cell) not in doubted]
+
+    @property
+    def fixed_values(self) -> dict[str, str]:
+        """The one value of each dimension that all cells share."""
+        return {dimension.name: dimension.values[0] for dimension in self.fixed}
 
     def point(self, cell: CellResult) -> Point:
         return self._points[id(cell)]
 
     def boxes(self, points: Iterable[Point]) -> list[Box]:
         """Products that hold exactly these points."""
-        return sorted(products(points), key=lambda box: [sorted(side) for side in box])
+        return sorted(products(points), key=lambda box: list(map(sorted, box)))
 
     def _order(self, cell: CellResult) -> tuple[Point, int, str, str]:
         return (self.point(cell), VERDICTS.index(cell.verdict), cell.reason, cell.host)
@@ -93,9 +104,12 @@ def _readers(results: Results, audit: bool) -> dict[str, _Reader]:
     if audit:
         return readers
     readers["python"] = lambda cell: (cell.python,)
-    pinned = {name for cell in results.cells for name in cell.pins}
+    pinned: set[str] = set()
+    for cell in results.cells:
+        pinned.update(cell.pins)
     groups = [group for group in results.matrix.axes if group and pinned.issuperset(group)]
-    groups += [[name] for name in sorted(pinned.difference(*groups))]
+    for name in sorted(pinned.difference(*groups)):
+        groups.append([name])
     for group in groups:
         readers[" + ".join(group)] = _pins_reader(group)
     return readers
@@ -108,7 +122,7 @@ def _pins_reader(names: list[str]) -> _Reader:
 def _measure(name: str, read: _Reader, results: Results) -> tuple[Dimension, list[int]]:
     """A dimension, and each cell's position on it."""
     seen = list(map(read, results.cells))
-    rows = sorted(set(seen), key=lambda row: [(version_order(text), text or "") for text in row])
+    rows = sorted(set(seen), key=_oldest_first)
     nothing = {"extra": NO_EXTRA, "platform": "(not recorded)"}.get(name, ABSENT)
     values = []
     for row in rows:
@@ -117,6 +131,10 @@ def _measure(name: str, read: _Reader, results: Results) -> tuple[Dimension, lis
     ranged = len(rows[0]) == 1 and name not in ("extra", "platform") and not is_partial(results)
     position = {row: index for index, row in enumerate(rows)}
     return Dimension(name, values, ranged), [position[row] for row in seen]
+
+
+def _oldest_first(row: tuple[str | None, ...]) -> list[tuple[object, str]]:
+    return [(version_order(text), text or "") for text in row]
 
 
 class Regions:
@@ -134,7 +152,9 @@ class Regions:
         for point in points:
             for axis, position in enumerate(point):
                 having[axis, position].append(point)
-        self._having = {place: self._bits(found) for place, found in having.items()}
+        self._having: dict[tuple[int, int], int] = {}
+        for place, found in having.items():
+            self._having[place] = self._bits(found)
 
     def describe(self, cells: Collection[CellResult]) -> list[str]:
         """Phrases such as ``tilelang 0.1.9 with apache-tvm-ffi 0.1.12 to 0.1.16``."""
@@ -143,7 +163,11 @@ class Regions:
         points = set(map(self._layout.point, cells))
         others = ~self._bits(points)
         boxes = self._join(self._layout.boxes(points), others)
-        phrases = list(dict.fromkeys(self._phrase(box, others) for box in boxes[:_MOST_PHRASES]))
+        phrases = []
+        for box in boxes[:_MOST_PHRASES]:
+            phrase = self._phrase(box, others)
+            if phrase not in phrases:
+                phrases.append(phrase)
         if len(boxes) > _MOST_PHRASES:
             phrases.append("and elsewhere")
         return phrases
@@ -186,17 +210,23 @@ class Regions:
         """Name a box. Axes that tell no cell apart are left out, the least telling first."""
         axes = self._layout.axes
         sides = dict(enumerate(box))
-        shares = {axis: len(side) / len(axes[axis].values) for axis, side in sides.items()}
+        shares = {}
+        for axis, side in sides.items():
+            shares[axis] = len(side) / len(axes[axis].values)
         for dropped in sorted(sides, key=lambda axis: (shares[axis], axis), reverse=True):
-            rest = {axis: side for axis, side in sides.items() if axis != dropped}
+            rest = dict(sides)
+            del rest[dropped]
             needless = shares[dropped] == 1 or not self._layout.audit
             if rest and needless and not self._inside(rest.items()) & others:
                 sides = rest
-        named = {axes[axis].name: axes[axis].describe(side) for axis, side in sides.items()}
-        place = ""
-        if "platform" in named and len(named) > 1:
-            place = f" on {named.pop('platform')}"
-        first, *more = (f"{name} {values}" for name, values in named.items())
+        named, place = [], ""
+        for axis, side in sides.items():
+            name, values = axes[axis].name, axes[axis].describe(side)
+            if name == "platform" and len(sides) > 1:
+                place = f" on {values}"
+            else:
+                named.append(f"{name} {values}")
+        first, *more = named
         if more:
             return f"{first} with {' and '.join(more)}{place}"
         return first + place

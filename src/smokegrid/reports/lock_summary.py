@@ -4,18 +4,25 @@ from collections import Counter
 
 from smokegrid.model.results import Finding, Results
 from smokegrid.model.text import count, join_words, one_line
+from smokegrid.results.summary import open_findings
 
 
 def lock_summary(results: Results) -> str:
     findings, cells = results.findings or [], results.cells
-    unaccepted = [finding for finding in findings if finding.accepted is None]
+    unaccepted = open_findings(results)
     lines = list(map(_finding_line, unaccepted))
     if lines:
         lines += ["To live with a finding, add it to [[tool.smokegrid.audit.accept]].", ""]
 
     notes: Counter[str] = Counter()
+    platforms, pythons, extras = [], [], set()
     for cell in cells:
-        notes.update(note.message for note in cell.notes)
+        platforms.append(cell.platform)
+        pythons.append(cell.python)
+        if cell.extra:
+            extras.add(cell.extra)
+        for note in cell.notes:
+            notes[note.message] += 1
     for message, number in notes.items():
         lines.append(one_line(f"- Not known in {count(number, 'cell')}: {message}", 2000))
     if notes:
@@ -24,11 +31,8 @@ def lock_summary(results: Results) -> str:
     total = count(len(unaccepted), "finding")
     if accepted := len(findings) - len(unaccepted):
         total += f" ({accepted} more accepted)"
-    scope = [
-        join_words(cell.platform for cell in cells),
-        f"Python {join_words(cell.python for cell in cells)}",
-    ]
-    if extras := {cell.extra for cell in cells if cell.extra}:
+    scope = [join_words(platforms), f"Python {join_words(pythons)}"]
+    if extras:
         scope.insert(0, count(len(extras), "extra"))
     total += f" in {count(len(cells), 'cell')} ({'; '.join(scope)})"
     lines.append(f"{one_line(results.matrix.name)}: {total}. Nothing was probed.")

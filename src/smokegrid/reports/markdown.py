@@ -78,7 +78,8 @@ def _section(section: Section) -> list[str]:
     items = []
     for entry in section.entries:
         items.append(f"- {_first_line(entry)}")
-        items += [f"    - {escape(line)}" for line in entry.details]  # MkDocs needs four spaces
+        for line in entry.details:
+            items.append(f"    - {escape(line)}")  # MkDocs needs four spaces
     return [*blocks, "\n".join(items), escape(section.footnote)]
 
 

@@ -3,11 +3,20 @@
 from collections.abc import Iterable
 
 from smokegrid.model.case import LEVELS, Level
-from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Note, ProbeResult, Results
+from smokegrid.model.results import (
+    FAILED,
+    NOT_KNOWN,
+    CellResult,
+    HostRun,
+    Note,
+    ProbeResult,
+    Results,
+)
 from smokegrid.model.selectors import ABSENT
 from smokegrid.model.text import listed
 from smokegrid.model.values import requirement_name
-from smokegrid.results.caveats import cell_caveats, is_forced, probe_title
+from smokegrid.results.causes import probe_names
+from smokegrid.results.caveats import Caveat, cell_caveats, is_forced, probe_title, severity
 from smokegrid.results.join import NOTE_KIND as MERGED
 from smokegrid.results.summary import level_reached
 
@@ -54,26 +63,41 @@ def state(cell: CellResult) -> str:
         return cell.verdict
     caveats = cell_caveats(cell)
     noted = any(note.kind != "forced" for note in notes(cell))
-    if cell.flaky or noted or unknown_probes(cell) or not all(item.minor for item in caveats):
+    if cell.flaky or noted or unknown_probes(cell) or severity(caveats):
         return "warning"
     return "advisory" if caveats else "pass"
 
 
 def unknown_probes(cell: CellResult) -> list[str]:
     """The titles of the probes that could not tell."""
-    return sorted({probe_title(probe) for probe in cell.probes if probe.unknown and not probe.fact})
+    titles = set()
+    for probe in cell.probes:
+        if probe.unknown and not probe.fact:
+            titles.add(probe_title(probe))
+    return sorted(titles)
+
+
+def caveat_titles(caveats: Iterable[Caveat]) -> list[str]:
+    """Each caveat's title once, in quotes."""
+    return list(dict.fromkeys(f'"{caveat.title}"' for caveat in caveats))
 
 
 def not_run(cell: CellResult) -> list[ProbeResult]:
     """The probes that were skipped on every host that the cell ran on."""
-    ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+    ran = probe_names(cell, "pass", *FAILED)
     return [probe for probe in cell.probes if probe.name not in ran]
 
 
 def flags(cell: CellResult) -> list[str]:
     """The words that qualify a cell's verdict."""
-    marked = {"forced": is_forced(cell), "replayed": cell.replayed, "flaky": cell.flaky}
-    return [word for word, is_set in marked.items() if is_set]
+    words = []
+    if is_forced(cell):
+        words.append("forced")
+    if cell.replayed:
+        words.append("replayed")
+    if cell.flaky:
+        words.append("flaky")
+    return words
 
 
 def clean_level(cell: CellResult) -> Level | None:
@@ -115,9 +139,11 @@ def mark(cell: CellResult, key: str = "", *, signs: bool = False) -> str:
 def remarks(cell: CellResult, results: Results) -> list[str]:
     """What qualifies a pass."""
     found = flags(cell)
-    if failed := list(dict.fromkeys(f'"{caveat.title}"' for caveat in cell_caveats(cell))):
+    if failed := caveat_titles(cell_caveats(cell)):
         found.append(f"caveat: fails {listed(failed, 2)}")
-    found += sorted(f"{note.kind} note" for note in notes(cell) if note.kind != "forced")
+    for note in sorted(notes(cell), key=lambda note: note.kind):
+        if note.kind != "forced":
+            found.append(f"{note.kind} note")
     if unknown := unknown_probes(cell):
         found.append(f"not known: {listed(unknown, 3)}")
     if cell.borrowed:

@@ -39,7 +39,10 @@ class Phrase(str):
         phrase = super().__new__(cls, "".join(parts))
         phrase.parts = ()
         for part in parts:
-            phrase.parts += part.parts if isinstance(part, Phrase) else (part,)
+            if isinstance(part, Phrase):
+                phrase.parts += part.parts
+            else:
+                phrase.parts += (part,)
         return phrase
 
 
@@ -103,14 +106,17 @@ def table(
         if value is None:
             return ""
         text = value if isinstance(value, str) else str(value)
-        return _widen(escape(text) if style == "markdown" else plain(text))
+        if style == "markdown":
+            return _widen(escape(text))
+        return _widen(plain(text))
 
+    table_format = "pipe" if style == "markdown" else "simple"
     mode, tabulate.WIDE_CHARS_MODE = tabulate.WIDE_CHARS_MODE, False
     try:
         drawn = tabulate.tabulate(
             [list(map(show, row)) for row in rows],
             headers=list(map(show, headers)),
-            tablefmt="pipe" if style == "markdown" else "simple",
+            tablefmt=table_format,
             disable_numparse=True,
         )
     finally:

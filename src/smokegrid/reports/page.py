@@ -46,7 +46,7 @@ def page(results: Results) -> str:
     layout = Layout(results)
     recommended = recommendations(results)
     script = "\n".join(map(_asset, _SCRIPTS))
-    counts = Counter(look(cell, results) for cell in layout.cells)
+    counts = _count_looks(layout)
     used_flags = set().union(*map(flags, layout.cells))
     return _template().render(
         title=title(results),
@@ -55,7 +55,7 @@ def page(results: Results) -> str:
         setting=scope.setting(layout),
         notices=caveats(results),
         cards=[_card(pins, layout) for pins in recommended],
-        counts={name: counts[name] for name in LOOKS if counts[name]},
+        counts=counts,
         flags=sorted((used_flags & TERMS.keys()) - counts.keys()),
         has_supported=bool(results.matrix.supported),
         has_levels=any(map(level_reached, layout.cells)),
@@ -69,6 +69,16 @@ def page(results: Results) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _count_looks(layout: Layout) -> dict[str, int]:
+    """How many cells have each look that is used, in the order of the legend."""
+    seen = Counter(look(cell, layout.results) for cell in layout.cells)
+    counts = {}
+    for name in LOOKS:
+        if seen[name]:
+            counts[name] = seen[name]
+    return counts
 
 
 def _sections(layout: Layout) -> list[Section]:
@@ -88,8 +98,9 @@ def _sections(layout: Layout) -> list[Section]:
         scope.probes_section(layout),
         scope.recorded_section(layout),
     ]
-    folded = [replace(section, folded=True) for section in evidence]
-    return sorted(filter(None, shown + folded), key=lambda section: section.folded)
+    for section in evidence:
+        shown.append(replace(section, folded=True))
+    return sorted(filter(None, shown), key=lambda section: section.folded)
 
 
 def _card(pins: Recommendation, layout: Layout) -> _Card:
@@ -101,11 +112,13 @@ def _card(pins: Recommendation, layout: Layout) -> _Card:
             text = f"Python {cell.python}: {text}"
         evidence.append((look(cell, layout.results), text))
         found += remarks(cell)
-    command = f"uv pip install {pins.arguments}"
+    command = ""
+    if not any(map(is_forced, pins.cells)):
+        command = f"uv pip install {pins.arguments}"
     return _Card(
         name=pins.line.name or "Recommended",
         pins=pins,
-        command="" if any(map(is_forced, pins.cells)) else command,
+        command=command,
         position=layout.cells.index(pins.cells[-1]),
         evidence=evidence,
         remarks=list(dict.fromkeys(found)),

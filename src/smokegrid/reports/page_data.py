@@ -21,7 +21,13 @@ from smokegrid.reports.marks import (
 )
 from smokegrid.reports.passes import skipped_checks
 from smokegrid.reports.scope import name_with_extras
-from smokegrid.results.causes import blame_sentence, cause_of, probe_cause, steady
+from smokegrid.results.causes import (
+    blame_sentence,
+    cause_of,
+    deciding_failures,
+    probe_cause,
+    steady,
+)
 from smokegrid.results.caveats import cell_caveats, probe_title, severity
 from smokegrid.results.nearest import NearestPasses
 from smokegrid.results.recommend import Recommendation, ranked_pins, supported_keys
@@ -145,20 +151,25 @@ def page_data(layout: Layout, recommended: list[Recommendation]) -> object:
     writer = _CellWriter(layout, recommended)
     cells = list(map(writer.cell, layout.cells))
     kind = "audit" if layout.audit else layout.results.kind
-    fixed = [(dimension.name, dimension.values[0]) for dimension in layout.fixed]
+    axes = []
+    for axis in layout.axes:
+        axes.append({"name": name_with_extras(axis, layout.results), "values": axis.values})
+    fixed = []
+    if kind != "drift":  # there, no Python ran the package
+        fixed = list(layout.fixed_values.items())
     texts = {
         "kind": kind,
-        "axes": [
-            {"name": name_with_extras(axis, layout.results), "values": axis.values}
-            for axis in layout.axes
-        ],
-        "fixed": [] if kind == "drift" else fixed,  # no Python ran the package
+        "axes": axes,
+        "fixed": fixed,
         "looks": LOOKS,
         "terms": TERMS,
         "pool": list(writer.pool.items),
     }
-    data = {name: _printable(msgspec.to_builtins(value)) for name, value in texts.items()}
-    return {**data, "cells": msgspec.to_builtins(cells)}
+    data = {}
+    for name, value in texts.items():
+        data[name] = _printable(msgspec.to_builtins(value))
+    data["cells"] = msgspec.to_builtins(cells)
+    return data
 
 
 class _CellWriter:
@@ -172,11 +183,16 @@ class _CellWriter:
         self._supported = supported_keys(layout.results)
         self._nearest = NearestPasses(layout.cells)
         self._positions = {id(cell): position for position, cell in enumerate(layout.cells)}
-        self._recommended = {id(cell) for pins in recommended for cell in pins.cells}
+        self._recommended: set[int] = set()
+        for pins in recommended:
+            self._recommended.update(map(id, pins.cells))
         ranked = ranked_pins(layout.results)
         ranked.sort(key=lambda pair: id(pair[0]) not in self._recommended)
-        self._ranks = {id(cell): rank for rank, (cell, _) in enumerate(ranked)}
-        self._requirements = {id(cell): requirements for cell, requirements in ranked}
+        self._ranks: dict[int, int] = {}
+        self._requirements: dict[int, list[str]] = {}
+        for rank, (cell, requirements) in enumerate(ranked):
+            self._ranks[id(cell)] = rank
+            self._requirements[id(cell)] = requirements
 
     def cell(self, cell: CellResult) -> ShownCell:
         nearest = self._nearest.to(cell) if _needs_fix(cell) else None
@@ -269,7 +285,9 @@ def summary(cell: CellResult, results: Results) -> str:
     """A sentence or two on how far the cell was tested, and on which GPU."""
     level = level_reached(cell)
     if _was_read(cell, results):
-        return f"Read, not run: {'no' if cell.verdict == 'pass' else 'a'} break was found."
+        if cell.verdict == "pass":
+            return "Read, not run: no break was found."
+        return "Read, not run: a break was found."
     if cell.verdict in BROKEN:
         if level:
             return f"Passed {level}, then {_what_broke(cell)}."
@@ -286,15 +304,18 @@ def summary(cell: CellResult, results: Results) -> str:
         text += f". {skipped}"
     elif level == "compile":
         text += ". Not run on a GPU"
-    read = [probe for probe in cell.probes if probe.method and probe.outcome == "pass"]
-    if titles := sorted({f"“{probe_title(probe)}”" for probe in read if not probe.fact}):
-        text += f". Read, not run: {listed(titles, 2)}"
+    read = set()
+    for probe in cell.probes:
+        if probe.method and probe.outcome == "pass" and not probe.fact:
+            read.add(f"“{probe_title(probe)}”")
+    if read:
+        text += f". Read, not run: {listed(sorted(read), 2)}"
     return f"{text}."
 
 
 def _what_broke(cell: CellResult) -> str:
     verb = {"crash": "crashed", "timeout": "timed out"}.get(cell.verdict, "failed")
-    failed = [probe for probe in cell.probes if probe.failed and probe.decides]
+    failed = deciding_failures(cell)
     if not failed:
         return verb
     first = min(failed, key=lambda probe: LEVELS.index(probe.level))
@@ -314,7 +335,9 @@ def _on_gpus(cell: CellResult, results: Results) -> str:
             version = run.differs.get(name) or cell.installed.get(name, "")
             place += f", with borrowed {name} {version}".rstrip()
         places.add(place)
-    return f" on {'; '.join(sorted(places))}" if places else ""
+    if not places:
+        return ""
+    return f" on {'; '.join(sorted(places))}"
 
 
 def remarks(cell: CellResult) -> list[Remark]:
@@ -368,8 +391,7 @@ def _coordinates(cell: CellResult) -> dict[str, str | None]:
 def _hosts(cell: CellResult, results: Results) -> list[ShownHost]:
     if not cell.runs and not (cell.host and cell.probes):
         return []
-    bugs = {caveat.probe for caveat in cell_caveats(cell) if not caveat.minor}
-    with_bugs = {probe.host or cell.host for probe in cell.probes if probe.name in bugs}
+    with_bugs = _hosts_with_a_known_bug(cell)
     hosts = []
     for run in host_runs(cell):
         parts = []
@@ -384,10 +406,21 @@ def _hosts(cell: CellResult, results: Results) -> list[ShownHost]:
     return hosts
 
 
+def _hosts_with_a_known_bug(cell: CellResult) -> set[str]:
+    hosts = set()
+    for caveat in cell_caveats(cell):
+        for probe in cell.probes:
+            if probe.name == caveat.probe and not caveat.minor:
+                hosts.add(probe.host or cell.host)
+    return hosts
+
+
 def _probe(probe: ProbeResult, cell: CellResult) -> ShownProbe:
     outcome, probe_look = _outcome(probe, cell)
-    advisory = not cell.decided_by(probe) and not probe.fact
-    traits = (probe.level, "advisory" if advisory else "", probe.method, probe.host)
+    role = ""
+    if not cell.decided_by(probe) and not probe.fact:
+        role = "advisory"
+    traits = (probe.level, role, probe.method, probe.host)
     return ShownProbe(
         name=probe.name,
         title=probe_title(probe),

@@ -1,12 +1,13 @@
 """The sections on what works: the pins to install, and every combination that passed."""
 
-from smokegrid.model.case import LEVELS
-from smokegrid.model.results import NOT_KNOWN, CellResult, Results
+from smokegrid.model.case import level_rank
+from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Results
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, Snippet, Table, left_out
 from smokegrid.reports.layout import Box, Layout, Regions
 from smokegrid.reports.marks import (
+    caveat_titles,
     chief_first,
     clean_level,
     flags,
@@ -19,7 +20,7 @@ from smokegrid.reports.marks import (
 from smokegrid.reports.markup import Code, Phrase, sentences
 from smokegrid.results.advice import unreleased
 from smokegrid.results.causes import group_cells
-from smokegrid.results.caveats import cell_caveats, severity
+from smokegrid.results.caveats import cell_caveats, is_forced, severity
 from smokegrid.results.nearest import nearest_passing
 from smokegrid.results.recommend import Recommendation, pinned_requirements, recommendations
 from smokegrid.results.selection import select_cells
@@ -57,15 +58,14 @@ def _nothing_works(layout: Layout) -> str:
 def _evidence(item: Recommendation, layout: Layout) -> str:
     """How far the pins were tested, and all that a reader must know before using them."""
     found = [_how_far(item, layout.results)]
-    titles = listed(list(dict.fromkeys(f'"{caveat.title}"' for caveat in item.caveats)), 3)
+    titles = listed(caveat_titles(item.caveats), 3)
     if severity(item.caveats):
         found.insert(0, f"these pins have a known bug: they fail {titles}. Apart from that,")
     elif titles:
         found.append(f"Caveat: they fail {titles}.")
-    kinds = {note.kind for cell in item.cells for note in notes(cell)}
-    if "forced" in kinds:
+    if any(map(is_forced, item.cells)):
         found.append("They install only with an override of a declared requirement.")
-    if kinds:
+    if any(map(notes, item.cells)):
         found.append("See the caveats below.")
     if item.absent:
         found.append(f"Do not install {', '.join(item.absent)}.")
@@ -80,7 +80,9 @@ def _how_far(item: Recommendation, results: Results) -> str:
     """The level that the pins reached and on what, and the number of checks that did not run."""
     if any(cell.only_read for cell in item.cells):
         return "these pins were only read; nothing was imported or run."
-    text = f"these pins passed to the {item.level} level" if item.level else "these pins passed"
+    text = "these pins passed"
+    if item.level:
+        text += f" to the {item.level} level"
     if len({cell.python for cell in results.cells}) > 1:
         text += f" on Python {', '.join(cell.python for cell in item.cells)}"
     text += _on_host(item.cells[-1], results)
@@ -104,8 +106,11 @@ def skipped_checks(cells: list[CellResult]) -> str:
 
 def _on_host(cell: CellResult, results: Results) -> str:
     """Name the host that took the cell furthest, if it is one of several or is not ordinary."""
-    passed = [run for run in host_runs(cell) if run.verdict == "pass"] or host_runs(cell)
-    run = max(passed, key=lambda run: (_height(run.level), not run.borrowed))
+
+    def furthest(run: HostRun) -> tuple[bool, int, bool]:
+        return (run.verdict == "pass", level_rank(run.level), not run.borrowed)
+
+    run = max(host_runs(cell), key=furthest)
     host = results.hosts.get(run.host)
     text = ""
     if cell.runs or len(results.hosts) > 1 or (host and host.gpus):
@@ -116,10 +121,6 @@ def _on_host(cell: CellResult, results: Results) -> str:
     return text
 
 
-def _height(level: str | None) -> int:
-    return LEVELS.index(level) if level else -1
-
-
 def tested_further(item: Recommendation, layout: Layout) -> str:
     """Point to the nearest pins of the line that reached a higher level and are no worse."""
     chosen = item.cells[-1]
@@ -127,8 +128,7 @@ def tested_further(item: Recommendation, layout: Layout) -> str:
     for cell in select_cells(layout.works, Selector.parse(item.line.keep)):
         if unreleased(cell):
             continue
-        level = clean_level(cell)
-        higher = level and _height(level) > _height(level_reached(chosen))
+        higher = level_rank(clean_level(cell)) > level_rank(level_reached(chosen))
         no_worse = not flags(cell) and set(cell_caveats(cell)) <= set(item.caveats)
         same_packages = cell.python == chosen.python and _absent(cell) == _absent(chosen)
         if higher and no_worse and same_packages:
@@ -145,7 +145,7 @@ def tested_further(item: Recommendation, layout: Layout) -> str:
 
 
 def _absent(cell: CellResult) -> set[str]:
-    return {name for name, version in cell.pins.items() if version is None}
+    return {name for name in cell.pins if cell.pins[name] is None}
 
 
 def works_sections(layout: Layout, *, full: bool = False) -> list[Section]:
@@ -168,17 +168,21 @@ def _passes_table(title: str, cells: list[CellResult], layout: Layout, limit: in
     """A table in which every combination of a row's versions is one of ``cells``."""
     if not cells:
         return Section(title)
-    pinned = [item for item in layout.fixed if item.name not in ("python", "platform")]
-    if not pinned and not layout.axes:
-        pinned = layout.fixed
-    headers = [dimension.name for dimension in layout.axes + pinned] + ["Level reached", "Remarks"]
+    pinned = layout.fixed_values
+    if layout.axes or pinned.keys() - {"python", "platform"}:
+        pinned.pop("python", None)
+        pinned.pop("platform", None)
+    names = [axis.name for axis in layout.axes]
+    headers = [*names, *pinned, "Level reached", "Remarks"]
     rows = _rows(cells, layout)
-    shown, has_range = [], False
+    shown, caution = [], ""
     for box, level, remark in rows[:limit]:
-        sides = [axis.describe(side) for axis, side in zip(layout.axes, box, strict=True)]
-        has_range |= any(" to " in side for side in sides)
-        shown.append([*sides, *(dimension.values[0] for dimension in pinned), level, remark])
-    caution = "A range stands for the tested versions in it." if has_range else ""
+        sides = []
+        for axis, side in zip(layout.axes, box, strict=True):
+            sides.append(axis.describe(side))
+            if " to " in sides[-1]:
+                caution = "A range stands for the tested versions in it."
+        shown.append([*sides, *pinned.values(), level, remark])
     footnote = sentences(caution, left_out(len(rows), limit, "rows"))
     return Section(title, Table(headers, shown).without_empty_columns(), footnote=footnote)
 
@@ -191,5 +195,6 @@ def _rows(cells: list[CellResult], layout: Layout) -> list[tuple[Box, str, str]]
 
     rows = []
     for (level, remark), alike in group_cells(cells, looks):
-        rows += [(box, level, remark) for box in layout.boxes(map(layout.point, alike))]
+        for box in layout.boxes(map(layout.point, alike)):
+            rows.append((box, level, remark))
     return sorted(rows, key=lambda row: (tuple(map(max, row[0])), row[1:]), reverse=True)

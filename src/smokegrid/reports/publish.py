@@ -58,15 +58,19 @@ def with_block(data: bytes, content: str, path: Path, name: str = "") -> bytes:
         raise BadInputError(f"{path}: it is not whole UTF-16; save the file as UTF-8") from None
     start, end = _span(text, name, path)
     ending = re.search(r"\r?\n", text[start:]) or re.search(r"\r?\n", text)
-    block = f"\n\n{content}\n".replace("\n", ending[0] if ending else "\n")
+    block = f"\n\n{content}\n"
+    if ending:
+        block = block.replace("\n", ending[0])
     return (text[:start] + block + text[end:]).encode(encoding, errors)
 
 
 def _span(text: str, name: str, path: Path) -> tuple[int, int]:
     """Where the block's content starts and ends."""
-    named = [marker.replace("-->", f"{name} -->") for marker in (START, END)]
-    markers = named if any(marker in text for marker in named) else [START, END]
-    start, end = (_place(text, marker, markers, path) for marker in markers)
+    markers = [START.replace("-->", f"{name} -->"), END.replace("-->", f"{name} -->")]
+    if markers[0] not in text and markers[1] not in text:
+        markers = [START, END]
+    start = _place(text, markers[0], markers, path)
+    end = _place(text, markers[1], markers, path)
     if end < start:
         raise BadInputError(f"{path}: {markers[1]} comes before {markers[0]}; swap them")
     start += len(markers[0])

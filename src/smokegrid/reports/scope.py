@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from smokegrid.model.case import LEVELS
+from smokegrid.model.case import LEVELS, level_rank
 from smokegrid.model.results import BROKEN, NOT_KNOWN, CellResult, HostRun, ProbeResult, Results
 from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, listed, one_line
@@ -29,7 +29,7 @@ def setting(layout: Layout) -> str:
     """A sentence on what all cells share, and so what every claim rests on."""
     if layout.results.kind == "drift":  # nothing was installed
         return ""
-    fixed = {dimension.name: dimension.values[0] for dimension in layout.fixed}
+    fixed = layout.fixed_values
     parts = []
     if "python" in fixed:
         parts.append(f"Python {fixed['python']}")
@@ -44,7 +44,9 @@ def _required(results: Results) -> list[str]:
     """The matrix's requirements. A host that borrowed a package did not go by its requirement."""
     borrowed: set[str] = set()
     for cell in results.cells:
-        borrowed.update(cell.borrowed, *(run.borrowed for run in cell.runs))
+        borrowed.update(cell.borrowed)
+        for run in cell.runs:
+            borrowed.update(run.borrowed)
     texts = []
     for text in results.matrix.requires:
         if requirement_name(text) in borrowed:
@@ -69,9 +71,14 @@ def tested_section(layout: Layout) -> Section:
         "May be built from source": ", ".join(matrix.build),
         "Other dependencies": matrix.exclude_newer and f"as released by {matrix.exclude_newer}",
     }
-    entries += [Entry(lead, text) for lead, text in settings.items() if text]
-    hosts = {*results.hosts, *(cell.host for cell in layout.cells)} - {""}
-    entries += [Entry("Host", host) for host in sorted(hosts)]
+    for lead, text in settings.items():
+        if text:
+            entries.append(Entry(lead, text))
+    hosts = set(results.hosts)
+    for cell in layout.cells:
+        hosts.add(cell.host)
+    for host in sorted(hosts - {""}):
+        entries.append(Entry("Host", host))
     entries += _host_differences(layout)
     title = "What was tested"
     if results.kind == "drift":
@@ -110,8 +117,9 @@ def _host_differences(layout: Layout) -> list[Entry]:
 
 def _differences_of(cell: CellResult, results: Results) -> Iterator[tuple[str, str, str]]:
     if cell.borrowed:
-        names = chief_first(cell.borrowed, results)
-        taken = [f"{name} {cell.installed.get(name, '')}".strip() for name in names]
+        taken = []
+        for name in chief_first(cell.borrowed, results):
+            taken.append(f"{name} {cell.installed.get(name, '')}".strip())
         yield "borrowed from an existing interpreter", listed(taken, 3), ""
     for run in cell.runs:
         changes = differences(run, cell, results)
@@ -157,10 +165,15 @@ def hosts_section(layout: Layout) -> Section:
 
 def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
     """How many cells a host ran and how far, and the chief package that it did not share."""
-    text = count(len({cell.key for cell, _ in runs}), "cell")
-    if levels := [run.level for _, run in runs if run.level]:
-        text += f", up to the {max(levels, key=LEVELS.index)} level"
-    if any(run.kept for _, run in runs):
+    cells, levels, kept = set(), set(), False
+    for cell, run in runs:
+        cells.add(cell.key)
+        levels.add(run.level)
+        kept |= run.kept
+    text = count(len(cells), "cell")
+    if highest := max(levels, key=level_rank):
+        text += f", up to the {highest} level"
+    if kept:
         text += ", kept from an earlier run"
     own: dict[str, set[str]] = defaultdict(set)
     for cell, run in runs:
@@ -172,7 +185,8 @@ def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
         version = run.differs.get(name, usual) or "absent"
         if name in run.differs:
             version += f" (in place of {usual or 'none'})"
-        own[f"{'borrowed' if name in run.borrowed else 'had'} {name}"].add(version)
+        verb = "borrowed" if name in run.borrowed else "had"
+        own[f"{verb} {name}"].add(version)
     for what in sorted(own)[:3]:
         versions = sorted(own[what], key=lambda text: (version_order(text.split()[0]), text))
         text += f"; {what} {' or '.join(versions[:_MOST_GROUPS])}"
@@ -185,7 +199,8 @@ def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
 def untested_section(layout: Layout) -> Section:
     """Probes that did not run or could not tell, replayed platforms, and all outside the grid."""
     groups = group_cells(layout.cells, _skipped)
-    regions = Regions(layout, (cell for cell in layout.cells if cell.probes))
+    probed = [cell for cell in layout.cells if cell.probes]
+    regions = Regions(layout, probed)
     entries = []
     for (unknown, why, titles), cells in groups[:_MOST_GROUPS]:
         if unknown:
@@ -194,9 +209,13 @@ def untested_section(layout: Layout) -> Section:
         else:
             entries.append(Entry(f"Skipped in {count(len(cells), 'passing cell')} ({why})", titles))
     entries += _more(len(groups), "groups of skipped probes")
-    if replayed := sorted({cell.platform or "" for cell in layout.cells if cell.replayed}):
+    replayed = set()
+    for cell in layout.cells:
+        if cell.replayed:
+            replayed.add(cell.platform or "")
+    if replayed:
         why = "only their versions were tested, replayed on another platform"
-        entries.append(Entry(f"The binaries of {', '.join(replayed)}".strip(), why))
+        entries.append(Entry(f"The binaries of {', '.join(sorted(replayed))}".strip(), why))
     entries += _only_read(layout)
     return Section("What was not tested", entries=entries, footnote=_beyond(layout))
 
@@ -236,7 +255,9 @@ def _beyond(layout: Layout) -> str:
     tried = set()
     for cell in layout.cells:
         tried.add(level_reached(cell))
-        tried.update(probe.level for probe in cell.probes if probe.outcome != "skipped")
+        for probe in cell.probes:
+            if probe.outcome != "skipped":
+                tried.add(probe.level)
     found = []
     levels = " or ".join(level for level in LEVELS[1:] if level not in tried)
     if levels and tried - {None}:
@@ -268,7 +289,9 @@ def probes_section(layout: Layout) -> Section:
     if not runs:
         return Section("")
     headers = ["Probe", "Checks", "Level", "Role", "Passed", "Failed", "Not tested"]
-    rows = [_probe_row(runs[key]) for key in sorted(runs)[:_MOST_ROWS]]
+    rows = []
+    for key in sorted(runs)[:_MOST_ROWS]:
+        rows.append(_probe_row(runs[key]))
     roles = " ".join(row[3] for row in rows)
     legend = []
     if "advisory" in roles:
@@ -281,21 +304,30 @@ def probes_section(layout: Layout) -> Section:
 
 
 def _probe_row(probes: list[ProbeResult]) -> list[str]:
+    title, methods = "", set()
+    outcomes: Counter[str] = Counter()
+    for probe in probes:
+        title = max(title, probe.title)
+        methods.add(probe.method)
+        outcomes[probe.outcome] += 1
+    passed, skipped = outcomes["pass"], outcomes["skipped"]
+    failed = len(probes) - passed - skipped
+    level = ", ".join([probes[0].level, *sorted(methods - {""})])
+    counts = [f"{passed:,}", f"{failed:,}", f"{skipped:,}"]
+    return [Code(probes[0].name), title, level, _role(probes), *counts]
+
+
+def _role(probes: list[ProbeResult]) -> str:
+    """Whether one probe decides the verdict, across the cells."""
     deciding = {probe.decides for probe in probes}
-    otherwise = "fact" if any(probe.fact for probe in probes) else "advisory"
-    role = f"decides in some cells, else {otherwise}"
-    if len(deciding) == 1:
-        role = "decides" if True in deciding else otherwise
-    methods = sorted({probe.method for probe in probes} - {""})
-    outcomes = Counter(probe.outcome for probe in probes)
-    failed = sum(probe.failed for probe in probes)
-    return [
-        Code(probes[0].name),
-        max(probe.title for probe in probes),
-        ", ".join([probes[0].level, *methods]),
-        role,
-        *(f"{number:,}" for number in (outcomes["pass"], failed, outcomes["skipped"])),
-    ]
+    if deciding == {True}:
+        return "decides"
+    otherwise = "advisory"
+    if any(probe.fact for probe in probes):
+        otherwise = "fact"
+    if deciding == {False}:
+        return otherwise
+    return f"decides in some cells, else {otherwise}"
 
 
 def recorded_section(layout: Layout) -> Section:
@@ -320,6 +352,8 @@ def recorded_section(layout: Layout) -> Section:
 
 def _recorded(cell: CellResult) -> Iterator[tuple[str, str]]:
     for probe in cell.probes:
-        pairs = [f"{key}: {one_line(value)}" for key, value in sorted(probe.recorded.items())]
+        pairs = []
+        for key, value in sorted(probe.recorded.items()):
+            pairs.append(f"{key}: {one_line(value)}")
         if pairs:
             yield probe.name, ", ".join(pairs)

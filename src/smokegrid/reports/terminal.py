@@ -36,7 +36,10 @@ def summary(results: Results) -> str:
     closing = [f"{title(results)}: {headline(results)}", *caveats(results)]
     if reused := sum(cell.reused for cell in results.cells):
         closing.append(f"Reused from the cache: {reused:,} of {count(len(results.cells), 'cell')}.")
-    blocks = [_section(section) for section in found if section]
+    blocks = []
+    for section in found:
+        if section:
+            blocks.append(_section(section))
     return "\n\n".join([*blocks, "\n".join(map(plain, closing))])
 
 
@@ -53,7 +56,8 @@ def _section(section: Section) -> str:
     lines = []
     for snippet in section.snippets:
         lines.append(_entry(snippet.introduction))
-        lines += [f"    {plain(line)}" for line in snippet.lines]
+        for line in snippet.lines:
+            lines.append(f"    {plain(line)}")
     if section.table:
         lines.append(table(section.table.headers, section.table.rows, "text"))
     lines += [*map(_entry, section.entries), plain(section.footnote)]
@@ -62,4 +66,7 @@ def _section(section: Section) -> str:
 
 def _entry(entry: Entry) -> str:
     first = ": ".join(filter(None, map(plain, (entry.lead, entry.text))))
-    return "\n".join([f"- {first}", *(f"    - {plain(detail)}" for detail in entry.details)])
+    lines = [f"- {first}"]
+    for detail in entry.details:
+        lines.append(f"    - {plain(detail)}")
+    return "\n".join(lines)

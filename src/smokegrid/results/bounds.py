@@ -78,7 +78,10 @@ class BoundFinder:
         self._uses = _declared_pairs(results.cells) | set(_blamed_pairs(results.cells))
         # With nothing else to go by, a matrix lists a package before those that it is built on.
         listed = chain(*results.matrix.axes)
-        self._backwards = {pair[::-1] for pair in combinations(listed, 2)} - self._uses
+        self._backwards: set[_Pair] = set()
+        for earlier, later in combinations(listed, 2):
+            if (later, earlier) not in self._uses:
+                self._backwards.add((later, earlier))
         self._bounds: dict[_Pair, dict[str, _Bound]] = {}
         self._tested: dict[str, set[str]] = {}
 
@@ -105,8 +108,12 @@ class BoundFinder:
             bounds = self._bounds_against(cells, pair)
             if not bounds:
                 continue
-            explained = sum(version_in(cell, pair[0]) in bounds for cell in cells)
-            other_faults = sum(bound.broken_cells for bound in bounds.values()) - explained
+            explained = 0
+            for cell in cells:
+                if version_in(cell, pair[0]) in bounds:
+                    explained += 1
+            ruled_out = sum(bound.broken_cells for bound in bounds.values())
+            other_faults = ruled_out - explained
             forwards = pair not in self._backwards
             upper = all("<" in bound.specifier for bound in bounds.values())
             scores[pair] = (pair in blamed, explained, -other_faults, forwards, upper)
@@ -116,8 +123,12 @@ class BoundFinder:
         """Pairs that no error names. A library gets no bound on a package that is built on it."""
         if self._audit:
             return []
-        pinned = list(dict.fromkeys(name for cell in cells for name in cell.pins))
-        askers = {cell.blame.asker for cell in cells if cell.blame}
+        pinned: dict[str, object] = {}  # only its keys count, in the order of the cells' pins
+        askers = set()
+        for cell in cells:
+            pinned.update(cell.pins)
+            if cell.blame:
+                askers.add(cell.blame.asker)
         pairs: list[_Pair] = []
         for package, dependency in permutations(pinned, 2):
             if (package, dependency) not in self._backwards or package in askers:
@@ -146,8 +157,10 @@ class BoundFinder:
         if self._partial or len(versions) < 3:
             return ", ".join(sorted(versions, key=version_order))
         if package not in self._tested:
-            seen = (version_in(cell, package) for cell in self._results.cells)
-            self._tested[package] = set(filter(None, seen))
+            self._tested[package] = set()
+            for cell in self._results.cells:
+                if version := version_in(cell, package):
+                    self._tested[package].add(version)
         return version_ranges(versions, self._tested[package])
 
 
@@ -208,7 +221,10 @@ def _bounds_of(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Bound]:
 def _separate(passed: set[str], failed: set[str]) -> tuple[str, tuple[BoundEdge, ...]]:
     """A specifier that excludes the failed releases, and its edges."""
     ordered = sorted(passed | failed, key=version_order)
-    places = [index for index, version in enumerate(ordered) if version in passed]
+    places = []
+    for index, version in enumerate(ordered):
+        if version in passed:
+            places.append(index)
     first, last = places[0], places[-1]
     clauses, edges = [], []
     if first > 0:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from smokegrid.model.cause import Blame
-from smokegrid.model.results import BROKEN, VERDICTS, CellResult, ProbeResult, Verdict
+from smokegrid.model.results import BROKEN, VERDICTS, CellResult, Outcome, ProbeResult, Verdict
 from smokegrid.model.text import one_line
 from smokegrid.model.wording import cause_line
 from smokegrid.results import store
@@ -46,8 +46,10 @@ def by_cause(
     """Group the cells that have one of ``verdicts`` by their cause, the largest group first."""
     wanted = set(verdicts)
     chosen = [cell for cell in cells if cell.verdict in wanted]
-    groups = group_cells(chosen, lambda cell: [(_pattern(cell), cell.verdict)])
-    return [CauseGroup(members[0].verdict, _common(members), members) for _, members in groups]
+    groups = []
+    for _, members in group_cells(chosen, lambda cell: [(_pattern(cell), cell.verdict)]):
+        groups.append(CauseGroup(members[0].verdict, _common(members), members))
+    return groups
 
 
 def _pattern(cell: CellResult) -> str:
@@ -67,7 +69,10 @@ def _common(cells: list[CellResult]) -> str:
     texts = map(_NUMBER.split, set(map(cause_of, cells)))
     pieces = []
     for variants in zip(*texts, strict=True):
-        pieces.append(variants[0] if len(set(variants)) == 1 else "N")
+        if len(set(variants)) == 1:
+            pieces.append(variants[0])
+        else:
+            pieces.append("N")
     return "".join(pieces)
 
 
@@ -79,6 +84,16 @@ def cause_of(cell: CellResult) -> str:
     if cause and cause.kind == "borrowed-conflict":  # only the reason names the borrowed version
         return one_line(cell.reason, 500)
     return one_line(cell.cause or cell.reason, 500)
+
+
+def deciding_failures(cell: CellResult) -> list[ProbeResult]:
+    """The probes whose failures gave the cell its verdict."""
+    return [probe for probe in cell.probes if probe.failed and probe.decides]
+
+
+def probe_names(cell: CellResult, *outcomes: Outcome) -> set[str]:
+    """The names of the cell's probes that had one of ``outcomes``, on any host."""
+    return {probe.name for probe in cell.probes if probe.outcome in outcomes}
 
 
 def probe_cause(probe: ProbeResult) -> str:

@@ -37,12 +37,18 @@ def cell_caveats(cell: CellResult) -> list[Caveat]:
     """
     if cell.verdict != "pass" and not cell.level:
         return []
-    failed = [probe for probe in cell.probes if probe.failed and not probe.fact]
-    deciding = {probe_cause(probe) for probe in failed if cell.decided_by(probe)}
+    own_errors, advisory = set(), []
+    for probe in cell.probes:
+        if not probe.failed or probe.fact:
+            continue
+        if cell.decided_by(probe):
+            own_errors.add(probe_cause(probe))
+        else:
+            advisory.append(probe)
     found = set()
-    for probe in failed:
+    for probe in advisory:
         cause = probe_cause(probe)
-        if not cell.decided_by(probe) and cause not in deciding:
+        if cause not in own_errors:
             found.add(Caveat(probe.name, probe_title(probe), probe.level, probe.outcome, cause))
     return sorted(found, key=gravest_first)
 
@@ -54,8 +60,11 @@ def gravest_first(caveat: Caveat) -> tuple[int, bool, str, str, str]:
 
 def severity(caveats: Iterable[Caveat]) -> int:
     """Rank the gravest caveat by its level. 0 means that there is none, or only minor ones."""
-    levels = [LEVELS.index(caveat.level) + 1 for caveat in caveats if not caveat.minor]
-    return max(levels, default=0)
+    gravest = 0
+    for caveat in caveats:
+        if not caveat.minor:
+            gravest = max(gravest, LEVELS.index(caveat.level) + 1)
+    return gravest
 
 
 def is_forced(cell: CellResult) -> bool:

@@ -45,7 +45,10 @@ def passes(cell: CellResult) -> bool:
 
 def combination(pins: Facts, python: str) -> Hashable:
     """A key that is equal for equal versions, however they are spelt."""
-    return (frozenset((name, version_order(value)) for name, value in pins.items()), python)
+    versions = set()
+    for name, value in pins.items():
+        versions.add((name, version_order(value)))
+    return (frozenset(versions), python)
 
 
 def finding_key(finding: Finding) -> tuple[str, ...]:
@@ -69,18 +72,27 @@ def match_cells(
     def identity(cell: CellResult) -> Hashable:
         if cell.extra is not UNSET:  # an audit's pins are what changes from one run to the next
             return cell.key[1:]
-        return (combination(cell.pins, cell.python), cell.platform if by_platform else None)
+        if by_platform:
+            return (combination(cell.pins, cell.python), cell.platform)
+        return combination(cell.pins, cell.python)
 
-    old = {identity(cell): cell for cell in sorted(baseline, key=passes)}
+    old = {}
+    for cell in sorted(baseline, key=passes):  # of a cell that is there twice, the pass counts
+        old[identity(cell)] = cell
+    pairs: list[Pair] = []
+    for cell in cells:
+        pairs.append((old.get(identity(cell)), cell))
     present = set(map(identity, cells))
-    pairs = [(old.get(identity(cell)), cell) for cell in cells]
-    return pairs, [cell for cell in baseline if identity(cell) not in present]
+    gone = [cell for cell in baseline if identity(cell) not in present]
+    return pairs, gone
 
 
 def compare(baseline: Sequence[CellResult], cells: Sequence[CellResult]) -> list[CellChange]:
     """The cells that differ from the baseline, gravest first."""
     pairs, gone = match_cells(baseline, cells)
-    changes = [CellChange("gone", cell, cell) for cell in gone]
+    changes = []
+    for cell in gone:
+        changes.append(CellChange("gone", cell, cell))
     for old, new in pairs:
         if kind := _change_kind(old, new):
             changes.append(CellChange(kind, new, old))

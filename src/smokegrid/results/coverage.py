@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from smokegrid.model.case import Pins
 from smokegrid.model.results import CellResult, Results
-from smokegrid.model.selectors import ABSENT, WORD_NAMES, Condition, Selector
+from smokegrid.model.selectors import ABSENT, WORD_NAMES, Condition, Selector, pin_conditions
 from smokegrid.model.text import listed
 
 
@@ -18,16 +18,22 @@ def missing_shards(results: Results) -> list[str]:
     """The shards of a split run that are not in ``results``, such as ``["2/4"]``."""
     if not (shards := results.shards):
         return []
-    absent = sorted(set(range(1, shards.total + 1)) - set(shards.present))
-    return [f"{number}/{shards.total}" for number in absent]
+    present = set(shards.present)
+    missing = []
+    for number in range(1, shards.total + 1):
+        if number not in present:
+            missing.append(f"{number}/{shards.total}")
+    return missing
 
 
 def combinations(cells: Iterable[CellResult]) -> set[object]:
     """The matrix's cells among ``cells``. One that ran on two platforms counts once."""
     found: set[object] = set()
     for cell in cells:
-        is_audited = cell.extra is None or bool(cell.extra)
-        found.add(cell.key if is_audited else cell.key[:2])
+        if cell.extra is None or cell.extra:  # an audit's
+            found.add(cell.key)
+        else:
+            found.add(cell.key[:2])
     return found
 
 
@@ -47,8 +53,10 @@ def partial_reason(results: Results) -> str:
     """What keeps ``results`` from being whole, such as "2 of 6 cells, with --only lib<2"."""
     reasons = []
     if not has_every_cell(results):
-        here, size = len(combinations(results.cells)), results.matrix.size
-        reasons.append(f"{here:,} of {size:,} cells" if size else "only some cells")
+        if size := results.matrix.size:
+            reasons.append(f"{len(combinations(results.cells)):,} of {size:,} cells")
+        else:
+            reasons.append("only some cells")
     if results.only:
         reasons.append(f"with --only {' '.join(results.only)}")
     if rows := results.matrix.left_out:
@@ -57,8 +65,7 @@ def partial_reason(results: Results) -> str:
 
 
 def _row_label(row: Pins) -> str:
-    conditions = [f"{name}=={version or ABSENT}" for name, version in row.items()]
-    return " ".join(conditions) or "versions that could not be listed"
+    return " ".join(pin_conditions(row)) or "versions that could not be listed"
 
 
 def covered(results: Results) -> list[Selector]:
@@ -75,7 +82,7 @@ def covered(results: Results) -> list[Selector]:
 def covers_all_of(results: Results, selector: Selector) -> bool:
     """Whether every cell of the matrix file that meets ``selector`` is in ``results``."""
     for row in results.matrix.left_out:
-        if all(test.holds(row) for test in selector.conditions if test.name in row):
+        if selector.about(row).holds(row):
             return False
     if has_every_cell(results):
         return True
@@ -121,9 +128,9 @@ def untested_ends(supported: Selector, cells: Iterable[CellResult]) -> list[str]
     candidates = {Version("0"), *bounds, *map(_next_version, [*bounds, highest])}
     admitted = [version for version in candidates if supported.holds({name: str(version)})]
     ends = []
-    if any(version < lowest for version in admitted):
+    if admitted and min(admitted) < lowest:
         ends.append(f"below {lowest}")
-    if any(version > highest for version in admitted):
+    if admitted and max(admitted) > highest:
         ends.append(f"above {highest}")
     return ends
 

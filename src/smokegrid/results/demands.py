@@ -104,8 +104,10 @@ Demand = RequiredProbe | RequiredLevel
 def shortfalls(cell: CellResult, demands: Sequence[Demand]) -> list[Problem]:
     """Why ``cell`` does not count as a pass. Empty if it does."""
     if not passes(cell):
-        is_unknown = cell.verdict in NOT_KNOWN and not cell.flaky
-        return [Problem("verdict", "unknown" if is_unknown else "blocks", outcome_of(cell), cell)]
+        severity: ProblemSeverity = "blocks"
+        if cell.verdict in NOT_KNOWN and not cell.flaky:
+            severity = "unknown"
+        return [Problem("verdict", severity, outcome_of(cell), cell)]
     problems: list[Problem] = []
     for demand in demands:
         problems += demand.check(cell)

@@ -17,6 +17,7 @@ from smokegrid.model.results import (
 )
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import listed, printable
+from smokegrid.results.causes import deciding_failures, probe_names
 from smokegrid.results.compare import CellChange, Pair, compare, finding_key, match_cells, passes
 from smokegrid.results.coverage import (
     covers_all_of,
@@ -73,7 +74,9 @@ class Gate:
     @property
     def demands(self) -> list[Demand]:
         """What a required cell must show, beyond a pass."""
-        demands: list[Demand] = [RequiredProbe(name) for name in self.policy.require_probes]
+        demands: list[Demand] = []
+        for name in self.policy.require_probes:
+            demands.append(RequiredProbe(name))
         if self.policy.level:
             demands.append(RequiredLevel(self.policy.level))
         return demands
@@ -110,8 +113,12 @@ class Gate:
             message = "the baseline is a copy of these results, so it can show no regression"
             found.append(Problem("same-baseline", "warning", message))
 
-        problems = [problem for problem in found if problem.severity != "warning"]
-        warnings = [problem for problem in found if problem.severity == "warning"]
+        problems, warnings = [], []
+        for problem in found:
+            if problem.severity == "warning":
+                warnings.append(problem)
+            else:
+                problems.append(problem)
         return Decision(cells, problems, warnings, self._changes(results), self.only_new)
 
     def _check_required(
@@ -140,16 +147,18 @@ class Gate:
         conflicts: set[int] = set()
         problems: list[Problem] = []
         for selector, cells in self._supported_sets(results):
-            selected = len(cells)
-            if self.skip_conflicts:
-                conflicts |= {id(cell) for cell in cells if cell.verdict == "conflict"}
-                cells = [cell for cell in cells if cell.verdict != "conflict"]
-            supported.update(map(id, cells))
+            left = []
+            for cell in cells:
+                if self.skip_conflicts and cell.verdict == "conflict":
+                    conflicts.add(id(cell))
+                else:
+                    supported.add(id(cell))
+                    left.append(cell)
             if not covers_all_of(results, selector):
                 problems.append(_partial_run(results, selector))
-            elif not cells:
-                problems.append(_no_cell(results, selector, all_conflict=selected > 0))
-            if selector == EVERY_CELL and not all(map(passes, cells)):
+            elif not left:
+                problems.append(_no_cell(results, selector, all_conflict=bool(cells)))
+            if selector == EVERY_CELL and not all(map(passes, left)):
                 message = "no supported set is declared, so every cell must pass; see --supported"
                 problems.append(Problem("no-supported-set", "warning", message))
         for old, cell in pairs:
@@ -162,8 +171,11 @@ class Gate:
         for selector in self.policy.supported:
             yield selector, select_cells(results.cells, selector)
         if self.checks_every_cell:
-            cells = filter(_applies, results.cells)
-            yield EVERY_CELL, [cell for cell in cells if not _fails_as_expected(cell, self.policy)]
+            cells = []
+            for cell in results.cells:
+                if _applies(cell) and not _fails_as_expected(cell, self.policy):
+                    cells.append(cell)
+            yield EVERY_CELL, cells
 
     def _met_by(self, old: CellResult) -> list[Demand]:
         return [demand for demand in self.demands if not shortfalls(old, [demand])]
@@ -248,7 +260,9 @@ class Gate:
 
 def stored_policy(matrix: MatrixInfo) -> Policy:
     """The policy that a run copied from its matrix file into its results."""
-    expected = [Expectation(Selector.parse(item.when), item.reason) for item in matrix.expected]
+    expected = []
+    for item in matrix.expected:
+        expected.append(Expectation(Selector.parse(item.when), item.reason))
     return Policy(
         supported=tuple(map(Selector.parse, matrix.supported)),
         expected=tuple(expected),
@@ -315,7 +329,7 @@ def _untested_ranges(results: Results, policy: Policy) -> Iterator[Problem]:
     for selector in policy.supported:
         cells = select_cells(results.cells, selector)
         for name in sorted(selector.names):
-            own = Selector(tuple(test for test in selector.conditions if test.name == name))
+            own = selector.about([name])
             if ends := untested_ends(own, cells):
                 message = f"{own} is supported, but no version {' or '.join(ends)} was tested"
                 yield Problem("untested-range", "warning", message, subject=name)
@@ -343,8 +357,10 @@ def _fails_as_expected(cell: CellResult, policy: Policy) -> bool:
     """
     if cell.verdict in ("pass", *NOT_KNOWN) or cell.flaky:
         return False
-    errors = [probe.error for probe in cell.probes if probe.failed and probe.decides]
-    evidence = printable("\n".join([cell.reason, cell.detail, *errors]))
+    texts = [cell.reason, cell.detail]
+    for probe in deciding_failures(cell):
+        texts.append(probe.error)
+    evidence = printable("\n".join(texts))
     for expected in policy.expected:
         if expected.when.holds(cell.facts) and expected.reason in evidence:
             return True
@@ -357,7 +373,7 @@ def _lost_ground(old: CellResult, new: CellResult) -> Iterator[Problem]:
     if before and new.level and level_rank(new.level) < level_rank(before):
         message = f"reached level {new.level}; the baseline has {before}"
         yield Problem("lost-level", "warning", message, new, before)
-    passed = {probe.name for probe in old.probes if probe.outcome == "pass"}
+    passed = probe_names(old, "pass")
     for probe in new.probes:
         if probe.failed and not probe.fact and probe.name in passed:
             message = f"advisory probe {probe.name} passed in the baseline: {why_not_passed(probe)}"

@@ -19,6 +19,7 @@ from smokegrid.model.results import (
     ProbeResult,
     Verdict,
 )
+from smokegrid.results.causes import deciding_failures, probe_names
 
 NOTE_KIND = "merged"
 _VERDICTS = (*BROKEN, *UNINSTALLABLE, "pass", *NOT_KNOWN)  # an earlier one stands over a later
@@ -44,8 +45,10 @@ def runs_of(cell: CellResult) -> list[CellRun]:
         return [CellRun(cell.host, cell.installed, cell.borrowed, cell.verdict, cell.level)]
     runs = []
     for run in cell.runs:
-        versions = {**cell.installed, **run.differs}
-        installed = {name: version for name, version in versions.items() if version is not None}
+        installed = {}
+        for name, version in {**cell.installed, **run.differs}.items():
+            if version is not None:
+                installed[name] = version
         runs.append(CellRun(run.host, installed, run.borrowed, run.verdict, run.level, run.kept))
     return runs
 
@@ -59,6 +62,9 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
     runs = sorted(map(_worst_run, groups), key=_own_packages_first)
     base, has_several_runs = runs[0], len(runs) > 1
     worst = min(cells, key=_worst_first)
+    stored_runs = []
+    if has_several_runs:
+        stored_runs = [_as_stored(run, base) for run in runs]
     return replace(
         worst,
         level=_joined_level(runs, worst.verdict),
@@ -69,7 +75,7 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
         borrowed=base.borrowed,
         builds=_join_builds(cells, base),
         host=base.host,
-        runs=[_as_stored(run, base) for run in runs if has_several_runs],
+        runs=stored_runs,
         reused=all(cell.reused for cell in cells),
         flaky=any(cell.flaky for cell in cells) or any(map(_flipped, groups)),
         seconds=max(cell.seconds for cell in cells),
@@ -78,18 +84,21 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
 
 def _without_replays(cells: Sequence[CellResult]) -> list[CellResult]:
     """Drop the replays in favour of the native runs, unless those found out less."""
-    replays = [cell for cell in cells if cell.replayed]
-    natives = [cell for cell in cells if not cell.replayed]
+    replays, natives = [], []
+    for cell in cells:
+        if cell.replayed:
+            replays.append(cell)
+        else:
+            natives.append(cell)
     if not replays or not natives:
         return list(cells)
     failed_in_a_replay = set()
     for cell in replays:
-        for probe in cell.probes:
-            if probe.failed and probe.decides:
-                failed_in_a_replay.add(probe.name)
+        for probe in deciding_failures(cell):
+            failed_in_a_replay.add(probe.name)
 
     def most_telling_first(cell: CellResult) -> tuple[bool, ...]:
-        ran = {probe.name for probe in cell.probes if probe.outcome != "skipped"}
+        ran = probe_names(cell, "pass", *FAILED)
         # A pass says nothing of a failure if it was given other probes, or a lower --level.
         misses_a_failure = bool(ran and failed_in_a_replay - ran)
         evades = cell.verdict == "pass" and not cell.replayed and misses_a_failure
@@ -103,7 +112,10 @@ def _group_runs(cells: Sequence[CellResult]) -> list[list[CellRun]]:
     runs: list[CellRun] = []
     for cell in cells:
         runs += runs_of(cell)
-    answered = {(run.host, bool(run.borrowed)) for run in runs if run.verdict not in NOT_KNOWN}
+    answered = set()
+    for run in runs:
+        if run.verdict not in NOT_KNOWN:
+            answered.add((run.host, bool(run.borrowed)))
     groups = defaultdict(list)
     for run in runs:
         if run.verdict not in NOT_KNOWN or (run.host, bool(run.borrowed)) not in answered:
@@ -120,8 +132,12 @@ def _worst_run(group: list[CellRun]) -> CellRun:
 
 def _flipped(group: list[CellRun]) -> bool:
     """Whether the same host, versions and depth of probing gave both a pass and a failure."""
-    passed = [level_rank(run.level) for run in group if run.verdict == "pass"]
-    broken = [level_rank(run.level) for run in group if run.verdict in BROKEN]
+    passed, broken = [], []
+    for run in group:
+        if run.verdict == "pass":
+            passed.append(level_rank(run.level))
+        elif run.verdict in BROKEN:
+            broken.append(level_rank(run.level))
     return bool(group[0].host and passed and broken) and max(passed) > min(broken)
 
 
@@ -137,7 +153,10 @@ def _worst_first(cell: CellResult) -> tuple[object, ...]:
 
 def _joined_level(runs: list[CellRun], verdict: Verdict) -> Level | None:
     """Among the runs with this verdict: the highest level of a pass, the lowest of any other."""
-    levels = [run.level for run in runs if run.verdict == verdict]
+    levels = []
+    for run in runs:
+        if run.verdict == verdict:
+            levels.append(run.level)
     if verdict == "pass":
         return max(levels, key=level_rank, default=None)
     return min(levels, key=level_rank, default=None)
@@ -154,9 +173,13 @@ def _join_builds(cells: list[CellResult], base: CellRun) -> dict[str, str]:
 
 def _join_notes(cells: list[CellResult], runs: list[CellRun]) -> list[Note]:
     base, *others = runs
-    notes = {_merged_note(run, base) for run in others}
+    notes = set()
+    for run in others:
+        notes.add(_merged_note(run, base))
     for cell in cells:
-        notes.update(note for note in cell.notes if note.kind != NOTE_KIND)
+        for note in cell.notes:
+            if note.kind != NOTE_KIND:
+                notes.add(note)
     return sorted(notes, key=lambda note: (note.kind, note.message))
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from smokegrid.model.results import BROKEN, CellResult, Host, HostRun, Results
+from smokegrid.model.results import BROKEN, FAILED, CellResult, Gpu, Host, HostRun, Results
 from smokegrid.model.text import listed
+from smokegrid.results.causes import probe_names
 from smokegrid.results.compare import changed_probes
 from smokegrid.results.join import NOTE_KIND, CellRun, join_cells, runs_of
 from smokegrid.results.selection import moved
@@ -50,7 +51,10 @@ def keep_evidence(results: Results, earlier: Results) -> KeptEvidence:
             cells[old.key] = _with_shares(own, shares)
     if not kept:
         return KeptEvidence(results, kept, dropped)
-    hosts = results.hosts | {key: host for key, host in earlier.hosts.items() if key in kept}
+    hosts = dict(results.hosts)
+    for key, host in earlier.hosts.items():
+        if key in kept:
+            hosts[key] = host
     joined = replace(results, cells=list(cells.values()), hosts=dict(sorted(hosts.items())))
     return KeptEvidence(joined, kept, dropped)
 
@@ -60,17 +64,21 @@ def _tests_more(host: Host, share: CellResult, results: Results, own: CellResult
 
     Any other host's evidence is simply replaced, as is this machine's own from before an upgrade.
     """
-    here = list(results.hosts.values())
-    if host.platform and host.platform not in {other.platform for other in here}:
+    platforms: set[str] = set()
+    gpus: set[Gpu] = set()
+    has_nvcc = False
+    for here in results.hosts.values():
+        platforms.add(here.platform)
+        gpus.update(here.gpus)
+        has_nvcc |= bool(here.nvcc)
+    if host.platform and host.platform not in platforms:
         return True
-    if set(host.gpus) - {gpu for other in here for gpu in other.gpus}:
-        return True
-    if host.nvcc and not any(other.nvcc for other in here):
+    if not gpus.issuperset(host.gpus) or (host.nvcc and not has_nvcc):
         return True
     if own is None:
         return False
-    skipped = {probe.name for probe in own.probes if probe.outcome == "skipped"}
-    return any(probe.name in skipped and probe.outcome != "skipped" for probe in share.probes)
+    ran_there = probe_names(share, "pass", *FAILED)
+    return not ran_there.isdisjoint(probe_names(own, "skipped"))
 
 
 def _probe_change(earlier: Results, results: Results) -> str:
@@ -92,8 +100,11 @@ def _package_change(old: CellResult, own: CellResult | None) -> str:
         return f"nothing was installed here ({own.verdict})"
     before, now = old.installed, own.installed
     if old.borrowed:  # only the borrowing host ran it, and what it borrowed was never the cell's
-        before = {name: version for name, version in before.items() if name not in old.borrowed}
-        now = {name: version for name, version in now.items() if name in before}
+        before, now = {}, {}
+        for name in old.installed.keys() - set(old.borrowed):
+            before[name] = old.installed[name]
+            if name in own.installed:
+                now[name] = own.installed[name]
     changes = moved(before, now)
     for name, content in own.builds.items():
         if name in before and before[name] == now[name] and old.builds.get(name) != content:
@@ -104,12 +115,13 @@ def _package_change(old: CellResult, own: CellResult | None) -> str:
 def _share_of(cell: CellResult, run: CellRun) -> CellResult:
     """One run's part of a cell that may have been merged, as a result of its own."""
     probes = [probe for probe in cell.probes if (probe.host or cell.host) == run.host]
+    notes = [note for note in cell.notes if note.kind not in (NOTE_KIND, "flaky")]
     share = replace(
         cell,
         verdict=run.verdict,
         level=run.level,
         probes=probes,
-        notes=[note for note in cell.notes if note.kind not in (NOTE_KIND, "flaky")],
+        notes=notes,
         installed=run.installed,
         borrowed=run.borrowed,
         host=run.host,

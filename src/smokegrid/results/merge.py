@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType, json
@@ -38,7 +39,7 @@ class _ShardedRun(NamedTuple):
     only: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"N={self.total}" + "".join(f" --only {text}" for text in self.only)
+        return " --only ".join([f"N={self.total}", *self.only])
 
 
 class _BuildKey(NamedTuple):
@@ -100,7 +101,8 @@ def _common_matrix(named: Mapping[str, Results]) -> MatrixInfo:
     for part in named.values():
         if part.matrix.digest == matrix.digest:
             own |= combinations(part.cells)
-            left_out |= {json.encode(row): row for row in part.matrix.left_out}
+            for row in part.matrix.left_out:
+                left_out[json.encode(row)] = row
         else:
             of_variants |= combinations(part.cells)
     matrix = replace(matrix, left_out=[left_out[key] for key in sorted(left_out)])
@@ -159,7 +161,7 @@ def _settings(matrix: MatrixInfo) -> MatrixInfo:
 
 
 def _axis_names(matrix: MatrixInfo) -> set[str]:
-    return {name for axis in matrix.axes for name in axis}
+    return set(chain(*matrix.axes))
 
 
 def _pinned_names(results: Results) -> set[str]:
@@ -227,8 +229,12 @@ def _with_coverage(merged: Results, parts: list[Results]) -> Results:
         if part.shards:
             run = _ShardedRun(part.shards.total, tuple(sorted(part.only)))
             present[run].update(part.shards.present)
-    finished = sorted(run for run in present if len(present[run]) >= run.total)
-    unfinished = sorted(present.keys() - finished)
+    finished, unfinished = [], []
+    for run in sorted(present):
+        if len(present[run]) >= run.total:
+            finished.append(run)
+        else:
+            unfinished.append(run)
     if len(unfinished) > 1:
         raise BadInputError(
             f"these are shards of different runs: {', and '.join(map(str, unfinished))}. "
@@ -238,13 +244,18 @@ def _with_coverage(merged: Results, parts: list[Results]) -> Results:
         run = (unfinished or finished)[0]
         shards = Shards(run.total, sorted(present[run]))
         merged = replace(merged, only=list(run.only), shards=shards)
-    if any(map(has_every_cell, [merged] if merged.matrix.size else parts)):
+    # With no size to count against, only a complete part shows that no cell is missing.
+    candidates = [merged] if merged.matrix.size else parts
+    if any(map(has_every_cell, candidates)):
         return merged
 
-    joined_runs = [replace(merged, only=list(run.only), shards=None) for run in finished]
+    joined_runs = []
+    for run in finished:
+        joined_runs.append(replace(merged, only=list(run.only), shards=None))
     regions = set()
     for part in (*parts, *joined_runs):
-        regions.update([tuple(region.texts) for region in covered(part)])
+        for region in covered(part):
+            regions.add(tuple(region.texts))
     return replace(merged, covers=list(map(list, sorted(regions))))
 
 
@@ -270,10 +281,12 @@ def _join_findings(parts: list[Results]) -> list[Finding] | UnsetType:
 
 def _in_order(cells: list[CellResult], matrix: MatrixInfo) -> list[CellResult]:
     """The cells by place and Python, and then by version along each axis."""
-    axes = [name for axis in matrix.axes for name in axis]
+    axes = list(chain(*matrix.axes))
 
     def place(cell: CellResult) -> tuple[object, ...]:
-        versions = [version_order(cell.pins.get(name)) for name in (*axes, *sorted(cell.pins))]
+        versions = []
+        for name in (*axes, *sorted(cell.pins)):
+            versions.append(version_order(cell.pins.get(name)))
         return (cell.key[2:], version_order(cell.python), versions, cell.key)
 
     return sorted(cells, key=place)

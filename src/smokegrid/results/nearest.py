@@ -26,7 +26,9 @@ class NearestPasses:
 
     def __init__(self, cells: Sequence[CellResult], also: Sequence[CellResult] = ()) -> None:
         everything = list(map(_versions, [*cells, *also]))
-        self._ranks = {name: _ranks(name, everything) for name in set().union(*everything)}
+        self._ranks: dict[str, dict[str | None, int]] = {}
+        for name in set().union(*everything):
+            self._ranks[name] = _ranks(name, everything)
         self._passing = list(filter(passes, cells))
         self._by_extra: dict[str, _Candidates] = {}
 
@@ -50,14 +52,14 @@ class NearestPasses:
 
     def _distance(self, cell: CellResult, other: CellResult) -> tuple[object, ...]:
         theirs = _versions(other)
-        steps = []
+        steps_back = []
         for name, version in _versions(cell).items():
-            steps.append(self._ranks[name][theirs.get(name)] - self._ranks[name][version])
+            steps_back.append(self._ranks[name][version] - self._ranks[name][theirs.get(name)])
         return (
             other.platform != cell.platform,
-            sum(map(abs, steps)),
+            sum(map(abs, steps_back)),
             len(cell_caveats(other)),
-            [-step for step in steps],
+            steps_back,
             other.key,
         )
 
@@ -82,7 +84,11 @@ class _Candidates:
         if not shared:
             return self._cells
         most = max(shared.values())
-        return [self._cells[number] for number in shared if shared[number] == most]
+        closest = []
+        for number, in_common in shared.items():
+            if in_common == most:
+                closest.append(self._cells[number])
+        return closest
 
 
 def _versions(cell: CellResult) -> dict[str, str | None]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, MatrixInfo, Results
-from smokegrid.model.selectors import ABSENT
+from smokegrid.model.selectors import pin_conditions
+from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import find_interpreter
 from smokegrid.results.advice import direct_references, unreleased
 
@@ -34,12 +35,17 @@ def uv_command(results: Results, cell: CellResult) -> str:
 
 def _installed_pins(results: Results, cell: CellResult) -> list[str]:
     left_out = not_from_an_index(results, cell)
-    pins = cell.installed.items()
-    return [f"{name}=={version}" for name, version in pins if name not in left_out]
+    pins = []
+    for name, version in cell.installed.items():
+        if name not in left_out:
+            pins.append(f"{name}=={version}")
+    return pins
 
 
 def _resolution_flags(matrix: MatrixInfo) -> list[str]:
-    flags = ["--only-binary", ":all:", *(f"--no-binary={name}" for name in matrix.build)]
+    flags = ["--only-binary", ":all:"]
+    for name in matrix.build:
+        flags.append(f"--no-binary={name}")
     if matrix.exclude_newer:
         flags.append(f"--exclude-newer={matrix.exclude_newer}")
     return flags
@@ -49,10 +55,13 @@ def _requirements(matrix: MatrixInfo, cell: CellResult) -> list[str]:
     """The cell's pins and the matrix's requirements, but for those that had an address."""
     wanted = []
     for name, version in cell.pins.items():
-        extras = ",".join(matrix.extras.get(name, []))
         if version and name not in unreleased(cell):
-            wanted.append(f"{name}[{extras}]=={version}" if extras else f"{name}=={version}")
-    return wanted + [line for line in matrix.requires if "@" not in line.partition(";")[0]]
+            package = requirement_line(name, matrix.extras.get(name, []))
+            wanted.append(f"{package}=={version}")
+    for line in matrix.requires:
+        if "@" not in line.partition(";")[0]:
+            wanted.append(line)
+    return wanted
 
 
 def _python(cell: CellResult) -> str:
@@ -64,8 +73,7 @@ def _python(cell: CellResult) -> str:
 
 def run_command(cell: CellResult) -> str:
     """A command that builds the cell from its matrix, with its index and local packages."""
-    only = [f"{name}=={version or ABSENT}" for name, version in cell.pins.items()]
-    only.append(f"python=={cell.python}")
+    only = [*pin_conditions(cell.pins), f"python=={cell.python}"]
     return shlex.join(["smokegrid", "run", "MATRIX", "--only", *only, "--env", FOLDER])
 
 

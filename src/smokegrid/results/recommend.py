@@ -4,12 +4,11 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
 
-from smokegrid.model.case import LEVELS, Level
+from smokegrid.model.case import Level, level_rank
 from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import CellKey, CellResult, Results
 from smokegrid.model.selectors import Selector, version_order
@@ -56,8 +55,11 @@ def recommendations(results: Results) -> list[Recommendation]:
     """
     if is_audit(results) or results.kind == "drift":
         return []
-    found = (recommend(results, line) for line in stack_lines(results))
-    return [recommendation for recommendation in found if recommendation]
+    found = []
+    for line in stack_lines(results):
+        if recommendation := recommend(results, line):
+            found.append(recommendation)
+    return found
 
 
 def recommend(results: Results, line: Line) -> Recommendation | None:
@@ -69,9 +71,11 @@ def recommend(results: Results, line: Line) -> Recommendation | None:
     requirements = _requirements(advice.constraints, _extras(results))
     if not requirements:
         return None
-    named = {requirement_name(constraint) for constraint in advice.constraints}
+    named = set(map(requirement_name, advice.constraints))
     absent = sorted(named - set(map(requirement_name, requirements)))
-    caveats = {caveat for cell in advice.cells for caveat in cell_caveats(cell)}
+    caveats: set[Caveat] = set()
+    for cell in advice.cells:
+        caveats.update(cell_caveats(cell))
     supported = None
     if results.matrix.supported:
         keys = supported_keys(results)
@@ -92,7 +96,10 @@ def ranked_pins(results: Results) -> list[tuple[CellResult, list[str]]]:
     if is_audit(results) or results.kind == "drift":
         return []
     extras = _extras(results)
-    return [(cell, _requirements(pins, extras)) for cell, pins in ranked_constraints(results)]
+    ranked = []
+    for cell, constraints in ranked_constraints(results):
+        ranked.append((cell, _requirements(constraints, extras)))
+    return ranked
 
 
 def pinned_requirements(results: Results, cell: CellResult) -> list[str]:
@@ -107,13 +114,18 @@ def pinned_requirements(results: Results, cell: CellResult) -> list[str]:
 
 def supported_keys(results: Results) -> set[CellKey]:
     """The ``key`` of each cell in the matrix's supported set. Empty if it declares none."""
-    return {cell.key for cell in chain(*_supported_sets(results))}
+    keys = set()
+    for cells in _supported_sets(results):
+        for cell in cells:
+            keys.add(cell.key)
+    return keys
 
 
 def _supported_sets(results: Results) -> list[list[CellResult]]:
-    return [
-        select_cells(results.cells, Selector.parse(texts)) for texts in results.matrix.supported
-    ]
+    sets = []
+    for texts in results.matrix.supported:
+        sets.append(select_cells(results.cells, Selector.parse(texts)))
+    return sets
 
 
 def stack_lines(results: Results) -> list[Line]:
@@ -122,21 +134,28 @@ def stack_lines(results: Results) -> list[Line]:
     They are its major versions that pass. If no package has two, they are the groups of its
     versions that the supported sets keep apart.
     """
-    passing = [cell for cell in results.cells if passes(cell)]
     names = axis_names(results)
     for name in names:
-        if len(lines := _major_lines(name, _releases(name, passing))) > 1:
+        lines = _major_lines(name, _passing_releases(name, results.cells))
+        if len(lines) > 1:
             return lines[-_MOST_LINES:]
-    sets = [list(filter(passes, cells)) for cells in _supported_sets(results)]
-    splits = [_supported_lines(name, sets) for name in names]
-    splits = [lines for lines in splits if len(lines) > 1]
+    sets = _supported_sets(results)
+    splits = []
+    for name in names:
+        lines = _supported_lines(name, sets)
+        if len(lines) > 1:
+            splits.append(lines)
     return min(splits, key=len, default=[Line()])[-_MOST_LINES:]
 
 
-def _releases(name: str, cells: Sequence[CellResult]) -> list[Version]:
-    """The versions of ``name`` that the cells pin, oldest first."""
-    orders = {version_order(cell.pins.get(name)) for cell in cells}
-    return sorted(version for kind, version, _ in orders if kind == 1)
+def _passing_releases(name: str, cells: Sequence[CellResult]) -> list[Version]:
+    """The versions of ``name`` that the passing cells pin, oldest first."""
+    releases = set()
+    for cell in cells:
+        kind, version, _ = version_order(cell.pins.get(name))
+        if kind == 1 and passes(cell):
+            releases.add(version)
+    return sorted(releases)
 
 
 def _major_lines(name: str, releases: list[Version]) -> list[Line]:
@@ -155,8 +174,12 @@ def _major_lines(name: str, releases: list[Version]) -> list[Line]:
 
 def _supported_lines(name: str, sets: list[list[CellResult]]) -> list[Line]:
     """One line for each span of versions that overlaps no other supported set's."""
+    of_each_set = []
+    for cells in sets:
+        if releases := _passing_releases(name, cells):
+            of_each_set.append(releases)
     spans: list[list[Version]] = []
-    for releases in sorted(filter(None, (_releases(name, cells) for cells in sets))):
+    for releases in sorted(of_each_set):
         if spans and releases[0] <= spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], releases[-1])
         else:
@@ -173,7 +196,9 @@ def _line_between(name: str, first: Version, last: Version) -> Line:
 def _extras(results: Results) -> dict[str, set[str]]:
     """The extras with which each package was installed."""
     extras: dict[str, set[str]] = defaultdict(set)
-    on_axes = [f"{name}[{','.join(names)}]" for name, names in results.matrix.extras.items()]
+    on_axes = []
+    for name, names in results.matrix.extras.items():
+        on_axes.append(f"{name}[{','.join(names)}]")
     for text in [*on_axes, *results.matrix.requires]:
         try:
             extras[requirement_name(text)] |= Requirement(text).extras
@@ -200,7 +225,4 @@ def _with_extras(constraint: str, extras: dict[str, set[str]]) -> str:
 
 
 def _lowest_level(cells: list[CellResult]) -> Level | None:
-    reached = {level_reached(cell) for cell in cells}
-    if None in reached:
-        return None
-    return next(level for level in LEVELS if level in reached)
+    return min(map(level_reached, cells), key=level_rank)

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.results import CellResult
-from smokegrid.model.selectors import ABSENT, WORD_NAMES, Selector, version_order
+from smokegrid.model.selectors import ABSENT, WORD_NAMES, Selector, pin_conditions, version_order
 from smokegrid.results.join import runs_of
 
 _PINS_SUGGESTED = 20  # an audit's cell has a pin for every locked package
@@ -21,8 +21,7 @@ def select_cells(cells: Sequence[CellResult], selector: Selector) -> list[CellRe
     on_axes = {"python", *WORD_NAMES}
     for cell in cells:
         on_axes.update(cell.pins)
-    pinned = Selector(tuple(test for test in selector.conditions if test.name in on_axes))
-    unpinned = Selector(tuple(test for test in selector.conditions if test.name not in on_axes))
+    pinned, unpinned = selector.about(on_axes), selector.about(selector.names - on_axes)
     return [cell for cell in cells if pinned.holds(cell.facts) and _may_meet(cell, unpinned)]
 
 
@@ -34,7 +33,7 @@ def _may_meet(cell: CellResult, unpinned: Selector) -> bool:
         return unpinned.holds(cell.facts)
     if not cell.installed:
         return cell.verdict != "pass"
-    return any(unpinned.holds(run.installed) for run in runs_of(cell) if run.installed)
+    return any(run.installed and unpinned.holds(run.installed) for run in runs_of(cell))
 
 
 def check_names(cells: Sequence[CellResult], selector: Selector) -> None:
@@ -45,7 +44,9 @@ def check_names(cells: Sequence[CellResult], selector: Selector) -> None:
     names: set[str] = set()
     axes = {"python"}
     for cell in cells:
-        names.update(cell.facts, *(run.differs for run in cell.runs))
+        names.update(cell.facts)
+        for run in cell.runs:
+            names.update(run.differs)
         axes.update(list(cell.pins)[:_PINS_SUGGESTED])
     if cells and (unknown := selector.names - names):
         name = min(unknown)
@@ -57,8 +58,11 @@ def values_seen(cells: Sequence[CellResult], selector: Selector) -> str:
     """What the cells do have for the names in ``selector``, for when it selects none."""
     lines = []
     for name in sorted(selector.names):
-        values = sorted({cell.facts.get(name) for cell in cells}, key=version_order)
-        lines.append(f"{name} has {', '.join(value or ABSENT for value in values) or 'no cell'}")
+        values = {cell.facts.get(name) for cell in cells}
+        shown = []
+        for value in sorted(values, key=version_order):
+            shown.append(value or ABSENT)
+        lines.append(f"{name} has {', '.join(shown) or 'no cell'}")
     return "; ".join(lines)
 
 
@@ -67,7 +71,7 @@ def conditions_of(cell: CellResult) -> list[str]:
     python = f"python=={cell.python}"
     if cell.extra is not UNSET:
         return [f"extra=={cell.extra or 'none'}", f"platform=={cell.platform}", python]
-    return [*(f"{name}=={value or ABSENT}" for name, value in cell.pins.items()), python]
+    return [*pin_conditions(cell.pins), python]
 
 
 def label(cell: CellResult) -> str:

@@ -20,13 +20,19 @@ def is_audit(results: Results) -> bool:
 
 
 def title(results: Results) -> str:
-    return results.matrix.name or ("Lock audit" if is_audit(results) else "Compatibility")
+    if results.matrix.name:
+        return results.matrix.name
+    return "Lock audit" if is_audit(results) else "Compatibility"
 
 
 def tally(cells: Iterable[CellResult]) -> str:
     """``15 pass, 15 fail, 10 crash, 176 conflict``."""
     counts = Counter(cell.verdict for cell in cells)
-    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict])
+    parts = []
+    for verdict in VERDICTS:
+        if counts[verdict]:
+            parts.append(f"{counts[verdict]:,} {verdict}")
+    return ", ".join(parts)
 
 
 def headline(results: Results) -> str:
@@ -53,8 +59,12 @@ def level_reached(cell: CellResult) -> Level | None:
     """
     if cell.level or cell.verdict != "pass":
         return cell.level
-    passed = {probe.level for probe in cell.probes if probe.outcome == "pass" and not probe.method}
-    failed = {probe.level for probe in cell.probes if probe.failed and not probe.fact}
+    passed, failed = set(), set()
+    for probe in cell.probes:
+        if probe.outcome == "pass" and not probe.method:
+            passed.add(probe.level)
+        elif probe.failed and not probe.fact:
+            failed.add(probe.level)
     return max(passed - failed, key=LEVELS.index, default=None)
 
 
@@ -73,7 +83,9 @@ def is_partial(results: Results) -> bool:
 
 def caveats(results: Results) -> list[str]:
     """What a reader must know before trusting the rest."""
-    lines = [shards_caveat(results)]
+    lines = []
+    if missing := shards_caveat(results):
+        lines.append(missing)
     if results.matrix.left_out:
         lines.append(f"Partial run: {partial_reason(results)}. Those were not tested.")
     elif not is_whole(results):
@@ -85,4 +97,4 @@ def caveats(results: Results) -> list[str]:
         lines.append(
             f"Not known: {tally(unknown)}. Such a cell is neither a pass nor an incompatibility."
         )
-    return [line for line in lines if line]
+    return lines
