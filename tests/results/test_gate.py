@@ -374,6 +374,22 @@ def test_only_new_excuses_an_old_finding_and_no_other():
     assert (decision.status, [problem.subject for problem in decision.problems]) == (1, ["b"])
 
 
+def test_a_finding_is_not_new_because_its_line_moved():
+    def audit(version, line):
+        message = f'lib is {version} on Arm: "lib==1" (pyproject.toml:{line}) holds only on x86'
+        finding = {"kind": "version-skew", "extra": None, "package": "lib", "message": message}
+        return results(cell(extra=None), kind="audit", findings=[finding])
+
+    assert smokegrid.gate(audit(2, 12), baseline=audit(2, 11), only_new=True).status == 0
+    assert smokegrid.gate(audit(3, 11), baseline=audit(2, 11), only_new=True).status == 1
+
+
+def test_only_new_does_not_call_a_changed_failure_the_same(gate):
+    for now, has_changed in (("fail", False), ("crash", True)):
+        said = gate([cell(now)], "--only-new", baseline=[cell("fail")])[1]
+        assert ("for another reason" in said) == has_changed
+
+
 def test_only_new_holds_cells_to_the_demands_that_they_met(gate):
     flags = ("--only-new", "--require-level=compile")
     high, low = cell(level="compile"), cell("pass", "2.0", level="import")
@@ -385,7 +401,9 @@ def test_only_new_holds_cells_to_the_demands_that_they_met(gate):
     flags = ("--only-new", "--require-probe=merge")
     good, bad = (cell(probes=[probe("merge", end, decides=False)]) for end in ("pass", "fail"))
     assert gate([bad], *flags, baseline=[good])[0] == 1
-    assert gate([bad], *flags, baseline=[bad])[0] == 0
+    for before in (bad, cell("crash")):
+        status, said = gate([bad], *flags, baseline=[before])
+        assert (status, "required probe merge: fail" in said) == (0, True)
 
 
 @pytest.mark.parametrize(

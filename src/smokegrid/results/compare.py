@@ -1,5 +1,6 @@
 """What changed between a baseline and today's results."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -14,6 +15,8 @@ ChangeKind = Literal[
     "regressed", "not known now", "gone", "new reason", "fixed", "known now", "new"
 ]
 CHANGE_KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
+
+_LINE_NUMBER = re.compile(r"(?<=\w):\d+(?=\))")  # as in (pyproject.toml:11)
 
 Pair = tuple[CellResult | None, CellResult]
 """A cell as the baseline has it, if it does, and as it is now."""
@@ -52,8 +55,9 @@ def combination(pins: Facts, python: str) -> Hashable:
 
 
 def finding_key(finding: Finding) -> tuple[str, ...]:
-    """What makes two findings the same, whether or not either is accepted."""
-    what = (finding.kind, finding.extra or "", finding.package, finding.message)
+    """What makes two findings the same, even if one is accepted or its line has moved."""
+    message = _LINE_NUMBER.sub("", finding.message)
+    what = (finding.kind, finding.extra or "", finding.package, message)
     return (*what, finding.severity, finding.file, finding.symbol)
 
 
@@ -114,10 +118,11 @@ def _change_kind(old: CellResult | None, new: CellResult) -> ChangeKind | None:
         return None if passes(old) else "fixed"
     if passes(old):
         return "regressed"
-    return None if _fail_alike(old, new) else "new reason"
+    return None if fail_alike(old, new) else "new reason"
 
 
-def _fail_alike(old: CellResult, new: CellResult) -> bool:
+def fail_alike(old: CellResult, new: CellResult) -> bool:
+    """Whether two cells that do not pass have one verdict for one cause."""
     if old.verdict != new.verdict:
         return False
     if old.cause and new.cause:

@@ -18,7 +18,15 @@ from smokegrid.model.results import (
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import listed, printable
 from smokegrid.results.causes import deciding_failures, probe_names
-from smokegrid.results.compare import CellChange, Pair, compare, finding_key, match_cells, passes
+from smokegrid.results.compare import (
+    CellChange,
+    Pair,
+    compare,
+    fail_alike,
+    finding_key,
+    match_cells,
+    passes,
+)
 from smokegrid.results.coverage import (
     covers_all_of,
     is_whole,
@@ -207,6 +215,9 @@ class Gate:
                     problems += _new_verdict(problem, old, cell)
                 elif self._is_new_shortfall(problem, old, cell, never_met):
                     problems.append(problem)
+                else:
+                    message = f"short of this in the baseline too: {problem.message}"
+                    problems.append(replace(problem, severity="warning", message=message))
         if results.kind != "audit" and all(cell.verdict in UNINSTALLABLE for cell in cells):
             message = "no cell could be installed, so nothing was tested"
             problems.append(Problem("no-cell", "unknown", message))
@@ -218,6 +229,8 @@ class Gate:
         """Whether the baseline fails to excuse a passing cell from a demand that it misses."""
         if problem.severity == "unknown" and problem in shortfalls(cell, never_met):
             return True
+        if old and _is_broken(old):  # no failure is new, but a demand may now be untested
+            return problem.severity == "unknown"
         if old is None or not passes(old):
             return True
         for earlier in shortfalls(old, self.demands):
@@ -285,8 +298,10 @@ def _new_verdict(problem: Problem, old: CellResult | None, cell: CellResult) -> 
     """What ``--only-new`` makes of a cell that does not pass."""
     if _is_broken(cell):
         if old and _is_broken(old):
-            message = f"broken in the baseline too: {problem.message}"
-            problem = replace(problem, severity="warning", message=message)
+            known = "broken in the baseline too"
+            if not fail_alike(old, cell):
+                known += ", but for another reason"
+            problem = replace(problem, severity="warning", message=f"{known}: {problem.message}")
         yield problem
     elif cell.verdict in NOT_KNOWN:
         if old and old.verdict == cell.verdict == "untested":
