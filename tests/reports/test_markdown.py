@@ -14,6 +14,7 @@ from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import VERDICTS, Gpu, Host, MatrixInfo, ProbeResult
 from smokegrid.reports.badge import badge
 from smokegrid.reports.markdown import markdown
+from smokegrid.reports.page import page
 from smokegrid.results.bounds import missing_bounds
 from smokegrid.results.join import join_cells
 
@@ -70,6 +71,27 @@ def test_the_tilelang_table_is_short_and_starts_with_the_pins_that_advise_gives(
         advice = call(capsys, "advise", folder, "--keep", keep)[1].splitlines()
         pins = "\n".join(line for line in advice if not line.startswith("#"))
         assert f"```text\n{pins}\n```" in "\n".join(table[:25])
+
+
+def test_a_pre_release_is_recommended_only_if_no_release_passes():
+    def table(release):
+        verdicts = {"1.0": release, "1.1rc1": "pass", "1.1": "fail"}
+        return lines(grid({"lib": verdicts}, lambda lib: {"verdict": verdicts[lib]}))
+
+    assert "lib==1.0" in table("pass")
+    assert "Fix: lib==1.0, which passed." in table("pass")
+    assert "lib==1.1rc1" not in table("pass")
+    assert "lib==1.1rc1" in table("fail")
+
+
+def test_the_table_says_why_a_working_copy_gives_no_pins():
+    made = results(cell("fail", pins={"lib": "1.0"}), cell(pins={"lib": "./checkout"}))
+    assert "No release passed, only a working copy or a git address." in lines(made)
+
+
+def test_an_axis_with_one_value_is_named():
+    made = grid({"lib": ["./checkout"], "ffi": ["1", "2"]}, lambda **_: {})
+    assert lines(made)[1] == "2 cells: 2 pass. With Python 3.12, lib ./checkout."
 
 
 def test_the_supported_set_is_marked():
@@ -144,6 +166,7 @@ def test_pins_with_a_known_bug_say_so_when_there_are_no_others():
     assert lines(made)[3].startswith(
         'Best available: these pins have a known bug: they fail "Right results with merging".'
     )
+    assert "<h3>Best available</h3>" in page(made)
 
 
 @pytest.mark.parametrize("outcome", [{"outcome": "fail"}, {"outcome": "skipped", "unknown": True}])

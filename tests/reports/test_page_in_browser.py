@@ -150,7 +150,7 @@ def test_what_works_follows_the_filters(show):
     assert copied(tab, rows.first.get_by_label("Copy")).splitlines() == advised
     assert tab.inner_text("#best pre").splitlines() == advised
     tab.get_by_label("core", exact=True).select_option(label="1.8")
-    assert tab.inner_text("#works") == "No passing cell matches the filters."
+    assert tab.inner_text("#works") == "No passing release matches the filters."
     assert not tab.is_visible("#best")
 
 

@@ -20,7 +20,7 @@ from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import flags
 from smokegrid.reports.markup import Code, Phrase
 from smokegrid.reports.page_data import LOOKS, TERMS, Remark, look, page_data, remarks, summary
-from smokegrid.reports.passes import tested_further
+from smokegrid.reports.passes import standing, tested_further
 from smokegrid.results.caveats import is_forced
 from smokegrid.results.recommend import Recommendation, recommendations
 from smokegrid.results.summary import caveats, headline, level_reached, title
@@ -116,7 +116,7 @@ def _card(pins: Recommendation, layout: Layout) -> _Card:
     if not any(map(is_forced, pins.cells)):
         command = f"uv pip install {pins.arguments}"
     return _Card(
-        name=pins.line.name or "Recommended",
+        name=pins.line.name or standing(pins),
         pins=pins,
         command=command,
         position=layout.cells.index(pins.cells[-1]),

@@ -42,11 +42,18 @@ def pins_section(layout: Layout) -> Section:
         return Section("What reading found", footnote=answer)
     snippets = []
     for item in recommendations(layout.results):
-        lead = "Best available" if severity(item.caveats) else "Recommended"
+        lead = standing(item)
         if item.line.name:
             lead += f" for {item.line.name}"
         snippets.append(Snippet(Entry(lead, _evidence(item, layout)), item.requirements))
+    if not snippets and all(map(unreleased, layout.works)):
+        return Section(title, footnote="No release passed, only a working copy or a git address.")
     return Section(title, snippets=snippets)
+
+
+def standing(item: Recommendation) -> str:
+    """What the pins are called. Those with a known bug are only the best that there is."""
+    return "Best available" if severity(item.caveats) else "Recommended"
 
 
 def _nothing_works(layout: Layout) -> str:

@@ -32,9 +32,12 @@ def setting(layout: Layout) -> str:
     fixed = layout.fixed_values
     parts = []
     if "python" in fixed:
-        parts.append(f"Python {fixed['python']}")
+        parts.append(f"Python {fixed.pop('python')}")
     if "platform" in fixed:
-        parts.append(fixed["platform"])
+        parts.append(fixed.pop("platform"))
+    if layout.axes:  # otherwise the grid's one row has them
+        for name, value in fixed.items():
+            parts.append(f"{name} {value}")
     if layout.results.matrix.requires:
         parts.append(listed(_required(layout.results), 4))
     return f"With {', '.join(parts)}." if parts else ""

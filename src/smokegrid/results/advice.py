@@ -15,7 +15,7 @@ from smokegrid.model.results import NOT_KNOWN, CellResult, Results
 from smokegrid.model.selectors import WORD_NAMES, Selector, source_label, version_order
 from smokegrid.model.text import count
 from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
-from smokegrid.results.caveats import cell_caveats, is_forced, severity
+from smokegrid.results.caveats import cell_caveats, is_forced, prerelease_count, severity
 from smokegrid.results.compare import combination, passes
 from smokegrid.results.selection import check_names, select_cells, values_seen
 
@@ -138,7 +138,8 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
 
     def flaws(cell: CellResult) -> tuple[int, ...]:
         yanked = any(note.kind == "yanked" for note in cell.notes)
-        return (is_forced(cell), severity(cell_caveats(cell)), cleaner[failed(cell)], yanked)
+        caveats = (severity(cell_caveats(cell)), cleaner[failed(cell)])
+        return (is_forced(cell), *caveats, yanked, prerelease_count(cell))
 
     return flaws
 

@@ -125,10 +125,6 @@ def distinct_blames(cells: Iterable[CellResult]) -> list[Blame]:
     return sorted(blames, key=repr)
 
 
-def blame_sentences(cells: Iterable[CellResult]) -> list[str]:
-    return sorted(set(map(blame_sentence, distinct_blames(cells))) - {""})
-
-
 def blame_sentence(blame: Blame | None) -> str:
     """Say who lacks a name and who asked for it, or else where the error was raised."""
     if not blame:

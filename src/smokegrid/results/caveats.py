@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from smokegrid.model.case import LEVELS, Level
 from smokegrid.model.results import CellResult, Outcome, ProbeResult
+from smokegrid.model.selectors import version_order
 from smokegrid.model.text import one_line
 from smokegrid.results.causes import probe_cause
 
@@ -65,6 +66,11 @@ def severity(caveats: Iterable[Caveat]) -> int:
         if not caveat.minor:
             gravest = max(gravest, LEVELS.index(caveat.level) + 1)
     return gravest
+
+
+def prerelease_count(cell: CellResult) -> int:
+    """How many of the cell's pins are pre-releases, which an installer takes only if asked."""
+    return sum(version_order(pin)[1].is_prerelease for pin in cell.pins.values())
 
 
 def is_forced(cell: CellResult) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import version_order
-from smokegrid.results.caveats import cell_caveats, is_forced, severity
+from smokegrid.results.caveats import cell_caveats, is_forced, prerelease_count, severity
 from smokegrid.results.compare import passes
 
 
 def nearest_passing(cell: CellResult, cells: Sequence[CellResult]) -> CellResult | None:
-    """The pass with the fewest versions changed, then the fewest releases stepped over.
+    """The pass with the fewest versions changed, then pre-releases, then releases stepped over.
 
     A pass that needs an override, or has a known bug, is chosen only if no better one exists.
     """
@@ -57,6 +57,7 @@ class NearestPasses:
             steps_back.append(self._ranks[name][version] - self._ranks[name][theirs.get(name)])
         return (
             other.platform != cell.platform,
+            prerelease_count(other),
             sum(map(abs, steps_back)),
             len(cell_caveats(other)),
             steps_back,

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby, islice, permutations
 from typing import TypeVar
 
-from smokegrid.model.selectors import ABSENT, version_order
+from smokegrid.model.selectors import ABSENT, source_label, version_order
 
 T = TypeVar("T", bound=Hashable)
 
@@ -13,9 +13,18 @@ _ORDERS_TRIED = 6
 
 
 def version_ranges(chosen: Iterable[str | None], tested: Iterable[str | None]) -> str:
-    """``0.1.9 to 0.1.11, 0.1.15``. A range holds no tested version that is not chosen."""
+    """``0.1.9 to 0.1.11, 0.1.15``. A range holds no tested version that is not chosen.
+
+    A path or a git address lies between no two releases, so it is always named.
+    """
     picked = set(chosen)
-    versions = sorted(sorted(filter(None, {*picked, *tested})), key=version_order)
+    versions, sources = [], []
+    for value in sorted(filter(None, {*picked, *tested})):
+        if not source_label(value):
+            versions.append(value)
+        elif value in picked:
+            sources.append(value)
+    versions.sort(key=version_order)
     parts = [ABSENT] if None in picked else []
     for is_picked, group in groupby(versions, key=picked.__contains__):
         run = list(group)
@@ -23,7 +32,7 @@ def version_ranges(chosen: Iterable[str | None], tested: Iterable[str | None]) -
             parts.append(f"{run[0]} to {run[-1]}")
         elif is_picked:
             parts += run
-    return ", ".join(parts)
+    return ", ".join(parts + sources)
 
 
 def products(points: Iterable[tuple[T, ...]]) -> list[tuple[frozenset[T], ...]]:

@@ -44,7 +44,8 @@ function detailsButton(cell) {
 function drawWorks(shown, limit = FIRST_ROWS) {
   const passing = bestFirst(shown);
   if (!passing.length) {
-    byId("works").replaceChildren(make("p", {}, "No passing cell matches the filters."));
+    // A working copy can pass, and still has no pins.
+    byId("works").replaceChildren(make("p", {}, "No passing release matches the filters."));
     return;
   }
   const headers = [...axes.map((axis) => axis.name), "How far it was tested", "Pins"];
