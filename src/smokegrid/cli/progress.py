@@ -13,7 +13,7 @@ from smokegrid.results.selection import label
 from smokegrid.system.host import this_platform
 
 
-class Lines(Progress):
+class LineProgress(Progress):
     """A line for each cell that says something new. Conflicts and reused cells are only counted."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Lines(Progress):
         print(line, file=sys.stderr, flush=True)
 
 
-class Bar(Lines):
+class BarProgress(LineProgress):
     """The same lines, above a bar with the counts."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Bar(Lines):
 @contextmanager
 def engine_with_progress(options: EngineOptions) -> Iterator[Engine]:
     """An engine whose work is shown on standard error."""
-    progress = Bar() if sys.stderr.isatty() else Lines()
+    progress = BarProgress() if sys.stderr.isatty() else LineProgress()
     try:
         with Engine(options, progress) as engine:
             yield engine

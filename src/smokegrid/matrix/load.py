@@ -23,7 +23,7 @@ from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import without_credentials
 from smokegrid.packages.local import group_requirements
-from smokegrid.system.fields import Table, as_flag, as_list, as_text, as_texts, as_word, at
+from smokegrid.system.fields import TomlTable, as_flag, as_list, as_text, as_texts, as_word, at
 from smokegrid.system.files import read_text
 
 KEYS = (
@@ -79,13 +79,13 @@ def _changed(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
         if key in ("imports", "groups") and value:
             data[key] = [*as_list(data.get(key, [])), *value]
         elif key == "commands" and value:
-            data[key] = {**Table(data.get(key, {})).data, **value}
+            data[key] = {**TomlTable(data.get(key, {})).data, **value}
         elif key == "requires" and value:
             replaced = set(map(_package_of, value)) - {None}
             lines = as_list(data.get(key, []))
             data[key] = [line for line in lines if _package_of(line) not in replaced] + value
         elif key == "axes" and value:
-            data[key] = replace_axes(Table(data.get(key, {})).data, value)
+            data[key] = replace_axes(TomlTable(data.get(key, {})).data, value)
         elif value not in ([], {}):
             data[key] = value
             if isinstance(data.get("axes"), dict):
@@ -100,12 +100,12 @@ def _package_of(requirement: object) -> str | None:
 
 def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     """Check a matrix file's content. Paths in it are relative to ``base``."""
-    table = Table(data, KEYS)
+    table = TomlTable(data, KEYS)
     axis_table: dict[str, Any] = table.one("axes", _section, {})
     if "python" in axis_table:
         if "python" in data:
             raise BadInputError("python is given twice: at the top and under [axes]")
-        table = Table({**data, "python": axis_table.pop("python")})
+        table = TomlTable({**data, "python": axis_table.pop("python")})
     with at("axes"):
         axes = AxesTable(axis_table, base)
     pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
@@ -141,7 +141,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
 
 def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[str, Any]:
     """Read a table with free keys, refusing a top-level key that was typed below its header."""
-    data = Table(value).data
+    data = TomlTable(value).data
     for key in data:
         if key in misplaced:
             raise BadInputError(f"{key!r} belongs at the top of the file, above the first [table]")
@@ -156,7 +156,7 @@ def _as_lists(value: object) -> list[Any]:
     return items
 
 
-def _sources(table: Table, base: Path) -> Sources:
+def _sources(table: TomlTable, base: Path) -> Sources:
     def location(value: object) -> str:
         return values.parse_location(as_text(value), base)
 
@@ -190,12 +190,12 @@ def _selector(value: object, names: Collection[str] | None = None) -> Selector:
     return selector
 
 
-def _policy(table: Table) -> Policy:
+def _policy(table: TomlTable) -> Policy:
     def supported(value: object) -> tuple[Selector, ...]:
         return tuple(map(_selector, _as_lists(value)))
 
     def expectation(value: object) -> Expectation:
-        entry = Table(value, ("when", "reason"))
+        entry = TomlTable(value, ("when", "reason"))
         when, reason = entry.one("when", _selector, None), entry.one("reason", as_text, "")
         if when is None or not reason.strip():
             raise BadInputError("an expected failure needs 'when', and the 'reason' it fails for")
@@ -209,7 +209,7 @@ def _policy(table: Table) -> Policy:
     )
 
 
-def _probes(table: Table, base: Path, pythons: tuple[str, ...], project: Path) -> Probes:
+def _probes(table: TomlTable, base: Path, pythons: tuple[str, ...], project: Path) -> Probes:
     def existing(text: str) -> Path:
         if not (base / text).exists():
             raise BadInputError(f"there is no file {text!r}; paths are relative to the matrix file")
@@ -244,7 +244,7 @@ def _probes(table: Table, base: Path, pythons: tuple[str, ...], project: Path) -
 
 
 def _commands(value: object) -> dict[str, str]:
-    table = Table(_section(value))
+    table = TomlTable(_section(value))
     commands = {}
     for name in table.data:
         commands[name] = table.one(name, as_text, "").strip()
@@ -287,7 +287,7 @@ def _order(value: object) -> tuple[str, ...]:
 
 
 def _submodules(value: object) -> Submodules:
-    entry = Table({"package": value} if isinstance(value, str) else value, ("package", "skip"))
+    entry = TomlTable({"package": value} if isinstance(value, str) else value, ("package", "skip"))
     package = values.parse_import(entry.one("package", as_text, ""))
     return Submodules(package, entry.texts("skip", str.strip))
 
@@ -305,7 +305,7 @@ def _variable_name(text: str) -> str:
 
 
 def _variables(value: object) -> dict[str, str]:
-    table = Table(_section(value, KEYS))
+    table = TomlTable(_section(value, KEYS))
     variables = {}
     for name, given in table.data.items():
         text = str(given) if type(given) is int else table.one(name, as_text, "")

@@ -11,7 +11,7 @@ from smokegrid.model.case import Pins
 from smokegrid.model.errors import SmokegridError
 from smokegrid.model.selectors import version_order
 from smokegrid.model.values import parse_cutoff, parse_python
-from smokegrid.system.fields import Table, at
+from smokegrid.system.fields import TomlTable, at
 from smokegrid.system.files import read_text
 
 
@@ -24,7 +24,7 @@ def with_replaced_axes(matrix: Matrix, name_or_path: str) -> Matrix:
         data["python"] = axis_table.pop("python")
     with at(path):
         axes = AxesTable(axis_table, path.resolve().parent).axes
-        pythons = Table(data).texts("python", parse_python)
+        pythons = TomlTable(data).texts("python", parse_python)
         cutoff = parse_cutoff(data["exclude-newer"]) if "exclude-newer" in data else None
 
     replaced = []

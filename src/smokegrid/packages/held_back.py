@@ -13,9 +13,9 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from smokegrid.model.case import LockedPackage, Refusal, Resolution
-from smokegrid.packages.request import Answer, Request, spell
+from smokegrid.packages.request import ResolverAnswer, Request, spell
 
-Ask = Callable[[Request], Answer]
+Ask = Callable[[Request], ResolverAnswer]
 Versions = dict[str, str]
 
 
@@ -25,7 +25,7 @@ class HeldBack:
     def __init__(self, ask: Ask, ask_offline: Ask) -> None:
         self._ask, self._ask_offline = ask, ask_offline
         self._lock = threading.Lock()
-        self._alone: dict[Request, Answer] = {}
+        self._alone: dict[Request, ResolverAnswer] = {}
         # For the newer releases of a package, each set of releases that rules them out.
         self._bounded_by: dict[tuple[Request, str], list[Versions]] = {}
 
@@ -97,7 +97,7 @@ class HeldBack:
             known.append(askers)
             return askers
 
-    def _ask_each(self, request: Request, lines: Sequence[str], no_deps: bool) -> dict[str, Answer]:
+    def _ask_each(self, request: Request, lines: Sequence[str], no_deps: bool) -> dict[str, ResolverAnswer]:
         """Resolve each of ``lines`` by itself, in one call of uv if all of them resolve."""
         blank = replace(request, roots=(), overrides=(), constraints=(), no_deps=no_deps)
         singles = {line: replace(blank, roots=(line,)) for line in lines}

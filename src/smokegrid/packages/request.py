@@ -23,7 +23,7 @@ from smokegrid.packages.settings import Settings, local_path
 from smokegrid.packages.uv import run_uv
 from smokegrid.system.files import digest
 
-Answer = Resolution | Refusal
+ResolverAnswer = Resolution | Refusal
 
 # For a call that needs no network. uv loads these at every start, which is a third of its time.
 NO_CERTIFICATES = {"SSL_CERT_FILE": "", "SSL_CERT_DIR": ""}
@@ -73,7 +73,7 @@ class Request:
             return True
         return not all(map(is_folder, settings.find_links))
 
-    def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> Answer:
+    def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> ResolverAnswer:
         """Run uv. With "refresh" it trusts nothing in its cache; with "offline", nothing else."""
         arguments = ["pip", "compile", "-", "--format=pylock.toml", "--no-header", "--no-sources"]
         arguments.append(f"--python={self.interpreter.path}")

@@ -18,7 +18,7 @@ from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.interpreters import Interpreter, any_interpreter, find_interpreter
 from smokegrid.packages.local import local_requirement
 from smokegrid.packages.memo import Memo
-from smokegrid.packages.request import Answer, Request
+from smokegrid.packages.request import ResolverAnswer, Request
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.solver import Solver
 
@@ -66,7 +66,7 @@ class Resolver:
 
     def resolve_for(
         self, packages: Resolve, target: Target, use_cache: bool = True
-    ) -> tuple[tuple[str, ...], Answer]:
+    ) -> tuple[tuple[str, ...], ResolverAnswer]:
         """Resolve on behalf of another machine or Python. Also returns all that was asked for."""
         interpreter = any_interpreter(target.python)
         request = Request(interpreter, self._roots(packages, interpreter), target=target)
@@ -138,7 +138,7 @@ class Resolver:
         others = [root for root in roots if requirement_name(root) not in borrowed.packages]
         return (*taken, *others)
 
-    def _from_bundle(self, packages: Resolve, request: Request, stored: Answer) -> Answer:
+    def _from_bundle(self, packages: Resolve, request: Request, stored: ResolverAnswer) -> ResolverAnswer:
         """Take a bundle's answer. With borrowed packages, resolve again within its versions."""
         borrowed = self.borrowed_versions(packages)
         if isinstance(stored, Refusal) or not borrowed:
@@ -155,7 +155,7 @@ class Resolver:
         chosen = tuple(own.get(package.name, package) for package in answer.packages)
         return structs.replace(stored, packages=chosen)
 
-    def _resolve(self, packages: Resolve, request: Request, use_cache: bool) -> Answer:
+    def _resolve(self, packages: Resolve, request: Request, use_cache: bool) -> ResolverAnswer:
         """Resolve, or reuse the answer of an earlier run if the sources cannot have changed."""
         entry = None
         lines = (*packages.requirements, *packages.overrides)
@@ -170,7 +170,7 @@ class Resolver:
             entry.write(_StoredAnswer(answer))
         return answer
 
-    def _with_named_builds(self, packages: Resolve, request: Request) -> Answer:
+    def _with_named_builds(self, packages: Resolve, request: Request) -> ResolverAnswer:
         """Resolve so that a pin of 1.0 installs 1.0+local only if plain 1.0 has no wheel."""
         answer = self._without_absent(packages, request)
         for name, pin in packages.pins.items():
@@ -187,7 +187,7 @@ class Resolver:
                 return plain
         return answer
 
-    def _without_absent(self, packages: Resolve, request: Request) -> Answer:
+    def _without_absent(self, packages: Resolve, request: Request) -> ResolverAnswer:
         """Resolve so that no package which must be absent is installed."""
         answer = self._with_loosening(packages, request)
         if isinstance(answer, Refusal):
@@ -209,7 +209,7 @@ class Resolver:
                 return Refusal("conflict", f"{asker} requires {present}, which must be absent")
         return Refusal("conflict", f"the other packages require {present}, which must be absent")
 
-    def _with_loosening(self, packages: Resolve, request: Request) -> Answer:
+    def _with_loosening(self, packages: Resolve, request: Request) -> ResolverAnswer:
         """Resolve, dropping the version of a requirement that a package in ``loosen`` rules out."""
         first = answer = self._with_overrides(packages, request)
         while isinstance(answer, Refusal) and answer.verdict == "conflict":
@@ -223,7 +223,7 @@ class Resolver:
             return structs.replace(answer, forced=first.reason)
         return answer
 
-    def _with_overrides(self, packages: Resolve, request: Request) -> Answer:
+    def _with_overrides(self, packages: Resolve, request: Request) -> ResolverAnswer:
         """Resolve, with the overrides only if the packages' own metadata leaves no way."""
         solver = self._solver(packages)
         plain = solver.solve(request, packages.build)

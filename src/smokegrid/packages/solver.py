@@ -16,7 +16,7 @@ from smokegrid.model.selectors import version_order
 from smokegrid.packages.held_back import HeldBack
 from smokegrid.packages.memo import Memo
 from smokegrid.packages.refusals import pin_conflict
-from smokegrid.packages.request import Answer, Request, spell
+from smokegrid.packages.request import ResolverAnswer, Request, spell
 from smokegrid.packages.settings import Settings, local_path
 
 LARGEST_DOWNLOAD = 16 * 2**20  # for a wheel's metadata, from a server that serves no ranges
@@ -32,7 +32,7 @@ class Solver:
         self._has_seen_conflict = False
         self._held_back = HeldBack(self._ask, self._ask_offline)
 
-    def solve(self, request: Request, may_build: Collection[str] = ()) -> Answer:
+    def solve(self, request: Request, may_build: Collection[str] = ()) -> ResolverAnswer:
         """Resolve ``request``. A package in ``may_build`` is built only if it has no wheel."""
         # Most cells of a grid tend to conflict, and the pins' metadata shows that without uv.
         if self._has_seen_conflict:
@@ -54,14 +54,14 @@ class Solver:
             return answer
         return self._held_back.index_fault(request, answer) or answer
 
-    def alone(self, request: Request, root: str, *, no_deps: bool = True) -> Answer:
+    def alone(self, request: Request, root: str, *, no_deps: bool = True) -> ResolverAnswer:
         """Resolve one requirement by itself, once for all requests that have it."""
         return self._memo.call(self._ask_alone, request.alone(root, no_deps=no_deps))
 
-    def _ask_alone(self, request: Request) -> Answer:
+    def _ask_alone(self, request: Request) -> ResolverAnswer:
         return self._from_uv_cache(request) or self._ask(request)
 
-    def _from_uv_cache(self, request: Request) -> Answer | None:
+    def _from_uv_cache(self, request: Request) -> ResolverAnswer | None:
         """Answer with no network, if the index would surely give the same answer.
 
         That is so when every page was fetched in this run, and no newer release was left out for
@@ -78,10 +78,10 @@ class Solver:
             return answer if answer.verdict == "conflict" else None
         return None if self._held_back.unexplained(request, answer) else answer
 
-    def _ask_offline(self, request: Request) -> Answer:
+    def _ask_offline(self, request: Request) -> ResolverAnswer:
         return request.ask(self.settings, "offline")
 
-    def _ask(self, request: Request) -> Answer:
+    def _ask(self, request: Request) -> ResolverAnswer:
         """Return uv's own answer, from index pages that were fetched in this run.
 
         A refresh is slow, since uv then also inspects the interpreter anew. So it is asked for only
@@ -177,7 +177,7 @@ class Solver:
             return []
 
 
-def _packages_in(answer: Answer) -> set[str]:
+def _packages_in(answer: ResolverAnswer) -> set[str]:
     """The packages whose index pages an answer rests on."""
     if isinstance(answer, Resolution):
         return set(answer.versions)

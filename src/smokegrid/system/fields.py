@@ -53,7 +53,7 @@ def as_word(value: object, choices: Collection[Word]) -> Word:
     raise BadInputError(f"{text!r} is not known; {suggest(text, choices)}")
 
 
-class Table:
+class TomlTable:
     """A TOML table. With ``keys``, any other key is an error."""
 
     def __init__(self, data: object, keys: Collection[str] | None = None) -> None:

@@ -24,7 +24,7 @@ from smokegrid.packages.locks import targets
 
 UNVERSIONED = "unversioned"  # a folder or repository whose version the lock does not record
 
-DependencyGraph = Mapping[str, set[str]]
+LockGraph = Mapping[str, set[str]]
 """The names that each package of one cell depends on."""
 
 
@@ -129,7 +129,7 @@ class Lock(ABC):
     def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
         """The project's requirements that are in force there."""
 
-    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> LockGraph | None:
         """Who depends on whom there, or None if the lock does not record that."""
         return None
 
@@ -176,7 +176,7 @@ class LockedCell:
         return {name: self.packages[name].version for name in sorted(self.packages)}
 
     @cached_property
-    def graph(self) -> DependencyGraph | None:
+    def graph(self) -> LockGraph | None:
         return self.lock.graph(self.selection, self.target)
 
     @cached_property
@@ -227,7 +227,7 @@ def without_location(requirement: str) -> str:
     return re.sub(r"\s*@\s*\S+", " @ ...", requirement)
 
 
-def reachable(graph: DependencyGraph, roots: Iterable[str]) -> set[str]:
+def reachable(graph: LockGraph, roots: Iterable[str]) -> set[str]:
     """``roots``, and all that they depend on."""
     seen = set()
     pending = list(roots)

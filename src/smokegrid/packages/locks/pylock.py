@@ -12,7 +12,7 @@ from smokegrid.model.errors import BadInputError
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
     UNVERSIONED,
-    DependencyGraph,
+    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
@@ -66,7 +66,7 @@ class PylockFile(Lock):
             lines.append(RequirementLine(entry.name, SpecifierSet(), True, text, self.path.name))
         return lines
 
-    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> LockGraph | None:
         if not any(package.dependencies for package in self._lock.packages):
             return None
         graph = {}

@@ -22,7 +22,7 @@ from smokegrid.model.values import parse_requirement
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
     UNVERSIONED,
-    DependencyGraph,
+    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
@@ -117,7 +117,7 @@ class RequirementsFile(Lock):
     def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
         return [item.line for item in self._select(target)]
 
-    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph | None:
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> LockGraph | None:
         if not any(item.needed_by for item in self._items):
             return None
         graph = defaultdict(set)

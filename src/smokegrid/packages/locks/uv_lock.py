@@ -16,7 +16,7 @@ from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import Finding
 from smokegrid.model.text import one_line
 from smokegrid.packages.locks.model import (
-    DependencyGraph,
+    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
@@ -107,7 +107,7 @@ class UvLock(Lock):
                     lines.append(self._written_line(root, rule, DependencyList(kind)))
         return list(dict.fromkeys(lines))
 
-    def graph(self, selection: ExtrasAndGroups, target: Target) -> DependencyGraph:
+    def graph(self, selection: ExtrasAndGroups, target: Target) -> LockGraph:
         chosen = self._select(selection, target)
         graph = {}
         for name, package in (self._local | chosen).items():
