@@ -18,7 +18,7 @@ from smokegrid.model.values import (
     parse_requirement,
     parse_version,
 )
-from smokegrid.system.fields import as_list, as_text, as_texts, at
+from smokegrid.system.fields import as_lists, as_text, as_texts, at
 
 
 class AxesTable:
@@ -66,11 +66,8 @@ class AxesTable:
 
     def _together(self, names: tuple[str, ...], value: object) -> Axis:
         """Read rows of packages that move together. One row may stand for a list of one."""
-        given = as_list(value)
-        if given and not any(isinstance(row, list) for row in given):
-            given = [given]
         rows = []
-        for row in given:
+        for row in as_lists(value):
             if not isinstance(row, list) or len(row) != len(names):
                 raise BadInputError(f"each row needs {len(names)} versions, but one is {row!r}")
             rows.append(tuple(map(self._value, names, map(as_text, row))))

@@ -1,7 +1,6 @@
 """What results say of their matrix: enough to gate and merge them, with no path or address."""
 
 import re
-import tomllib
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -12,7 +11,7 @@ from smokegrid.matrix.model import Matrix
 from smokegrid.model.case import Local, Probes
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import Expected, MatrixInfo
-from smokegrid.system.files import digest, file_digest, read_text
+from smokegrid.system.files import digest, file_digest, read_toml
 
 
 def describe(matrix: Matrix) -> MatrixInfo:
@@ -63,8 +62,8 @@ def declared_name(local: Local) -> str | None:
     """The name in a project's pyproject.toml, or in the name of an archive."""
     if not local.path.is_dir():
         return canonicalize_name(re.split(r"-(?=\d)", local.path.name)[0])
-    with suppress(BadInputError, KeyError, TypeError, tomllib.TOMLDecodeError):
-        project = tomllib.loads(read_text(local.path / "pyproject.toml"))["project"]
+    with suppress(BadInputError, KeyError, TypeError):
+        project = read_toml(local.path / "pyproject.toml")["project"]
         return canonicalize_name(str(project["name"]))
     return None
 

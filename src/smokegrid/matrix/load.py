@@ -23,7 +23,7 @@ from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import without_credentials
 from smokegrid.packages.local import group_requirements
-from smokegrid.system.fields import TomlTable, as_flag, as_list, as_text, as_texts, as_word, at
+from smokegrid.system.fields import TomlTable, as_flag, as_list, as_lists, as_text, as_texts, as_word, at
 from smokegrid.system.files import read_text
 
 KEYS = (
@@ -148,14 +148,6 @@ def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[
     return dict(data)
 
 
-def _as_lists(value: object) -> list[Any]:
-    """Read a list of lists, where one flat list may stand for a list of one."""
-    items = as_list(value)
-    if items and not any(isinstance(item, list) for item in items):
-        return [items]
-    return items
-
-
 def _sources(table: TomlTable, base: Path) -> Sources:
     def location(value: object) -> str:
         return values.parse_location(as_text(value), base)
@@ -192,7 +184,7 @@ def _selector(value: object, names: Collection[str] | None = None) -> Selector:
 
 def _policy(table: TomlTable) -> Policy:
     def supported(value: object) -> tuple[Selector, ...]:
-        return tuple(map(_selector, _as_lists(value)))
+        return tuple(map(_selector, as_lists(value)))
 
     def expectation(value: object) -> Expectation:
         entry = TomlTable(value, ("when", "reason"))
@@ -216,7 +208,7 @@ def _probes(table: TomlTable, base: Path, pythons: tuple[str, ...], project: Pat
         return (base / text).resolve()
 
     def orders(value: object) -> tuple[tuple[str, ...], ...]:
-        return tuple(map(_order, _as_lists(value)))
+        return tuple(map(_order, as_lists(value)))
 
     commands: dict[str, str] = table.one("commands", _commands, {})
     probes = Probes(

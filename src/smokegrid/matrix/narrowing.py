@@ -1,6 +1,5 @@
 """Which of a matrix file's versions a run's flags left out, as ``--axis`` and ``--python`` can."""
 
-import tomllib
 from dataclasses import replace
 
 from smokegrid.matrix.axes import AxesTable
@@ -12,13 +11,13 @@ from smokegrid.model.errors import SmokegridError
 from smokegrid.model.selectors import version_order
 from smokegrid.model.values import parse_cutoff, parse_python
 from smokegrid.system.fields import TomlTable, at
-from smokegrid.system.files import read_text
+from smokegrid.system.files import read_toml
 
 
 def with_replaced_axes(matrix: Matrix, name_or_path: str) -> Matrix:
     """``matrix``, with a record of the axes of its file that the flags have changed."""
     path = find_matrix(name_or_path)
-    data = tomllib.loads(read_text(path))
+    data = read_toml(path)
     axis_table = dict(data.get("axes", {}))
     if "python" in axis_table:
         data["python"] = axis_table.pop("python")

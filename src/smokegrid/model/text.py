@@ -52,6 +52,11 @@ def join_words(words: Iterable[object]) -> str:
     return f"{', '.join(distinct[:-1])} and {distinct[-1]}"
 
 
+def publishable(text: str, secrets: Iterable[str] = ()) -> str:
+    """``text`` with no credential, address or local path."""
+    return without_paths(without_addresses(without_credentials(text, secrets)))
+
+
 def without_credentials(text: str, secrets: Iterable[str] = ()) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "****")

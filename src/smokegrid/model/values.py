@@ -38,8 +38,12 @@ def is_range(text: str) -> bool:
 
 def parse_range(text: str) -> str:
     bare = text.strip()
+    if bare == "*":
+        return ""
+    if bare[0].isdigit():
+        bare = f"=={bare}"
     try:
-        return str(SpecifierSet("" if bare == "*" else f"=={bare}" if bare[0].isdigit() else bare))
+        return str(SpecifierSet(bare))
     except InvalidSpecifier:
         raise BadInputError(f"{text!r} is not a range such as '>=1.2,<2'") from None
 
@@ -110,6 +114,19 @@ def without_version(text: str) -> str:
     return str(requirement)
 
 
+def pinned_version(specifier: SpecifierSet) -> str | None:
+    """The version that ``specifier`` pins with == or ===, if it does."""
+    for part in specifier:
+        if part.operator in ("==", "===") and "*" not in part.version:
+            return part.version
+    return None
+
+
+def is_project(folder: Path) -> bool:
+    """Whether a wheel can be built from ``folder``."""
+    return (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
+
+
 def parse_install(text: str, base: Path) -> str | Local:
     """A requirement, or the path of a project or wheel, relative to ``base``."""
     bare = text.strip()
@@ -123,7 +140,7 @@ def parse_install(text: str, base: Path) -> str | Local:
     path = (base / os.path.expanduser(place)).resolve()
     if not path.exists():
         raise BadInputError(f"{text!r}: there is no such project or wheel")
-    if path.is_dir() and not any((path / x).exists() for x in ("pyproject.toml", "setup.py")):
+    if path.is_dir() and not is_project(path):
         raise BadInputError(f"{text!r}: the folder has no pyproject.toml or setup.py")
     return Local(path, parse_package(f"local[{found[1] or found[3] or ''}]")[1])
 

@@ -9,13 +9,11 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from importlib_metadata import PathDistribution
-from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -59,27 +57,15 @@ def existing_environment(program: str) -> tuple[Interpreter, Environment]:
 def borrow_packages(borrow: Borrow, on_axes: Collection[str]) -> BorrowedPackages:
     """Make a wheel of each package that ``borrow`` takes."""
     interpreter, environment = existing_environment(borrow.python or _default_python())
-    there = _distributions(environment.installed.sites)
+    there = environment.installed.versions
     for pattern in borrow.patterns:
         if "*" not in pattern and pattern not in there:
             raise UndecidedError(f"cannot borrow {pattern}: that interpreter does not have it")
-    versions = {name: there[name].version for name in sorted(there) if borrow.takes(name, on_axes)}
+    versions = {name: there[name] for name in there if borrow.takes(name, on_axes)}
     packages = {}
     for name, version in versions.items():
-        packages[name] = BorrowedWheel(version, _wheel(name, there[name], versions))
+        packages[name] = BorrowedWheel(version, _wheel(name, environment.installed, versions))
     return BorrowedPackages(interpreter, packages)
-
-
-def _distributions(sites: Iterable[Path]) -> dict[str, PathDistribution]:
-    """The first distribution of each name, as an import would find it."""
-    found: dict[str, PathDistribution] = {}
-    for site in sites:
-        for distribution in map(PathDistribution, sorted(site.glob("*.*-info"))):
-            text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
-            fields = parse_email(text)[0]
-            if "name" in fields and "version" in fields:  # a failed install can leave less
-                found.setdefault(canonicalize_name(fields["name"]), distribution)
-    return found
 
 
 def _default_python() -> str:
@@ -89,16 +75,14 @@ def _default_python() -> str:
     return shutil.which("python3", path=os.pathsep.join(folders)) or "python3"
 
 
-def _installed_files(name: str, distribution: PathDistribution) -> dict[str, Path]:
+def _installed_files(name: str, installed: InstalledPackages) -> dict[str, Path]:
     """The files that a distribution has in site-packages, by their path within it."""
-    listed = distribution.files if distribution.read_text("RECORD") else None
-    origin = distribution.read_text("direct_url.json") or ""
-    if not listed or re.search(r'"editable"\s*:\s*true', origin):
+    if not installed.lists_its_modules(name):
         raise UndecidedError(f"cannot borrow {name}: it was not installed from a wheel")
     files = {}
-    for entry in listed:
-        path, file = str(entry), Path(str(entry.locate()))
-        if path.startswith(("..", "/")) or "__pycache__" in entry.parts or not file.is_file():
+    for path in installed.distributions[name].files:
+        file = installed.site_of(name) / path
+        if path.startswith(("..", "/")) or "__pycache__" in path.split("/") or not file.is_file():
             continue
         if _leads_out(path, file):
             raise UndecidedError(f"cannot borrow {name}: {path} would let other packages in")
@@ -106,9 +90,9 @@ def _installed_files(name: str, distribution: PathDistribution) -> dict[str, Pat
     return files
 
 
-def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str]) -> Path:
+def _wheel(name: str, installed: InstalledPackages, versions: Mapping[str, str]) -> Path:
     """Pack a distribution into a wheel in the cache, unless it is there and still up to date."""
-    files = _installed_files(name, distribution)
+    files = _installed_files(name, installed)
     info = next(filter(re.compile(r"[^/]+\.dist-info/METADATA").fullmatch, files), None)
     if not info:
         raise UndecidedError(f"cannot borrow {name}: its RECORD does not list its metadata")
@@ -117,7 +101,7 @@ def _wheel(name: str, distribution: PathDistribution, versions: Mapping[str, str
     for path, file in files.items():
         status = file.stat()
         stamps.append((path, status.st_size, status.st_mtime_ns))
-    stem = f"{name.replace('-', '_')}-{distribution.version.replace('-', '_')}"
+    stem = f"{name.replace('-', '_')}-{versions[name].replace('-', '_')}"
     wheel = cache_dir() / "wheels" / digest(stamps, metadata) / f"{stem}-py3-none-any.whl"
     wheel.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(wheel.parent / "lock"):

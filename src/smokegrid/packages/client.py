@@ -20,7 +20,7 @@ from urllib3 import Retry
 from urllib3.exceptions import ConnectTimeoutError, InsecureRequestWarning, InvalidHeader
 
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.text import one_line, without_addresses, without_credentials, without_paths
+from smokegrid.model.text import one_line, publishable
 from smokegrid.packages.logins import Logins, without_login
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv_config import is_true
@@ -116,7 +116,7 @@ def explain(error: BaseException, settings: Settings) -> str:
         )
     elif any(isinstance(layer, requests.exceptions.ProxyError) for layer in causes):
         text = f"the proxy failed: {text}"
-    return one_line(without_paths(without_addresses(without_credentials(text, settings.secrets))))
+    return one_line(publishable(text, settings.secrets))
 
 
 def is_unreachable(error: BaseException) -> bool:

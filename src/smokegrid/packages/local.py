@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.cache import cache_dir
-from smokegrid.system.files import file_digest, read_text
+from smokegrid.system.files import file_digest, read_toml
 
 # A fixed time stamp makes equal sources give an equal wheel, so that results can be reused.
 _REPRODUCIBLE = {"SOURCE_DATE_EPOCH": "1577836800"}
@@ -45,8 +44,8 @@ def group_requirements(project: Path, groups: Sequence[str]) -> list[str]:
     file = project / "pyproject.toml"
     if not file.is_file():
         raise BadInputError(f"{project} has no pyproject.toml; put your project in 'requires'")
+    declared = read_toml(file).get("dependency-groups", {})
     try:
-        declared = tomllib.loads(read_text(file)).get("dependency-groups", {})
         names = list(map(canonicalize_name, declared))
         for group in groups:
             if canonicalize_name(group) not in names:

@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 
 from smokegrid.model.case import LockedPackage, Refusal, Resolution, Target
 from smokegrid.model.selectors import version_order
-from smokegrid.model.values import requirement_line
+from smokegrid.model.values import pinned_version, requirement_line
 from smokegrid.packages.frozen import is_folder
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.refusals import find_unknown_extra, read_refusal, read_yanked
@@ -128,10 +128,7 @@ def spell(requirement: Requirement) -> str:
 def _exact_version(requirement: Requirement) -> str | None:
     if wheel := re.search(r"/[^/-]+-([^/-]+)-[^/]+\.whl(?:[#?]|$)", unquote(requirement.url or "")):
         return wheel[1]
-    for specifier in requirement.specifier:
-        if specifier.operator in ("==", "===") and "*" not in specifier.version:
-            return specifier.version
-    return None
+    return pinned_version(requirement.specifier)
 
 
 def _target_flags(target: Target) -> list[str]:

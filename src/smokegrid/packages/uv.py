@@ -10,13 +10,7 @@ import tomli_w
 from uv import find_uv_bin
 
 from smokegrid.model.errors import BadInputError, UndecidedError
-from smokegrid.model.text import (
-    one_line,
-    printable,
-    without_addresses,
-    without_credentials,
-    without_paths,
-)
+from smokegrid.model.text import one_line, printable, publishable
 from smokegrid.packages.settings import Settings
 from smokegrid.system.processes import capture
 
@@ -50,8 +44,7 @@ def run_uv(
             pass_fds=[config.fileno()],
         )
     config_is_wrong = re.match(rf"error: .*{config_path[1:]}\b", done.stderr)
-    words = without_credentials(printable(done.stderr), settings.secrets)
-    done.stderr = without_paths(without_addresses(words)).strip()
+    done.stderr = publishable(printable(done.stderr), settings.secrets).strip()
     if config_is_wrong:  # uv's position is in the merged file, so only its last line helps
         problem = one_line(done.stderr.splitlines()[-1])
         raise BadInputError(f"uv rejects a value in your uv.toml or [tool.uv]: {problem}")

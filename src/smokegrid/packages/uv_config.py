@@ -3,7 +3,6 @@
 import glob
 import logging
 import os
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +11,7 @@ import msgspec
 
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.text import one_line, without_credentials
-from smokegrid.system.files import read_text
+from smokegrid.system.files import read_toml
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +86,7 @@ def absolute_location(location: str, base: Path) -> str:
 def _config_tables(folder: Path) -> Iterator[tuple[Path, Config]]:
     """Each file that applies, with its settings, from the strongest to the weakest."""
     if chosen := os.environ.get("UV_CONFIG_FILE"):
-        yield Path(chosen), _read_toml(Path(chosen))
+        yield Path(chosen), read_toml(Path(chosen))
         return
     if is_true(os.environ.get("UV_NO_CONFIG")):
         return
@@ -95,7 +94,7 @@ def _config_tables(folder: Path) -> Iterator[tuple[Path, Config]]:
     start = _workspace_root(folder)
     for parent in (start, *start.parents):
         if os.path.isfile(parent / "uv.toml"):
-            yield parent / "uv.toml", _read_toml(parent / "uv.toml")
+            yield parent / "uv.toml", read_toml(parent / "uv.toml")
             break
         if (table := _tool_table(parent)) is not None:
             yield parent / "pyproject.toml", table
@@ -108,7 +107,7 @@ def _config_tables(folder: Path) -> Iterator[tuple[Path, Config]]:
         for root in roots:
             file = Path(root, "uv", "uv.toml")
             if os.path.isfile(file):
-                yield file, _read_toml(file)
+                yield file, read_toml(file)
                 break
 
 
@@ -143,7 +142,7 @@ def _tool_table(folder: Path, quiet: bool = False) -> Config | None:
     if not os.path.isfile(file):
         return None
     try:
-        tools = _read_toml(file).get("tool")
+        tools = read_toml(file).get("tool")
     except BadInputError as error:
         if not quiet:
             log.warning("%s; its uv settings are not used", error)
@@ -151,13 +150,6 @@ def _tool_table(folder: Path, quiet: bool = False) -> Config | None:
     if isinstance(tools, dict) and isinstance(table := tools.get("uv"), dict):
         return table
     return None
-
-
-def _read_toml(file: Path) -> Config:
-    try:
-        return tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise BadInputError(f"{file}: {error}") from error
 
 
 def _used_keys(table: Config, file: Path) -> Config:

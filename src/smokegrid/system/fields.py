@@ -35,6 +35,14 @@ def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def as_lists(value: object) -> list[Any]:
+    """A list of lists, where one flat list may stand for a list of one."""
+    items = as_list(value)
+    if items and not any(isinstance(item, list) for item in items):
+        return [items]
+    return items
+
+
 def as_texts(value: object) -> list[str]:
     return [as_text(item) for item in as_list(value)]
 
@@ -60,7 +68,7 @@ class TomlTable:
         if not isinstance(data, Mapping):
             raise BadInputError(f"expected a table, found {data!r}")
         self.data: Mapping[str, Any] = data
-        for key in data if keys else ():
+        for key in data:
             if keys and key not in keys:
                 raise BadInputError(f"unknown key {key!r}; {suggest(key, keys)}")
 

@@ -19,6 +19,7 @@ from packaging.version import InvalidVersion, Version
 
 from smokegrid.model.case import Pins, Sources, Target
 from smokegrid.model.results import Finding
+from smokegrid.model.values import pinned_version
 from smokegrid.packages.index import File
 from smokegrid.packages.locks import targets
 
@@ -195,14 +196,6 @@ def public_version(text: str | None) -> Version | None:
         return Version(Version(text or "").public)
     except InvalidVersion:
         return None
-
-
-def pinned_version(specifier: SpecifierSet) -> str | None:
-    """The version that ``specifier`` pins with == or ===, if it does."""
-    for part in specifier:
-        if part.operator in ("==", "===") and "*" not in part.version:
-            return part.version
-    return None
 
 
 def version_of(file: File) -> str:

@@ -21,8 +21,8 @@ from smokegrid.packages.locks.model import (
     as_address,
     version_of,
 )
-from smokegrid.packages.locks.pyproject import read_toml
 from smokegrid.packages.locks.targets import marker_environment
+from smokegrid.system.files import read_toml
 
 
 class PylockFile(Lock):

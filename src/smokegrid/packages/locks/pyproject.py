@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from smokegrid.model.errors import BadInputError
-from smokegrid.system.files import read_text
+from smokegrid.system.files import read_text, read_toml
 
 _TABLES = {"extra": "optional-dependencies", "group": "dependency-groups"}
 _KEYS = {
@@ -53,13 +52,6 @@ class WrittenRequirement:
             for part in specifier:
                 markers.append(f"python_full_version {part.operator} '{part.version}'")
         return " and ".join(markers)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise BadInputError(f"{path}: not valid TOML: {error}") from error
 
 
 def table_at(data: Any, *keys: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from packaging.version import Version
 
 from smokegrid.model.case import Sources, Target
 from smokegrid.model.errors import BadInputError
-from smokegrid.model.values import parse_requirement
+from smokegrid.model.values import is_project, parse_requirement, pinned_version
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
     UNVERSIONED,
@@ -28,7 +28,6 @@ from smokegrid.packages.locks.model import (
     LockEntry,
     LockScope,
     RequirementLine,
-    pinned_version,
     version_of,
     without_location,
 )
@@ -247,16 +246,11 @@ def _locate(location: str, base: Path) -> str:
     relative, separator, fragment = location.partition("#")
     if relative.startswith("file:"):
         relative = unquote(relative.removeprefix("file:").removeprefix("//"))
-    path = base / relative
-    if (not path.exists() and Path(relative).exists()) or (
-        _is_project(Path(relative)) and not _is_project(path)
-    ):
-        path = Path(relative)
+    path, here = base / relative, Path(relative)
+    exists_only_here = here.exists() and not path.exists()
+    if exists_only_here or (is_project(here) and not is_project(path)):
+        path = here
     return path.resolve().as_uri() + separator + fragment
-
-
-def _is_project(folder: Path) -> bool:
-    return (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
 
 
 def _parse_item(text: str, path: Path, number: int) -> _RequirementsItem:

@@ -10,8 +10,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from smokegrid.model.errors import BadInputError
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import UNVERSIONED, LockEntry, as_address
-from smokegrid.packages.locks.pyproject import read_toml
 from smokegrid.packages.settings import local_path
+from smokegrid.system.files import read_toml
 
 
 class UvArtifact(Struct):

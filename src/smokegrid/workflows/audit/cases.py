@@ -11,6 +11,7 @@ from smokegrid.model.case import Exact, Local, LockedPackage, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import Note
 from smokegrid.model.text import join_words
+from smokegrid.model.values import is_project
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.contents import CONNECTIONS, LockFiles
 from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry, reachable, version_of
@@ -231,7 +232,7 @@ class PackageChooser:
                 address += f"#subdirectory={entry.subdirectory}"
             return LockedPackage(name, "", direct=address, built=True)
         folder = local_path(entry.location) or Path()
-        if not (folder / "pyproject.toml").exists() and not (folder / "setup.py").exists():
+        if not is_project(folder):
             raise UndecidedError(f"{name} cannot be built: its folder is not checked out")
         return Local(folder)
 

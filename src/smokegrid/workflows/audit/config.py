@@ -10,8 +10,9 @@ from smokegrid.matrix.bundled import bundled_results
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.results import Finding
 from smokegrid.model.values import parse_import, parse_package, parse_requirement
-from smokegrid.packages.locks.pyproject import read_toml, table_at
+from smokegrid.packages.locks.pyproject import table_at
 from smokegrid.results.store import FILE_NAME
+from smokegrid.system.files import read_toml
 
 KINDS = ("version-skew", "partial-pin", "no-wheel", "known-broken", "known-advisory", "stale-lock")
 NO_EXTRA = "none"

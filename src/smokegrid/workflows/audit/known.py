@@ -10,13 +10,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Pins
 from smokegrid.model.results import BROKEN, CellResult, Note, ProbeResult, Results
-from smokegrid.model.text import (
-    join_words,
-    one_line,
-    without_addresses,
-    without_credentials,
-    without_paths,
-)
+from smokegrid.model.text import join_words, one_line, publishable
 from smokegrid.packages.locks.model import LockedCell, public_version
 from smokegrid.results.causes import without_numbers
 from smokegrid.results.nearest import nearest_passing
@@ -217,8 +211,7 @@ class KnownResults:
             text += f": {one_line(cause, 200)}"
         if fix := self._fix(failure, pins):
             text += f"; it passes with {spell_pins(fix)}"
-        public = without_paths(without_addresses(without_credentials(text)))
-        return Occurrence(kind, (involved or list(pins))[0], public, cell)
+        return Occurrence(kind, (involved or list(pins))[0], publishable(text), cell)
 
     def _fix(self, failure: _KnownFailure, pins: Pins) -> Pins:
         """The changes to ``pins`` that lead to the nearest cell which is free of the failure."""

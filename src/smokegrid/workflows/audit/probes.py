@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
 from smokegrid.matrix.load import load_matrix
 from smokegrid.matrix.model import Policy
@@ -85,9 +86,9 @@ class ProbeSelector:
             )
         message = f"--import {spec}: no locked package provides {module}, so it applies to no cell"
         names = {entry.name.replace("-", "_") for entry in self._entries}
-        hint = suggest(module.partition(".")[0], names)
-        if hint.endswith("?") or len(names) <= _MOST_SUGGESTIONS:
-            message += f"; {hint}"
+        top = module.partition(".")[0]
+        if len(names) <= _MOST_SUGGESTIONS or get_close_matches(top, names):
+            message += f"; {suggest(top, names)}"
         raise BadInputError(message)
 
     def select(self, cell: LockedCell) -> CellProbes | None:

@@ -10,13 +10,7 @@ from smokegrid.model.case import Case, Coordinates, Target
 from smokegrid.model.cause import Cause
 from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.results import BROKEN, CellResult, Finding, Note
-from smokegrid.model.text import (
-    join_words,
-    one_line,
-    without_addresses,
-    without_credentials,
-    without_paths,
-)
+from smokegrid.model.text import join_words, one_line, publishable
 from smokegrid.packages.interpreters import find_interpreter
 from smokegrid.packages.locks.contents import LockFiles, ModuleProviders
 from smokegrid.packages.locks.model import Lock, LockedCell
@@ -118,8 +112,7 @@ class LockProber:
             except NoWheelError as error:
                 results[item.cell] = self._without_wheel(item.cell, error)
             except UndecidedError as error:
-                public = without_paths(without_addresses(without_credentials(str(error))))
-                why = Cause("harness", one_line(public, 500), external=True)
+                why = Cause("harness", one_line(publishable(str(error)), 500), external=True)
                 results[item.cell] = unprobed_result(item.cell, "undecided", why)
 
         new = {digest(case): case for case, _ in cases.values()}
