@@ -28,7 +28,7 @@ def measure(command: Sequence[str | Path], folder: Path, env: Mapping[str, str])
         top, patience = psutil.Process(process.pid), 0.1
         while process.returncode is None:
             with suppress(psutil.Error):
-                sizes = [x.memory_info().rss for x in (top, *top.children(recursive=True))]
+                sizes = [one.memory_info().rss for one in (top, *top.children(recursive=True))]
                 own, everything = max(own, sizes[0]), max(everything, sum(sizes))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(patience)

@@ -38,7 +38,7 @@ def test_a_source_that_does_not_parse(drift, lab):
     assert drift.run("--out", "out", sources=["src"]) == 3
     assert {cell["verdict"] for cell in lab.results()["cells"]} == {"undecided"}
     drift.last = "3.0"
-    assert [x["severity"] for x in drift.findings(sources=["src"])] == ["review", "break"]
+    assert [item["severity"] for item in drift.findings(sources=["src"])] == ["review", "break"]
 
 
 BAD = "def (:"
@@ -74,7 +74,7 @@ def test_bad_input(drift, lab, source, flags, words):
 
 def rows(markdown):
     lines = [line for line in markdown.splitlines() if re.match(r"\|[^:]", line)]
-    return [[re.sub(r"^\W ", "", part.strip()) for part in x.split("|")[1:-1]] for x in lines]
+    return [[re.sub(r"^\W ", "", part.strip()) for part in line.split("|")[1:-1]] for line in lines]
 
 
 def test_the_table_has_each_use_in_each_release(drift, lab, index):

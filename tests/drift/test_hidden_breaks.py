@@ -58,4 +58,4 @@ def test_a_method_that_returns_its_own_object(drift, method, code, expected):
 def test_nothing_moves_to_where_it_was(drift):
     drift.releases({"old.py": "def f(): ..."}, {"old.py": f"{RAISES}\ndef f(): ..."})
     found = drift.findings("import pkg.old\nfrom pkg.old import f")
-    assert [(x["line"], x["moved_to"]) for x in found] == [(1, None), (2, None)]
+    assert [(item["line"], item["moved_to"]) for item in found] == [(1, None), (2, None)]

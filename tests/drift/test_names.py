@@ -94,7 +94,7 @@ def test_a_changed_class(drift, old, new, code, expected):
 def test_a_moved_module_names_its_successor(drift):
     drift.releases({"utils/target.py": F}, {"utils/other.py": "", "backend/target.py": F})
     found = drift.findings("import pkg.utils.target\nfrom pkg.utils.target import f")
-    assert [(x["line"], x["symbol"], x["moved_to"]) for x in found] == [
+    assert [(item["line"], item["symbol"], item["moved_to"]) for item in found] == [
         (1, "pkg.utils.target", "pkg.backend.target"),
         (2, "pkg.utils.target.f", "pkg.backend.target.f"),
     ]

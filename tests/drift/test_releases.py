@@ -129,7 +129,7 @@ def test_an_unread_release_between_is_owned_up_to(drift, index):
 def test_a_class_that_became_a_function_and_then_went(drift):
     drift.releases("class A: ...", "def A(): ...", "")
     found = drift.findings("from pkg import A\nisinstance(x, A)\nprint(A)")
-    assert [(x["line"], x["since"]) for x in found] == [(1, "3.0"), (2, "2.0")]
+    assert [(item["line"], item["since"]) for item in found] == [(1, "3.0"), (2, "2.0")]
 
 
 def test_a_downgrade(drift):

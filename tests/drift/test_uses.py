@@ -35,7 +35,7 @@ def _releases(drift):
     ],
 )
 def test_a_use_is_found(drift, code, line):
-    assert [(x["line"], x["severity"]) for x in drift.findings(code)] == [(line, "break")]
+    assert [(item["line"], item["severity"]) for item in drift.findings(code)] == [(line, "break")]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_guard(drift, code, expected):
 def test_a_fallback_that_fails_too_is_a_break(drift):
     for fallback in ("from pkg.sub import f", "import pkg.ancient"):
         found = drift.findings(TRY.format("import pkg.old", "ImportError", fallback))
-        assert [(x["line"], x["severity"]) for x in found] == [(2, "review"), (4, "break")]
+        assert [(item["line"], item["severity"]) for item in found] == [(2, "review"), (4, "break")]
 
 
 def test_a_use_through_the_users_own_module(drift, lab):
@@ -91,11 +91,11 @@ def test_a_use_through_the_users_own_module(drift, lab):
     lab.write("app/compat.py", "from pkg.sub import keep")
     lab.write("app/main.py", "from .compat import keep\nkeep(1)")
     lab.write("app/.venv/lib/x.py", "import pkg.old")
-    assert [(x["file"], x["line"]) for x in drift.findings(sources=["app"])] == [("app/main.py", 2)]
+    assert [(item["file"], item["line"]) for item in drift.findings(sources=["app"])] == [("app/main.py", 2)]
 
 
 def test_a_released_distribution_as_the_source(drift, lab):
     wheel = lab.wheel("user-app", "3.0", "\nimport pkg.old")
     for source in ("User_App==3.0", str(wheel)):
         found = drift.findings(sources=[source])
-        assert [(x["file"], x["line"]) for x in found] == [("user_app/__init__.py", 2)]
+        assert [(item["file"], item["line"]) for item in found] == [("user_app/__init__.py", 2)]

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 PUBLISHED = sorted((HERE.parent.parent / "reports").glob("*/results.json"))
 
 
-@pytest.mark.parametrize("file", [HERE / "results-1.json", *PUBLISHED], ids=lambda x: x.parent.name)
+@pytest.mark.parametrize("file", [HERE / "results-1.json", *PUBLISHED], ids=lambda file: file.parent.name)
 def test_results_open_whole(file):
     assert json.loads(dump_results(load_results(file))) == json.loads(file.read_text())
 

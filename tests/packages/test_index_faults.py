@@ -139,7 +139,7 @@ def test_credentials_work_and_reach_nothing(lab, index, way):
     done = lab.cli("run", "matrix.toml", "--out=out", env=env, status=3)
     assert verdicts(lab.results()["cells"]) == ["fail", "undecided"]
     written = [*(lab.root / "out").iterdir(), *(lab.root.parent / "cache").rglob("*.json")]
-    assert "s3cr3t" not in done.stdout + done.stderr + "".join(x.read_text() for x in written)
+    assert "s3cr3t" not in done.stdout + done.stderr + "".join(file.read_text() for file in written)
 
 
 def test_the_users_proxy_is_used(lab, index):

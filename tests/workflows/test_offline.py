@@ -47,7 +47,7 @@ def test_named_packages_are_borrowed_and_nothing_else(lab, container):
 def test_a_bundle_leaves_out_what_the_node_lends(lab, container):
     lab.matrix('requires = "heavy==2"\nimports = "app"\naxes = {app = ["1"]}')
     lab.cli("bundle", "matrix.toml", container[0], "--out=bundle", status=0)
-    assert {x.name.split("-")[0] for x in (lab.root / "bundle/wheels").iterdir()} == {
+    assert {file.name.split("-")[0] for file in (lab.root / "bundle/wheels").iterdir()} == {
         "app",
         "small",
     }
@@ -104,7 +104,7 @@ def test_a_bundle_for_another_platform_has_its_wheels(lab):
     (cell,) = json.loads((lab.root / "b/bundle.json").read_text())["cells"].values()
     assert cell["answer"]["verdict"] == "no-wheel"
     lab.cli(*bundle, "--glibc=2.35", status=0)
-    assert [x.name.split("_34_")[1] for x in (lab.root / "b/wheels").iterdir()] == [f"{other}.whl"]
+    assert [file.name.split("_34_")[1] for file in (lab.root / "b/wheels").iterdir()] == [f"{other}.whl"]
     assert f"is for linux-{other}" in lab.cli("run", "b", status=2).stderr
 
 
@@ -130,7 +130,7 @@ def test_a_bundle_takes_no_settings_with_a_login(lab, probes):
     lab.write("smoke/pip.conf", "index-url = https://me:s3cr3t@index.invalid/simple")
     lab.matrix(f'probes = "{probes}"\naxes = {{app = ["1.0"]}}')
     lab.cli("bundle", "matrix.toml", "--out=b", status=0)
-    taken = {x.name for x in (lab.root / "b/probes").rglob("*") if x.is_file()}
+    taken = {file.name for file in (lab.root / "b/probes").rglob("*") if file.is_file()}
     assert taken == {"test_it.py", "data.txt"}
 
 

@@ -46,9 +46,11 @@ def main(args: argparse.Namespace) -> int:
     if by_date != bool(_DATE.match(args.bad)):
         raise BadInputError("--good and --bad must be two versions or two dates")
     matrix, options = load_matrix(args.matrix), run_options_from(args)
-    package, extras = parse_package(args.package) if args.package else (None, ())
-    if package and extras:
-        matrix = replace(matrix, extras={**matrix.extras, package: extras})
+    package = None
+    if args.package:
+        package, extras = parse_package(args.package)
+        if extras:
+            matrix = replace(matrix, extras={**matrix.extras, package: extras})
     only = Selector.parse(args.only)
 
     def show(point: str, result: CellResult) -> None:

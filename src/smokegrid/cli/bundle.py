@@ -49,8 +49,7 @@ def main(args: argparse.Namespace) -> int:
         if is_pinned:
             node_has.append(str(parse_requirement(text)))
     matrix = matrix_from(args)
-    python = next((name for name in matrix.pythons if int(name.split(".")[1]) >= 11), "3.11")
-    target = _target(args, python)  # the Python is smokegrid's own; each cell has its own
+    target = _target(args, _harness_python(matrix.pythons))
     out = args.out or Path(f"{matrix.name}-bundle")
     check_out_folder(out)
     _check_replaceable(out, matrix.probes)
@@ -61,7 +60,9 @@ def main(args: argparse.Namespace) -> int:
     manifest = make_bundle(matrix, Selector.parse(args.only), target, node_has, out, say)
     if args.with_smokegrid:
         add_harness(target, out / "smokegrid")
-    size = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
+    size = 0
+    for file in filter(Path.is_file, out.rglob("*")):
+        size += file.stat().st_size
     installing = sum(isinstance(cell.answer, Resolution) for cell in manifest.cells.values())
     print(
         f"Wrote {out} for {target.platform}: {count(len(manifest.cells), 'cell')}, "
@@ -81,8 +82,19 @@ def _check_replaceable(out: Path, probes: Probes) -> None:
     elif {path.name for path in out.glob("*")} - {"wheels", "smokegrid"}:
         raise BadInputError(f"--out {out}: the folder holds other files; name a new one")
     replaced = (out / "probes").resolve()
-    if any(path.resolve().is_relative_to(replaced) for path in (*probes.files, *probes.inputs)):
-        raise BadInputError(f"--out {out}: that would replace the matrix's probes; name a new one")
+    for path in (*probes.files, *probes.inputs):
+        if path.resolve().is_relative_to(replaced):
+            raise BadInputError(
+                f"--out {out}: that would replace the matrix's probes; name a new one"
+            )
+
+
+def _harness_python(pythons: tuple[str, ...]) -> str:
+    """The Python on which smokegrid itself will run. Each cell has its own."""
+    for python in pythons:
+        if int(python.split(".")[1]) >= 11:
+            return python
+    return "3.11"
 
 
 def _target(args: argparse.Namespace, python: str) -> Target:
@@ -90,7 +102,9 @@ def _target(args: argparse.Namespace, python: str) -> Target:
     platform = parse_platform(args.platform or host.platform)
     if not platform.startswith("linux"):
         return Target(python, platform)
-    own = host.libc.removeprefix("glibc ") if host.libc.startswith("glibc") else "2.28"
+    own = "2.28"
+    if host.libc.startswith("glibc"):
+        own = host.libc.removeprefix("glibc ")
     found = re.fullmatch(r"2\.(\d+)", args.glibc or own)
     if not found or int(found[1]) < _GLIBCS[0]:
         raise BadInputError(f"--glibc {args.glibc}: expected a version from 2.17, such as 2.35")

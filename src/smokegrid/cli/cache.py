@@ -1,6 +1,8 @@
 """smokegrid cache"""
 
 import argparse
+from collections import Counter
+from collections.abc import Collection
 
 from smokegrid.engine.cache_size import (
     FORMER_PARTS,
@@ -42,16 +44,29 @@ def main(args: argparse.Namespace) -> int:
         remove_abandoned_scratch()
     if args.action == "prune":
         trim_cache()
-    for entry in list(cache_entries()) if args.action == "clean" else ():
-        if entry.part in (args.parts or PARTS) and not remove_entry(entry):
-            print("Left an environment that a run is using.")
-    entries = list(cache_entries())
-    sizes = {part: [entry.size for entry in entries if entry.part == part] for part in PARTS}
-    rows = [[part, f"{len(found):,}", _megabytes(sum(found))] for part, found in sizes.items()]
-    print(table(["Part", "Entries", "Size"], rows, "text"))
-    total = _megabytes(sum(entry.size for entry in entries))
-    print(f"\n{total} of at most {_megabytes(limit)}, in {cache_dir()}")
+    if args.action == "clean":
+        _clean(args.parts or PARTS)
+    _print_sizes(limit)
     return Status.DONE
+
+
+def _clean(parts: Collection[str]) -> None:
+    for entry in list(cache_entries()):
+        if entry.part in parts and not remove_entry(entry):
+            print("Left an environment that a run is using.")
+
+
+def _print_sizes(limit: int) -> None:
+    counts: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    for entry in cache_entries():
+        counts[entry.part] += 1
+        sizes[entry.part] += entry.size
+    rows = []
+    for part in PARTS:
+        rows.append([part, f"{counts[part]:,}", _megabytes(sizes[part])])
+    print(table(["Part", "Entries", "Size"], rows, "text"))
+    print(f"\n{_megabytes(sizes.total())} of at most {_megabytes(limit)}, in {cache_dir()}")
 
 
 def _megabytes(size: int) -> str:

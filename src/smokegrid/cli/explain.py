@@ -48,8 +48,10 @@ def main(args: argparse.Namespace) -> int:
     check_names(results.cells, selector)
     cells = select_cells(results.cells, selector)
     if not cells:
-        seen = values_seen(results.cells, selector) or "the results are empty"
-        raise BadInputError(f"no cell has {selector}: {seen}" if selector.conditions else seen)
+        message = values_seen(results.cells, selector) or "the results are empty"
+        if selector.conditions:
+            message = f"no cell has {selector}: {message}"
+        raise BadInputError(message)
     if len(set(map(label, cells))) == 1:
         sections: list[str] = []
         for cell in cells:
@@ -63,11 +65,14 @@ def main(args: argparse.Namespace) -> int:
 
 def _choices(path: Path, cells: list[CellResult]) -> str:
     ordered = sorted(cells, key=lambda cell: (cell.verdict not in BROKEN, not cell.probes))
-    rows = [(label(cell), one_line(outcome_of(cell), 110)) for cell in ordered[:_MOST_LISTED]]
-    more = f"\nand {len(cells) - len(rows):,} more" if len(cells) > len(rows) else ""
-    example = shlex.join(["smokegrid", "explain", str(path), *conditions_of(ordered[0])])
+    rows = []
+    for cell in ordered[:_MOST_LISTED]:
+        rows.append((label(cell), one_line(outcome_of(cell), 110)))
     listing = table(["cell", "verdict"], rows)
-    return f"{listing}{more}\n\n{count(len(cells), 'cell')} match. Name one:\n  {example}"
+    if len(cells) > len(rows):
+        listing += f"\nand {len(cells) - len(rows):,} more"
+    example = shlex.join(["smokegrid", "explain", str(path), *conditions_of(ordered[0])])
+    return f"{listing}\n\n{count(len(cells), 'cell')} match. Name one:\n  {example}"
 
 
 def _explain(results: Results, cell: CellResult) -> Iterator[str]:
@@ -124,7 +129,9 @@ def _probe_table(cell: CellResult) -> str:
 
 
 def _probe_row(cell: CellResult, probe: ProbeResult) -> dict[str, str]:
-    remarks = [probe.method, *(f"{name}={value}" for name, value in probe.recorded.items())]
+    remarks = [probe.method]
+    for name, value in probe.recorded.items():
+        remarks.append(f"{name}={value}")
     if probe.outcome == "skipped" and probe.error:
         remarks.insert(0, why_not_passed(probe))
     return {

@@ -1,6 +1,7 @@
 """Arguments that several subcommands share."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from smokegrid.engine.options import EngineOptions
@@ -49,15 +50,15 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
 def sources_from(args: argparse.Namespace, base: Sources | None = None) -> Sources:
     """``base`` with the flags of ``add_sources`` laid over it."""
     base, here = base or Sources(), Path.cwd()
-    return Sources(
-        index_url=parse_location(args.index_url, here) if args.index_url else base.index_url,
-        extra_index_urls=base.extra_index_urls,
-        find_links=(*base.find_links, *(parse_location(link, here) for link in args.find_links)),
-        no_index=args.no_index or (base.no_index and not args.index_url),
-        exclude_newer=parse_cutoff(args.exclude_newer)
-        if args.exclude_newer
-        else base.exclude_newer,
-    )
+    if args.index_url:
+        base = replace(base, index_url=parse_location(args.index_url, here), no_index=False)
+    for link in args.find_links:
+        base = replace(base, find_links=(*base.find_links, parse_location(link, here)))
+    if args.no_index:
+        base = replace(base, no_index=True)
+    if args.exclude_newer:
+        base = replace(base, exclude_newer=parse_cutoff(args.exclude_newer))
+    return base
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:

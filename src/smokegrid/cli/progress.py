@@ -35,10 +35,11 @@ class LineProgress(Progress):
             self._print(f"[{self._counts.total()}/{self._total}] {self._tally()}")
 
     def _tally(self) -> str:
-        seen = [verdict for verdict in VERDICTS if self._counts[verdict]]
-        return (
-            ", ".join(f"{self._counts[verdict]} {verdict}" for verdict in seen) or "none finished"
-        )
+        parts = []
+        for verdict in VERDICTS:
+            if self._counts[verdict]:
+                parts.append(f"{self._counts[verdict]} {verdict}")
+        return ", ".join(parts) or "none finished"
 
     def _print(self, line: str, verdict: str = "") -> None:
         print(line, file=sys.stderr, flush=True)

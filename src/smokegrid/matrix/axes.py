@@ -37,7 +37,7 @@ class AxesTable:
     def _add_axis(self, key: str, value: object) -> None:
         if isinstance(value, Mapping):
             raise BadInputError("expected versions; a name with a dot in it must be quoted")
-        names = tuple(self._add_package(part) for part in key.split("+"))
+        names = tuple(map(self._add_package, key.split("+")))
         axis = self._single(names[0], value) if len(names) == 1 else self._together(names, value)
         if not axis.rows and not axis.ranges:
             raise BadInputError("the axis has no version")
@@ -61,7 +61,8 @@ class AxesTable:
             if is_range(rest):
                 ranges.append(parse_range(rest))
                 parts = list(filter(_is_word_or_source, parts))
-            rows += [(self._value(name, part),) for part in parts]
+            for part in parts:
+                rows.append((self._value(name, part),))
         return Axis((name,), distinct(rows), tuple(ranges))
 
     def _together(self, names: tuple[str, ...], value: object) -> Axis:
@@ -112,11 +113,15 @@ def replace_axes(table: Mapping[str, Any], others: Mapping[str, Any]) -> dict[st
     replacements = {parse_package(key)[0]: key for key in others}
     merged = {}
     for key, value in table.items():
-        typed = None if "+" in key else replacements.pop(parse_package(key)[0], None)
+        typed = None
+        if "+" not in key:
+            typed = replacements.pop(parse_package(key)[0], None)
         if typed is None:
             merged[key] = value
+        elif "[" in typed:
+            merged[typed] = others[typed]
         else:
-            merged[typed if "[" in typed else key] = others[typed]
+            merged[key] = others[typed]
     for typed in replacements.values():
         merged[typed] = others[typed]
     return merged

@@ -47,7 +47,9 @@ def read_manifest(folder: Path) -> Manifest:
 def store_matrix(matrix: Matrix, folder: Path) -> msgspec.Raw:
     """Copy a matrix's probe files into a bundle, and return the matrix as its manifest holds it."""
     root = common_folder(matrix.probes)
-    contents = {file.relative_to(root): file.read_bytes() for file in portable_files(matrix.probes)}
+    contents = {}
+    for file in portable_files(matrix.probes):
+        contents[file.relative_to(root)] = file.read_bytes()
     remove_tree(folder / "probes")
     for name, content in contents.items():
         write_whole(folder / "probes" / name, content)

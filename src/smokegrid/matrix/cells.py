@@ -11,7 +11,7 @@ from itertools import chain, product
 from typing import Self
 
 from smokegrid.matrix.bundle import BundledCell, read_manifest
-from smokegrid.matrix.model import Axis, Combination, Matrix
+from smokegrid.matrix.model import Axis, Combination, Matrix, python_axis
 from smokegrid.model.case import Case, Coordinates, Local, Pins, Refusal, Resolve, Target
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import ABSENT, Selector
@@ -49,20 +49,20 @@ def cells_meeting(matrix: Matrix, selectors: Iterable[Selector]) -> list[Combina
     """List the cells that meet any one of ``selectors``, or may once they are installed."""
     axes, names = _all_axes(matrix), {"python", *matrix.axis_names}
     listed: dict[str, Combination] = {}
-    added: set[str] = set()
+    on_axes = []
     for selector in selectors:
         narrow = axes
         for condition in selector.conditions:
             narrow = _narrowed(narrow, Selector((condition,)))
-        listed |= {str(cell): cell for cell in _combinations(matrix, narrow)}
-        on_axes = selector.about(names)
-        added |= {str(cell) for cell in matrix.added if on_axes.holds(cell.facts)}
+        for cell in _combinations(matrix, narrow):
+            listed[str(cell)] = cell
+        on_axes.append(selector.about(names))
 
-    def place(cell: Combination) -> list[int]:
-        return [axis.rows.index(tuple(map(cell.facts.get, axis.names))) for axis in axes]
-
-    cells = sorted(listed.values(), key=place)
-    return cells + [cell for cell in matrix.added if str(cell) in added]
+    cells = sorted(listed.values(), key=lambda cell: _position(cell, axes))
+    for cell in matrix.added:
+        if any(selector.holds(cell.facts) for selector in on_axes):
+            cells.append(cell)
+    return cells
 
 
 def cases_of(
@@ -152,7 +152,16 @@ def _all_axes(matrix: Matrix) -> list[Axis]:
     """The Pythons as an axis, and then the matrix's own."""
     if any(axis.needs_index for axis in matrix.axes):
         raise ValueError("ranges must be expanded first")
-    return [Axis(("python",), tuple((python,) for python in matrix.pythons)), *matrix.axes]
+    return [python_axis(matrix.pythons), *matrix.axes]
+
+
+def _position(cell: Combination, axes: Sequence[Axis]) -> list[int]:
+    """The number of a cell's row on each axis."""
+    numbers = []
+    for axis in axes:
+        row = tuple(map(cell.facts.get, axis.names))
+        numbers.append(axis.rows.index(row))
+    return numbers
 
 
 def _size(axes: Sequence[Axis]) -> int:
@@ -165,7 +174,9 @@ def _check_only(only: Selector, axes: Sequence[Axis], added: Sequence[Combinatio
     for axis in axes:
         for column, name in enumerate(axis.names):
             values[name] = [row[column] for row in axis.rows]
-            values[name] += [cell.facts[name] for cell in added]
+    for cell in added:
+        for name, value in cell.facts.items():
+            values[name].append(value)
     check_names(only, values)
     for condition in only.conditions:
         there = values[condition.name]

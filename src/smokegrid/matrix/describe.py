@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
@@ -17,7 +18,8 @@ from smokegrid.system.files import digest, file_digest, read_toml
 def describe(matrix: Matrix) -> MatrixInfo:
     """Describe a matrix, alike on every machine that has the same files, wherever they are."""
     requires = list(map(public_requirement, matrix.requires))
-    requires += [f"{local_name(local)} @ <local>" for local in matrix.local]
+    for local in matrix.local:
+        requires.append(f"{local_name(local)} @ <local>")
     overrides = list(map(public_requirement, matrix.overrides))
     asked = (matrix.extras, requires, overrides, matrix.build, matrix.sources.exclude_newer)
 
@@ -73,7 +75,8 @@ def _portable(probes: Probes) -> dict[str, object]:
     hashes = []
     for path in probes.files:
         files = sorted(path.rglob("*.py")) or [path]
-        hashes += [file_digest(file) for file in files if file.is_file()]
+        for file in filter(Path.is_file, files):
+            hashes.append(file_digest(file))
     fields = {**asdict(probes), "files": hashes}
     del fields["inputs"], fields["folder"]
     for name in ("commands", "discover"):  # not in the first release, whose results must merge

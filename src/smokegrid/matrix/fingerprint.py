@@ -34,7 +34,10 @@ def probe_hashes(matrix: Matrix) -> dict[str, str]:
     for path in probes.files:
         files.update(_used_files(path))
     for path in probes.inputs:
-        files.update(_files_below(path) if path.is_dir() else [path])
+        if path.is_dir():
+            files.update(_files_below(path))
+        else:
+            files.add(path)
     root = os.path.commonpath([path if path.is_dir() else path.parent for path in paths])
     for file in sorted(filter(_is_readable, files)):
         hashes[file.relative_to(root).as_posix()] = file_digest(file)[:_HASH_DIGITS]
@@ -85,4 +88,6 @@ def _files_below(top: Path) -> Iterator[Path]:
         return
     for folder, files in walk_probes(top):
         is_a_report = (folder / "results.json").exists() and (folder / "table.md").exists()
-        yield from (file for file in files if file.suffix == ".py" or not is_a_report)
+        for file in files:
+            if file.suffix == ".py" or not is_a_report:
+                yield file

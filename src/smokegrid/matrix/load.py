@@ -42,7 +42,9 @@ _SELDOM_NAMES = ("imports", "probes", "requires", "timeout", *(key for key in KE
 def find_matrix(name_or_path: str) -> Path:
     """Find a matrix by its path, or by its name: in ./matrices, and then among the bundled."""
     path = Path(name_or_path)
-    named = bundled_matrices() | {file.stem: file for file in Path("matrices").glob("*.toml")}
+    named = bundled_matrices()
+    for file in Path("matrices").glob("*.toml"):
+        named[file.stem] = file
     if not path.is_file() and name_or_path in named:
         return named[name_or_path]
     if not path.exists():
@@ -109,13 +111,11 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     with at("axes"):
         axes = AxesTable(axis_table, base)
     pythons = table.texts("python", values.parse_python) or ("{}.{}".format(*sys.version_info),)
-    installs = table.texts("requires", lambda text: values.parse_install(text, base))
     on_axes = {"python", *axes.names}
-    local = tuple(item for item in installs if isinstance(item, Local))
-    project = next((item.path for item in local if item.path.is_dir()), None)
-    requires = [item for item in installs if isinstance(item, str)]
+    requires, local = _requires(table, base)
+    project = _project_folder(local) or base
     with at("groups"):
-        requires += group_requirements(project or base, table.texts("groups", str.strip))
+        requires += group_requirements(project, table.texts("groups", str.strip))
     return Matrix(
         name=name,
         description=table.one("description", as_text, ""),
@@ -124,7 +124,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         extras=axes.extras,
         direct=axes.direct,
         requires=tuple(requires),
-        local=local,
+        local=tuple(local),
         overrides=table.texts("overrides", lambda text: _override(text, on_axes)),
         build=table.texts("build", lambda text: values.parse_package(text)[0]),
         borrow=Borrow(
@@ -134,9 +134,27 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         sources=_sources(table, base),
         exclude=table.each("exclude", lambda value: _selector(value, on_axes)),
         fatal_notes=table.each("fatal-notes", lambda value: as_word(value, NOTE_KINDS)),
-        probes=_probes(table, base, pythons, project or base),
+        probes=_probes(table, base, pythons, project),
         policy=_policy(table),
     )
+
+
+def _requires(table: TomlTable, base: Path) -> tuple[list[str], list[Local]]:
+    """The entries of ``requires``: requirements, and local projects or wheels."""
+    requirements, local = [], []
+    for item in table.texts("requires", lambda text: values.parse_install(text, base)):
+        if isinstance(item, Local):
+            local.append(item)
+        else:
+            requirements.append(item)
+    return requirements, local
+
+
+def _project_folder(local: list[Local]) -> Path | None:
+    for item in local:
+        if item.path.is_dir():
+            return item.path
+    return None
 
 
 def _section(value: object, misplaced: Collection[str] = _SELDOM_NAMES) -> dict[str, Any]:
@@ -300,6 +318,8 @@ def _variables(value: object) -> dict[str, str]:
     table = TomlTable(_section(value, KEYS))
     variables = {}
     for name, given in table.data.items():
-        text = str(given) if type(given) is int else table.one(name, as_text, "")
-        variables[_variable_name(name)] = text
+        if type(given) is int:
+            variables[_variable_name(name)] = str(given)
+        else:
+            variables[_variable_name(name)] = table.one(name, as_text, "")
     return variables

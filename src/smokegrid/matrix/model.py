@@ -30,6 +30,10 @@ class Axis:
         return dict(zip(self.names, row, strict=True))
 
 
+def python_axis(pythons: Iterable[str]) -> Axis:
+    return Axis(("python",), tuple((python,) for python in pythons))
+
+
 def names_on(axes: Iterable[Axis]) -> list[str]:
     """The packages on ``axes``, in order."""
     names: list[str] = []

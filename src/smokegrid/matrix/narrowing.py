@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from smokegrid.matrix.axes import AxesTable
 from smokegrid.matrix.load import find_matrix
-from smokegrid.matrix.model import Axis, Matrix, ReplacedAxes
+from smokegrid.matrix.model import Axis, Matrix, ReplacedAxes, python_axis
 from smokegrid.matrix.ranges import expand_ranges
 from smokegrid.model.case import Pins
 from smokegrid.model.errors import SmokegridError
@@ -24,11 +24,11 @@ def with_replaced_axes(matrix: Matrix, name_or_path: str) -> Matrix:
     with at(path):
         axes = AxesTable(axis_table, path.resolve().parent).axes
         pythons = TomlTable(data).texts("python", parse_python)
-        cutoff = parse_cutoff(data["exclude-newer"]) if "exclude-newer" in data else None
+        cutoff = TomlTable(data).one("exclude-newer", parse_cutoff, None)
 
     replaced = []
     if pythons and pythons != matrix.pythons:
-        replaced.append(Axis(("python",), tuple((python,) for python in pythons)))
+        replaced.append(python_axis(pythons))
     for axis in axes:
         has_another_cutoff = axis.needs_index and cutoff != matrix.sources.exclude_newer
         if has_another_cutoff or axis not in matrix.axes:

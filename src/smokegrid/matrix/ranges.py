@@ -48,7 +48,8 @@ def _expand(axis: Axis, settings: Settings, use_cache: bool) -> tuple[Axis, list
             newest.append(rows[-1])
     for text in axis.ranges:
         (name,) = axis.names
-        rows += [(version,) for version in _in_range(name, text, versions[name])]
+        for version in _in_range(name, text, versions[name]):
+            rows.append((version,))
     if axis.ranges:
         rows.sort(key=row_order)
     return Axis(axis.names, distinct(rows)), newest
@@ -78,8 +79,10 @@ def _versions(name: str, settings: Settings, use_cache: bool) -> list[str]:
         return stored
     from smokegrid.packages.index import list_releases  # slow to import
 
-    releases = list_releases(name, settings)
-    versions = [str(release.version) for release in releases if not release.yanked]
+    versions = []
+    for release in list_releases(name, settings):
+        if not release.yanked:
+            versions.append(str(release.version))
     if entry:
         entry.write(versions)
     return versions

@@ -90,7 +90,9 @@ class HeldBack:
             answer = self._ask_offline(replace(request, constraints=tuple(constraints)))
             if isinstance(answer, Resolution) or answer.verdict != "conflict":
                 return None
-            askers = {item.asker: versions.get(item.asker, "") for item in answer.declared}
+            askers = {}
+            for item in answer.declared:
+                askers[item.asker] = versions.get(item.asker, "")
             reaches_a_root = any(root.name in askers for root in request.requirements)
             if not reaches_a_root or not askers.items() <= versions.items():
                 return None

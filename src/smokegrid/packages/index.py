@@ -179,8 +179,11 @@ def list_releases(name: str, settings: Settings) -> list[Release]:
 def _from_index(name: str, index: Index, settings: Settings) -> list[File] | None:
     """The files that an index lists for a package, or None if it does not have the package."""
     if index.is_flat:
-        files = _read_listing(index.url, settings)
-        return [file for file in files if _version_of(file.filename, name)] or None
+        files = []
+        for file in _read_listing(index.url, settings):
+            if _version_of(file.filename, name):
+                files.append(file)
+        return files or None
     if folder := local_path(index.url):
         page = folder / name / "index.html"
         return _read_listing(page.as_uri(), settings) if page.exists() else None

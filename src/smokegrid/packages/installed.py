@@ -123,9 +123,12 @@ class InstalledPackages:
             seen.update(distribution.files)
         found = defaultdict(list)
         for path in sorted(shared):
-            owners = [owner for owner in self.distributions.values() if path in owner.files]
-            if len({owner.files[path] for owner in owners}) > 1:
-                found[tuple(sorted(owner.name for owner in owners))].append(path)
+            hashes = {}
+            for name, distribution in self.distributions.items():
+                if path in distribution.files:
+                    hashes[name] = distribution.files[path]
+            if len(set(hashes.values())) > 1:
+                found[tuple(sorted(hashes))].append(path)
         return dict(found)
 
     @cached_property
@@ -167,8 +170,10 @@ def _parse(metadata: str, record: str) -> Distribution | None:
         fields.setdefault(key, value.strip())
     if "Name" not in fields or "Version" not in fields:
         return None
-    rows = csv.reader(record.splitlines())
-    files = {posixpath.normpath(row[0]): row[1] for row in rows if len(row) > 1}
+    files = {}
+    for row in csv.reader(record.splitlines()):
+        if len(row) > 1:
+            files[posixpath.normpath(row[0])] = row[1]
     name = canonicalize_name(fields["Name"])
     return Distribution(name, fields["Version"], files, fields.get("Requires-Python", ""))
 

@@ -57,13 +57,10 @@ def group_requirements(project: Path, groups: Sequence[str]) -> list[str]:
 
 def _build(project: Path, out: Path, interpreter: Interpreter, settings: Settings) -> Path:
     """Build by way of an sdist, as for a release, so that a stale build folder adds nothing."""
-    done = run_uv(
-        settings,
-        *("build", "--no-sources", f"--python={interpreter.path}", f"--out-dir={out}"),
-        *([] if project.is_dir() else ["--wheel"]),
-        project,
-        env=_REPRODUCIBLE,
-    )
+    arguments = ["build", "--no-sources", f"--python={interpreter.path}", f"--out-dir={out}"]
+    if not project.is_dir():
+        arguments.append("--wheel")
+    done = run_uv(settings, *arguments, project, env=_REPRODUCIBLE)
     if done.returncode or not (wheels := list(out.glob("*.whl"))):
         raise UvError(f"build {project.name}", done.stderr)
     return wheels[0]

@@ -149,8 +149,9 @@ class Logins:
         if parts.scheme != "https":
             services.append(f"{parts.scheme}://{parts.netloc}")
         secrets = self._settings.secrets  # a user name with no password may be a token
+        wanted = [user] if user else ["--mode", "creds"]
         for service in services:
-            command = ["keyring", "get", service, *([user] if user else ["--mode", "creds"])]
+            command = ["keyring", "get", service, *wanted]
             try:
                 done = capture(command, env=self._settings.environ, secrets=secrets)
             except OSError:  # there is no keyring command

@@ -114,5 +114,8 @@ def _folders_named_by(code: str, paths: Collection[str]) -> list[str]:
     if not quoted:
         return []
     ending = re.compile(rf"((?:.*?/)??{re.escape(quoted[-1].strip('/'))})/")
-    matches = (ending.match(installed_path(path)) for path in paths)
-    return sorted({match[1] for match in matches if match})
+    folders = set()
+    for path in paths:
+        if match := ending.match(installed_path(path)):
+            folders.add(match[1])
+    return sorted(folders)

@@ -122,7 +122,9 @@ class Resolver:
         roots = list(packages.requirements)
         if not packages.bundled:
             roots += self._local_roots(packages.local, interpreter, packages.sources)
-            roots += [_pin(packages, name) for name, version in packages.pins.items() if version]
+            for name, version in packages.pins.items():
+                if version:
+                    roots.append(_pin(packages, name))
         borrowed = self._borrowed(packages)
         if not borrowed:
             return tuple(roots)
@@ -143,9 +145,12 @@ class Resolver:
         borrowed = self.borrowed_versions(packages)
         if isinstance(stored, Refusal) or not borrowed:
             return stored
-        own = {package.name: package for package in stored.packages if package.name not in borrowed}
-        constraints = tuple(f"{name}==={package.version}" for name, package in own.items())
-        request = replace(request, constraints=constraints)
+        own, constraints = {}, []
+        for package in stored.packages:
+            if package.name not in borrowed:
+                own[package.name] = package
+                constraints.append(f"{package.name}==={package.version}")
+        request = replace(request, constraints=tuple(constraints))
         if stored.forced:
             request = replace(request, overrides=_overrides(packages, request))
         answer = request.ask(self.settings(packages.sources))
@@ -213,8 +218,11 @@ class Resolver:
         """Resolve, dropping the version of a requirement that a package in ``loosen`` rules out."""
         first = answer = self._with_overrides(packages, request)
         while isinstance(answer, Refusal) and answer.verdict == "conflict":
-            ruled_out = {item.name for item in answer.declared if item.asker in packages.loosen}
-            roots = _loosened(request.roots, ruled_out - packages.pins.keys())
+            ruled_out = set()
+            for item in answer.declared:
+                if item.asker in packages.loosen and item.name not in packages.pins:
+                    ruled_out.add(item.name)
+            roots = _loosened(request.roots, ruled_out)
             if roots == request.roots:
                 break
             request = replace(request, roots=roots)

@@ -65,8 +65,9 @@ class LockFiles:
         own = [*entry.wheels, *filter(None, [entry.sdist])]
         builds = {entry.version: own}
         if entry.source == "index" and not own:
-            releases = self._releases(entry, self.settings)
-            builds = {str(release.version): list(release.files) for release in releases}
+            builds = {}
+            for release in self._releases(entry, self.settings):
+                builds[str(release.version)] = list(release.files)
         candidates = []
         for version, files in builds.items():
             if entry.hashes:
@@ -244,7 +245,8 @@ class ModuleProviders:
         paths = [f"{entry.name.replace('-', '_')}.py"]
         if entry.source == "folder" and (folder := local_path(entry.location)):
             for pattern in ("*.py", "*/__init__.py", "src/*.py", "src/*/__init__.py"):
-                paths += [str(file.relative_to(folder)) for file in folder.glob(pattern)]
+                for file in folder.glob(pattern):
+                    paths.append(str(file.relative_to(folder)))
         return list_modules(paths, ["src"])
 
 

@@ -32,13 +32,17 @@ class PylockFile(Lock):
             self._lock = pylock.Pylock.from_dict(read_toml(path))
         except pylock.PylockValidationError as error:
             raise BadInputError(f"{path}: not a valid pylock.toml: {error}") from error
-        packages = self._lock.packages
-        self._pairs = [(package, self._entry(package)) for package in packages]
+        self._pairs: list[tuple[pylock.Package, LockEntry]] = []
+        markers = []
+        for package in self._lock.packages:
+            self._pairs.append((package, self._entry(package)))
+            if package.marker:
+                markers.append(str(package.marker))
         self.scope = LockScope(
             name=path.name,
             requires_python=self._lock.requires_python,
             environments=tuple(map(str, self._lock.environments or ())),
-            forks=tuple(str(package.marker) for package in packages if package.marker),
+            forks=tuple(markers),
             extras=tuple(self._lock.extras or ()),
             groups=tuple(self._lock.dependency_groups or ()),
         )

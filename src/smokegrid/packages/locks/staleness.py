@@ -32,9 +32,8 @@ def written_line(
     alike = []
     for written in pyproject.requirements.get(where, []):
         requirement = written.requirement
-        if requirement.name == locked.name and (
-            locked.direct or requirement.specifier == specifier
-        ):
+        same_versions = locked.direct or requirement.specifier == specifier
+        if requirement.name == locked.name and same_versions:
             alike.append(written)
     if len(alike) > 1:
         reach = _reach(locked.marker, where.extra)
@@ -89,8 +88,10 @@ def _project_lists(
     yield DependencyList("project"), base
 
     lists = list(pyproject.requirements)
-    lists += [DependencyList("extra", name) for name in package.extras]
-    lists += [DependencyList("group", name) for name in groups]
+    for name in package.extras:
+        lists.append(DependencyList("extra", name))
+    for name in groups:
+        lists.append(DependencyList("group", name))
     is_member = package.folder == "." or package.name in document.manifest.members
     for where in dict.fromkeys(lists):
         if where.kind == "extra":
@@ -111,7 +112,8 @@ def _compare_list(
     for name in sorted(by_name):
         now, then = by_name[name]
         has_markers = any(one.marker for one in now) or any(one.marker for one in then)
-        for target in samples if has_markers else samples[:1]:
+        targets = samples if has_markers else samples[:1]
+        for target in targets:
             if not _agree(now, then, target, where.extra):
                 yield _stale(name, _describe(name, now, then, pyproject, where), where.extra)
                 break
@@ -121,14 +123,18 @@ def _agree(
     now: list[WrittenRequirement], then: list[UvRequirement], target: Target, extra: str
 ) -> bool:
     """Whether the written and the locked requirements on one package ask the same of a target."""
-    wanted = [one.requirement for one in now if meets(target, one.marker, extra)]
-    locked = [one for one in then if meets(target, one.marker, extra)]
-    if bool(wanted) != bool(locked):
-        return False
+    wanted, locked = [], []
     wanted_extras: set[str] = set()
-    for requirement in wanted:
-        wanted_extras.update(map(canonicalize_name, requirement.extras))
-    if wanted_extras != set().union(*(one.extras for one in locked)):
+    locked_extras: set[str] = set()
+    for written in now:
+        if meets(target, written.marker, extra):
+            wanted.append(written.requirement)
+            wanted_extras.update(map(canonicalize_name, written.requirement.extras))
+    for recorded in then:
+        if meets(target, recorded.marker, extra):
+            locked.append(recorded)
+            locked_extras.update(recorded.extras)
+    if bool(wanted) != bool(locked) or wanted_extras != locked_extras:
         return False
     if any(one.direct for one in locked):  # tool.uv.sources redirects it, and drops its versions
         return True

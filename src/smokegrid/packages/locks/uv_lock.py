@@ -68,8 +68,10 @@ class UvLock(Lock):
             self._projects = [self.project]
             self._export_flags = [f"--package={self.project.name}"] if member else []
         else:
-            members = self._document.manifest.members
-            self._projects = [self._local[name] for name in members if name in self._local]
+            self._projects = []
+            for name in self._document.manifest.members:
+                if name in self._local:
+                    self._projects.append(self._local[name])
             self._export_flags = ["--all-packages"]
 
         self._pyproject = cache(lambda folder: Pyproject(self._root, folder))
@@ -137,8 +139,10 @@ class UvLock(Lock):
     def _export(self, selection: ExtrasAndGroups) -> list[tuple[list[UvPackage], str]]:
         """For each line that uv exports, the packages that it can stand for, and its marker."""
         flags = list(self._export_flags)
-        flags += [f"--extra={extra}" for extra in selection.extras]
-        flags += [f"--group={group}" for group in selection.groups]
+        for extra in selection.extras:
+            flags.append(f"--extra={extra}")
+        for group in selection.groups:
+            flags.append(f"--group={group}")
         done = self._run_uv(*_EXPORT, *flags)
         if done.returncode:
             raise BadInputError(f"{self.path}: uv cannot export it: {one_line(done.stderr, 600)}")
@@ -260,7 +264,9 @@ class UvLock(Lock):
         document = self._document
         forks = list(document.resolution_markers)
         for package in self._local.values():
-            forks += [edge.marker for edge in package.edges if edge.marker]
+            for edge in package.edges:
+                if edge.marker:
+                    forks.append(edge.marker)
         extras, groups = [], []
         for project in self._projects:
             extras += project.extras

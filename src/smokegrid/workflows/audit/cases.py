@@ -82,8 +82,13 @@ class PackageChooser:
         chosen = self._choose_all(self._needed(roots, cell), cell, placement)
         if placement.replays(cell):
             chosen += self._for_stand_ins(chosen, cell, placement)
-        notes = [choice.note for choice in chosen if choice.note]
-        if added := [choice.name for choice in chosen if choice.name not in cell.packages]:
+        notes, added = [], []
+        for choice in chosen:
+            if choice.note:
+                notes.append(choice.note)
+            if choice.name not in cell.packages:
+                added.append(choice.name)
+        if added:
             notes.append(Note("added", f"this host's builds also need {join_words(added)}"))
 
         locked, local = [], []

@@ -60,7 +60,9 @@ def _selections(scope: LockScope, config: AuditConfig) -> list[ExtrasAndGroups]:
     asked = list(map(split_extras, config.extras))
     _check_names("extra", chain.from_iterable(asked), (*scope.extras, NO_EXTRA))
     _check_names("group", groups, scope.groups)
-    each_alone = [(), *((extra,) for extra in scope.extras)]
+    each_alone: list[tuple[str, ...]] = [()]
+    for extra in scope.extras:
+        each_alone.append((extra,))
     selections = []
     for extras in dict.fromkeys(asked or each_alone):
         selection = ExtrasAndGroups(extras, groups)
@@ -113,15 +115,22 @@ def _glibc_versions(config: AuditConfig) -> dict[str, str]:
     given = config.glibc
     if isinstance(given, str):
         given = dict.fromkeys(targets.PLATFORMS, given)
-    return {targets.parse_platform(name): targets.parse_glibc(text) for name, text in given.items()}
+    versions = {}
+    for name, text in given.items():
+        platform = targets.parse_platform(name)
+        versions[platform] = targets.parse_glibc(text)
+    return versions
 
 
 def _default_platforms(lock: Lock, pythons: Sequence[str]) -> list[str]:
     """The platforms that the lock's environments mean; with none, Linux on x86-64 and Arm."""
 
     def admitted(marker: str, platforms: Sequence[str]) -> set[str]:
-        pairs = product(pythons, platforms)
-        return {name for python, name in pairs if lock.meets(Target(python, name), marker)}
+        names = set()
+        for python, name in product(pythons, platforms):
+            if lock.meets(Target(python, name), marker):
+                names.add(name)
+        return names
 
     found = set()
     if not lock.scope.environments:

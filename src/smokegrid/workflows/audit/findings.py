@@ -90,9 +90,13 @@ def find_splits(cells: Sequence[LockedCell]) -> Iterator[Occurrence]:
     for cell in cells:
         rows[cell.selection, cell.target.python].append(cell)
     for row in rows.values():
-        lines = [set(cell.lines) for cell in row]
-        unevenly_required = {line.name for line in set.union(*lines) - set.intersection(*lines)}
-        for name in sorted(set().union(*(cell.packages for cell in row))):
+        names: set[str] = set()
+        unevenly_required = set()
+        for cell in row:
+            names.update(cell.packages)
+            for line in set(cell.lines).symmetric_difference(row[0].lines):
+                unevenly_required.add(line.name)
+        for name in sorted(names):
             having = _cells_with(name, row)
             if len(_by_version(name, having)) > 1:
                 yield Occurrence("version-skew", name, _describe_skew(name, row), having[0])
@@ -215,5 +219,7 @@ def _is_held(own: Sequence[RequirementLine], pins: Sequence[RequirementLine]) ->
         return False
     if any(line in pins for line in own):
         return True
-    own_limits = set().union(*(line.limits for line in own))
+    own_limits: set[str] = set()
+    for line in own:
+        own_limits |= line.limits
     return all(pin.limits <= own_limits for pin in pins)

@@ -6,7 +6,7 @@ from smokegrid.model.results import BROKEN, CellResult
 from smokegrid.model.text import join_words
 from smokegrid.packages.locks.model import LockedCell, RequirementLine, public_version
 from smokegrid.workflows.audit.findings import uneven_lines
-from smokegrid.workflows.audit.known import spell_pins
+from smokegrid.workflows.audit.known import deciding_failures, passed_probes, spell_pins
 
 _MOST_SHOWN = 5
 
@@ -26,11 +26,10 @@ def add_hints(results: Mapping[LockedCell, CellResult]) -> None:
 
 def _nearest_pass(cell: LockedCell, results: Mapping[LockedCell, CellResult]) -> LockedCell | None:
     """The most similar cell in which the probes that failed here pass."""
-    failed = {probe.name for probe in results[cell].probes if probe.failed and probe.decides}
+    failed = {probe.name for probe in deciding_failures(results[cell])}
     candidates = []
     for other, result in results.items():
-        passed = {probe.name for probe in result.probes if probe.outcome == "pass"}
-        if result.verdict == "pass" and failed <= passed:
+        if result.verdict == "pass" and failed <= passed_probes(result):
             candidates.append(other)
 
     def distance(other: LockedCell) -> tuple[bool, bool, int]:

@@ -1,7 +1,7 @@
 """Looking up a lock's versions in earlier results: what is known to break, and what is not."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 
@@ -33,6 +33,9 @@ class _KnownCell:
             return True
         public = public_version(version)
         return public is not None and public == public_version(self.pins[name])
+
+    def has_all(self, pins: Pins) -> bool:
+        return all(self.has(name, version) for name, version in pins.items())
 
 
 @dataclass(frozen=True)
@@ -84,13 +87,15 @@ class KnownResults:
 
     def _matching(self, pins: Pins, cell: LockedCell) -> list[_KnownCell]:
         """The known cells that agree with ``pins``, on the cell's Python and platform if any is."""
-        found = []
+        found, on_python = [], []
         for known in self._cells:
-            agrees = all(known.has(name, version) for name, version in pins.items())
-            if agrees and known.pins.keys() & pins.keys():
+            if known.has_all(pins) and known.pins.keys() & pins.keys():
                 found.append(known)
-        found = [known for known in found if _same_python(known.result, cell)] or found
-        return [known for known in found if known.result.platform == cell.target.platform] or found
+                if _same_python(known.result, cell):
+                    on_python.append(known)
+        found = on_python or found
+        on_platform = [known for known in found if known.result.platform == cell.target.platform]
+        return on_platform or found
 
     def _untested(self, locked: Pins) -> Pins:
         """The locked versions that no known cell has."""
@@ -129,7 +134,7 @@ class KnownResults:
         below, above = [], []
         for known in self._cells:
             other = public_version(known.pins.get(name))
-            if not version or not other or not all(map(known.has, fixed, fixed.values())):
+            if not version or not other or not known.has_all(fixed):
                 continue
             if other < version:
                 below.append(other)
@@ -152,11 +157,12 @@ class KnownResults:
         elif len(whole) < len(found):
             whole = []
         first = found[0]
-        verdicts = {known.result.verdict for known in found}
-        causes = {without_numbers(_cause_text(known.result, None)) for known in found}
+        verdicts, causes = set(), set()
+        for known in found:
+            verdicts.add(known.result.verdict)
+            causes.add(_cause_key(known.result, None))
         if whole and verdicts <= set(BROKEN) and (len(causes) == 1 or not same_cause):
-            deciding = (probe for probe in first.result.probes if probe.failed and probe.decides)
-            return [_KnownFailure(first, next(deciding, None), True)]
+            return [_KnownFailure(first, next(deciding_failures(first.result), None), True)]
 
         advisory = []
         for probe in first.result.probes:
@@ -180,10 +186,9 @@ class KnownResults:
         failing = {other.name for other in result.probes if other.failed}
         traded = []
         for known in self._cells:
-            probes = known.result.probes
-            if any(other.name == probe.name and other.outcome == "pass" for other in probes):
-                missed = {other.name for other in probes if _misses_a_name(other)}
-                traded.append(bool(missed - failing))
+            if probe.name in passed_probes(known.result):
+                missing = filter(_misses_a_name, known.result.probes)
+                traded.append(any(other.name not in failing for other in missing))
         return bool(traded) and all(traded)
 
     def _describe(
@@ -202,7 +207,9 @@ class KnownResults:
         if probe and not failure.breaks:
             kind, what = "known-advisory", f"is known to fail the advisory probe {probe.name}"
         text = f"{_spell_few(shown)}, locked for {PLATFORMS_MARK}, {what}"
-        evidence = [basis] if basis else []
+        evidence = []
+        if basis:
+            evidence.append(basis)
         if not _same_python(result, cell):
             evidence.append(f"seen on Python {result.python}")
         if evidence:
@@ -223,7 +230,21 @@ class KnownResults:
         if not nearest:
             return {}
         better = _KnownCell(nearest, nearest.pins)
-        return {name: nearest.pins[name] for name in pins if not better.has(name, pins[name])}
+        changes = {}
+        for name, version in pins.items():
+            if not better.has(name, version):
+                changes[name] = nearest.pins[name]
+        return changes
+
+
+def deciding_failures(result: CellResult) -> Iterator[ProbeResult]:
+    for probe in result.probes:
+        if probe.failed and probe.decides:
+            yield probe
+
+
+def passed_probes(result: CellResult) -> set[str]:
+    return {probe.name for probe in result.probes if probe.outcome == "pass"}
 
 
 def spell_pins(pins: Pins) -> str:
@@ -259,12 +280,16 @@ def _cause_text(result: CellResult, probe: ProbeResult | None) -> str:
     return cause.message or result.verdict
 
 
+def _cause_key(result: CellResult, probe: ProbeResult | None) -> str:
+    """What is equal for failures with one cause."""
+    return without_numbers(_cause_text(result, probe))
+
+
 def _fails(result: CellResult, probe: ProbeResult, same_cause: bool = False) -> bool:
     """Whether the probe of that name fails in ``result``."""
     for own in result.probes:
         if own.failed and own.name == probe.name:
-            causes = {without_numbers(_cause_text(result, each)) for each in (own, probe)}
-            return len(causes) == 1 or not same_cause
+            return not same_cause or _cause_key(result, own) == _cause_key(result, probe)
     return False
 
 

@@ -115,9 +115,10 @@ class LockProber:
                 why = Cause("harness", one_line(publishable(str(error)), 500), external=True)
                 results[item.cell] = unprobed_result(item.cell, "undecided", why)
 
-        new = {digest(case): case for case, _ in cases.values()}
-        for key in self._evaluated:
-            new.pop(key, None)
+        new = {}
+        for case, _ in cases.values():
+            if (key := digest(case)) not in self._evaluated:
+                new[key] = case
         if new:
             outcomes = self._engine.evaluate_all(list(new.values()))
             self._evaluated.update(zip(new, outcomes, strict=True))
@@ -169,11 +170,8 @@ class LockProber:
         """A cell that lacks only wheels whose findings are accepted is not one to probe."""
         accepted = set()
         for finding in self._findings:
-            if (
-                finding.kind == "no-wheel"
-                and finding.accepted
-                and finding.extra in (None, cell.extra)
-            ):
+            applies = finding.kind == "no-wheel" and finding.extra in (None, cell.extra)
+            if applies and finding.accepted:
                 accepted.add(finding.package)
         if error.packages <= accepted:
             why = Cause("not-applicable", f"{error} (accepted)", subject=min(error.packages))
