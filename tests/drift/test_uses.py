@@ -91,7 +91,9 @@ def test_a_use_through_the_users_own_module(drift, lab):
     lab.write("app/compat.py", "from pkg.sub import keep")
     lab.write("app/main.py", "from .compat import keep\nkeep(1)")
     lab.write("app/.venv/lib/x.py", "import pkg.old")
-    assert [(item["file"], item["line"]) for item in drift.findings(sources=["app"])] == [("app/main.py", 2)]
+    assert [(item["file"], item["line"]) for item in drift.findings(sources=["app"])] == [
+        ("app/main.py", 2)
+    ]
 
 
 def test_a_released_distribution_as_the_source(drift, lab):

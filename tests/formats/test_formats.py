@@ -14,9 +14,10 @@ from smokegrid.system.host import this_platform
 
 HERE = Path(__file__).parent
 PUBLISHED = sorted((HERE.parent.parent / "reports").glob("*/results.json"))
+RESULTS = [HERE / "results-1.json", *sorted(HERE.glob("release-1/*/results.json")), *PUBLISHED]
 
 
-@pytest.mark.parametrize("file", [HERE / "results-1.json", *PUBLISHED], ids=lambda file: file.parent.name)
+@pytest.mark.parametrize("file", RESULTS, ids=lambda file: file.parent.name)
 def test_results_open_whole(file):
     assert json.loads(dump_results(load_results(file))) == json.loads(file.read_text())
 

@@ -52,7 +52,9 @@ def test_advice_admits_only_what_was_seen_to_pass(table, keep):
         return
     lines = constraints(*cells, keep=keep)
     builds = [{place[i] for place in table} for i in (0, 1)]  # ==1.0 admits builds not seen
-    everything = product(*({*versions, *TESTED[3:], *NEVER_TESTED} for versions in builds), {p[2] for p in seen})
+    everything = product(
+        *({*versions, *TESTED[3:], *NEVER_TESTED} for versions in builds), {p[2] for p in seen}
+    )
     admitted = {(a, b, py) for a, b, py in everything if admits(lines, {"a": a, "b": b}, py)}
     assert admitted & wanted
     assert {place for place in admitted if place[:2] != (None, None)} <= good

@@ -104,7 +104,9 @@ def test_a_bundle_for_another_platform_has_its_wheels(lab):
     (cell,) = json.loads((lab.root / "b/bundle.json").read_text())["cells"].values()
     assert cell["answer"]["verdict"] == "no-wheel"
     lab.cli(*bundle, "--glibc=2.35", status=0)
-    assert [file.name.split("_34_")[1] for file in (lab.root / "b/wheels").iterdir()] == [f"{other}.whl"]
+    assert [file.name.split("_34_")[1] for file in (lab.root / "b/wheels").iterdir()] == [
+        f"{other}.whl"
+    ]
     assert f"is for linux-{other}" in lab.cli("run", "b", status=2).stderr
 
 

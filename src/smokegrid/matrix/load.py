@@ -23,7 +23,16 @@ from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import without_credentials
 from smokegrid.packages.local import group_requirements
-from smokegrid.system.fields import TomlTable, as_flag, as_list, as_lists, as_text, as_texts, as_word, at
+from smokegrid.system.fields import (
+    TomlTable,
+    as_flag,
+    as_list,
+    as_lists,
+    as_text,
+    as_texts,
+    as_word,
+    at,
+)
 from smokegrid.system.files import read_text
 
 KEYS = (

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from smokegrid.model.case import LockedPackage, Refusal, Resolution
-from smokegrid.packages.request import ResolverAnswer, Request, spell
+from smokegrid.packages.request import Request, ResolverAnswer, spell
 
 Ask = Callable[[Request], ResolverAnswer]
 Versions = dict[str, str]
@@ -99,7 +99,9 @@ class HeldBack:
             known.append(askers)
             return askers
 
-    def _ask_each(self, request: Request, lines: Sequence[str], no_deps: bool) -> dict[str, ResolverAnswer]:
+    def _ask_each(
+        self, request: Request, lines: Sequence[str], no_deps: bool
+    ) -> dict[str, ResolverAnswer]:
         """Resolve each of ``lines`` by itself, in one call of uv if all of them resolve."""
         blank = replace(request, roots=(), overrides=(), constraints=(), no_deps=no_deps)
         singles = {line: replace(blank, roots=(line,)) for line in lines}

@@ -73,7 +73,9 @@ class Request:
             return True
         return not all(map(is_folder, settings.find_links))
 
-    def ask(self, settings: Settings, cache: Literal["refresh", "offline"] | None = None) -> ResolverAnswer:
+    def ask(
+        self, settings: Settings, cache: Literal["refresh", "offline"] | None = None
+    ) -> ResolverAnswer:
         """Run uv. With "refresh" it trusts nothing in its cache; with "offline", nothing else."""
         arguments = ["pip", "compile", "-", "--format=pylock.toml", "--no-header", "--no-sources"]
         arguments.append(f"--python={self.interpreter.path}")

@@ -18,7 +18,7 @@ from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.interpreters import Interpreter, any_interpreter, find_interpreter
 from smokegrid.packages.local import local_requirement
 from smokegrid.packages.memo import Memo
-from smokegrid.packages.request import ResolverAnswer, Request
+from smokegrid.packages.request import Request, ResolverAnswer
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.solver import Solver
 
@@ -140,7 +140,9 @@ class Resolver:
         others = [root for root in roots if requirement_name(root) not in borrowed.packages]
         return (*taken, *others)
 
-    def _from_bundle(self, packages: Resolve, request: Request, stored: ResolverAnswer) -> ResolverAnswer:
+    def _from_bundle(
+        self, packages: Resolve, request: Request, stored: ResolverAnswer
+    ) -> ResolverAnswer:
         """Take a bundle's answer. With borrowed packages, resolve again within its versions."""
         borrowed = self.borrowed_versions(packages)
         if isinstance(stored, Refusal) or not borrowed:

@@ -16,7 +16,7 @@ from smokegrid.model.selectors import version_order
 from smokegrid.packages.held_back import HeldBack
 from smokegrid.packages.memo import Memo
 from smokegrid.packages.refusals import pin_conflict
-from smokegrid.packages.request import ResolverAnswer, Request, spell
+from smokegrid.packages.request import Request, ResolverAnswer, spell
 from smokegrid.packages.settings import Settings, local_path
 
 LARGEST_DOWNLOAD = 16 * 2**20  # for a wheel's metadata, from a server that serves no ranges

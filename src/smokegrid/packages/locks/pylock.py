@@ -12,10 +12,10 @@ from smokegrid.model.errors import BadInputError
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
     UNVERSIONED,
-    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
+    LockGraph,
     LockScope,
     RequirementLine,
     as_address,

@@ -22,10 +22,10 @@ from smokegrid.model.values import is_project, parse_requirement, pinned_version
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
     UNVERSIONED,
-    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
+    LockGraph,
     LockScope,
     RequirementLine,
     version_of,

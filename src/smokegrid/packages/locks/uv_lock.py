@@ -16,10 +16,10 @@ from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import Finding
 from smokegrid.model.text import one_line
 from smokegrid.packages.locks.model import (
-    LockGraph,
     ExtrasAndGroups,
     Lock,
     LockEntry,
+    LockGraph,
     LockScope,
     RequirementLine,
 )
