@@ -241,7 +241,7 @@ def test_a_file_saved_on_windows_is_read(lab, serve, encoding):
 @pytest.mark.parametrize(
     ("config", "words"),
     [
-        ("index-url = ", "uv.toml: Invalid value"),
+        ("index-url = ", "uv.toml: not valid TOML: Invalid value"),
         ('[[index]]\nname = "corp"', "uv.toml: Object missing required field `url`"),
         ('find-links = "wheels"', r"uv.toml: Expected `array`, got `str` - at `\$.find-links`"),
         (table("http://me:s3/cr3t@127.0.0.1/"), "'http://127.0.0.1/' is not .*percent-encode"),

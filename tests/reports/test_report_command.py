@@ -7,14 +7,15 @@ from support.reporting import awkward_results, stack
 from smokegrid.cli.main import main
 from smokegrid.reports.markdown import markdown
 from smokegrid.reports.publish import END, START
-from smokegrid.results.store import save_results
+from smokegrid.results.store import dump_results
+from smokegrid.system.files import write_whole
 
 
 @pytest.fixture
 def doc(tmp_path, monkeypatch):
     """A file for ``--into``, beside results in ``out``."""
     monkeypatch.chdir(tmp_path)
-    save_results(stack(), tmp_path / "out")
+    write_whole(tmp_path / "out" / "results.json", dump_results(stack()))
     return tmp_path / "doc.md"
 
 
@@ -97,7 +98,7 @@ def test_a_block_with_the_matrixs_name_is_preferred(doc):
 
 
 def test_markers_in_an_error_do_not_break_the_block(doc):
-    save_results(awkward_results(), doc.parent / "out")
+    write_whole(doc.parent / "out" / "results.json", dump_results(awkward_results()))
     doc.write_text(f"{START}{END}")
     assert (into(), into("--check")) == (0, 0)
     assert doc.read_text().count("<!--") == 2

@@ -16,7 +16,7 @@ from smokegrid.model.cause import Blame, Cause, CauseKind, Declared
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import FORMAT, CellResult, ProbeResult, Results
 from smokegrid.model.text import one_line
-from smokegrid.system.files import read_text, write_whole
+from smokegrid.system.files import read_text
 
 FILE_NAME = "results.json"
 
@@ -98,12 +98,6 @@ def dump_results(results: Results) -> bytes:
         for probe in cell.setdefault("probes", []):
             probe.setdefault("error", "")
     return msgspec.json.format(msgspec.json.encode(data), indent=1) + b"\n"
-
-
-def save_results(results: Results, folder: Path) -> Path:
-    """Write results.json, and no report, to ``folder``."""
-    write_whole(folder / FILE_NAME, dump_results(results))
-    return folder / FILE_NAME
 
 
 def cause_of(cell: CellResult) -> Cause | None:
