@@ -1,5 +1,6 @@
 """Environments are reused from cell to cell, and share files with uv's cache."""
 
+import os
 import subprocess
 import zipfile
 
@@ -92,6 +93,22 @@ def test_the_users_own_edit_does_not_come_in_through_uvs_cache(lab, index):
     (lab.root / "mine/pkg/__init__.py").write_text("patched = True")
     lab.matrix('requires = "pkg"\nimports = "pkg"', index=index)
     assert verdicts(lab.run()) == ["fail"]
+
+
+@pytest.mark.parametrize("damage", ["removed", "emptied"])
+def test_damage_to_uvs_cache_fails_no_package(lab, index, damage):
+    lab.wheel("pkg", files={"pkg/__init__.py": "from pkg.part import x", "pkg/part.py": "x = 1"})
+    install = ["pip", "install", f"--default-index={index.url}", "pkg", "--target=mine"]
+    subprocess.run([find_uv_bin(), *install], cwd=lab.root, check=True)
+    (file,) = (lab.root.parent / "uv-cache").rglob("part.py")
+    file.unlink()
+    if damage == "emptied":  # as by a power cut, which leaves its time
+        file.touch()
+        os.utime(file, (1, 1))
+    lab.matrix('requires = "pkg"\nimports = "pkg"', index=index)
+    said = lab.cli("run", "matrix.toml", "--out=out", status=0).stderr
+    assert verdicts(lab.results()["cells"]) == ["pass"]
+    assert "dropped pkg from uv's cache" in said
 
 
 def test_a_wheel_with_a_stale_record_runs_its_own_code(lab):

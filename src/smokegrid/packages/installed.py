@@ -22,6 +22,7 @@ class Distribution:
     name: str
     version: str
     files: dict[str, str]  # path relative to site-packages -> its hash in RECORD
+    sizes: dict[str, int]  # of the files for which RECORD gives one
     requires_python: str = ""
 
     @cached_property
@@ -170,12 +171,15 @@ def _parse(metadata: str, record: str) -> Distribution | None:
         fields.setdefault(key, value.strip())
     if "Name" not in fields or "Version" not in fields:
         return None
-    files = {}
+    files, sizes = {}, {}
     for row in csv.reader(record.splitlines()):
         if len(row) > 1:
-            files[posixpath.normpath(row[0])] = row[1]
+            path = posixpath.normpath(row[0])
+            files[path] = row[1]
+            if row[-1].isdecimal():
+                sizes[path] = int(row[-1])
     name = canonicalize_name(fields["Name"])
-    return Distribution(name, fields["Version"], files, fields.get("Requires-Python", ""))
+    return Distribution(name, fields["Version"], files, sizes, fields.get("Requires-Python", ""))
 
 
 @lru_cache(maxsize=512)

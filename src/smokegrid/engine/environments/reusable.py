@@ -231,7 +231,7 @@ class ReusableEnvironment:
     ) -> None:
         """Check a new distribution, since an edit in any hard-linked environment reaches it."""
         name, inexact = distribution.name, _mark("inexact-record", content)
-        if inexact.exists() or matches_record(self._site, distribution.files, snapshot):
+        if inexact.exists() or matches_record(self._site, distribution, snapshot):
             return
         if content in self._fetched_again:  # so the wheel came that way
             write_whole(inexact, "")

@@ -2,12 +2,13 @@
 
 import base64
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from smokegrid.packages.installed import Distribution
 from smokegrid.system.files import digest, file_digest
 
 T = TypeVar("T")
@@ -76,17 +77,23 @@ def take_snapshot(
     return snapshot
 
 
-def matches_record(site: Path, files: Mapping[str, str], snapshot: Snapshot) -> bool:
-    """Whether the files that are newer than their wheel's unpacking still have their hashes."""
-    unpacked = 0
+def matches_record(site: Path, distribution: Distribution, snapshot: Snapshot) -> bool:
+    """Whether a distribution has the files that its RECORD lists.
+
+    Only those of another size, or newer than their wheel's unpacking, are hashed.
+    """
+    files, unpacked = distribution.files, 0
     for path in files:
         if path.endswith(".dist-info/WHEEL") and path in snapshot.files:
             unpacked = snapshot.files[path][MODIFIED]
             break
     for path, recorded in files.items():
-        is_newer = path in snapshot.files and snapshot.files[path][MODIFIED] > unpacked
-        can_be_checked = recorded.startswith("sha256=") and not path.startswith("..")
-        if is_newer and can_be_checked and not has_hash(site / path, recorded):
+        if not recorded.startswith("sha256=") or path.startswith("..") or "__pycache__/" in path:
+            continue
+        if not (found := snapshot.files.get(path)):
+            return False
+        is_suspect = found[MODIFIED] > unpacked or found[SIZE] != distribution.sizes.get(path)
+        if is_suspect and not has_hash(site / path, recorded):
             return False
     return True
 
