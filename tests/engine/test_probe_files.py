@@ -104,6 +104,7 @@ def test_a_probe_that_proves_nothing_is_no_pass(lab, body, verdict, words):
 
 
 JUDGED_BY_THEIR_WORK = """
+    import asyncio
     import threading
     from concurrent.futures import ThreadPoolExecutor
     import pytest
@@ -120,6 +121,19 @@ JUDGED_BY_THEIR_WORK = """
     def test_future_that_nobody_reads(cell):
         with ThreadPoolExecutor() as pool:
             pool.submit(cell.imports, "pkg.gone")
+
+    def test_task_that_nobody_reads(cell):
+        async def work():
+            cell.imports("pkg.gone")
+        async def main():
+            await asyncio.gather(work(), return_exceptions=True)
+        asyncio.run(main())
+
+    def test_task_that_expects_it(cell):
+        async def work():
+            with pytest.raises(CellError):
+                cell.imports("pkg.gone")
+        asyncio.run(work())
 
     def test_subtest(cell, subtests):
         cell.imports("pkg")
@@ -152,6 +166,8 @@ def test_a_probe_is_judged_by_its_work_in_the_cell(lab):
         "test_nothing_in_the_cell": "skipped",
         "test_thread": "fail",
         "test_future_that_nobody_reads": "fail",
+        "test_task_that_nobody_reads": "fail",
+        "test_task_that_expects_it": "pass",
         "test_subtest": "fail",
         "test_unknown_in_a_subtest": "skipped",
         "test_xfail_call": "fail",

@@ -1,5 +1,6 @@
 """From how a pytest probe ended, and what it did through the fixture, to its outcome."""
 
+import inspect
 import sysconfig
 import traceback
 from typing import Any
@@ -89,7 +90,10 @@ def _went_unseen(error: CellError) -> bool:
     """Whether the last to catch a failure was a thread's or a task's machinery, not the probe."""
     if not error.__traceback__:
         return True
-    file = error.__traceback__.tb_frame.f_code.co_filename
+    frame = error.__traceback__.tb_frame
+    if frame.f_code.co_flags & inspect.CO_COROUTINE:  # a task is native code, and adds no frame
+        return frame.f_lasti == error.__traceback__.tb_lasti  # the coroutine got no further
+    file = frame.f_code.co_filename
     machinery = ("threading.py", "concurrent/", "asyncio/", "multiprocessing/")
     return file.startswith(tuple(f"{_STANDARD_LIBRARY}/{name}" for name in machinery))
 
