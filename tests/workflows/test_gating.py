@@ -145,6 +145,23 @@ def test_shards_that_tested_different_code_do_not_merge(project, capsys, monkeyp
     assert not (project.root / "all").exists()
 
 
+@pytest.mark.parametrize(
+    ("command", "used"),
+    [
+        ("python check.py > out.txt", {"check.py"}),
+        ("pytest -q tests", {"tests/test_a.py"}),
+        ("python -m pytest", {"tests/test_a.py", "other/test_b.py"}),
+    ],
+)
+def test_the_probes_hashes_follow_what_a_command_runs(lab, command, used):
+    matrix = load_matrix(str(lab.matrix(f'commands = {{suite = "{command}"}}')))
+    for name in ("check.py", "out.txt", "tests/test_a.py", "other/test_b.py"):
+        lab.write(name, "")
+        before = probe_hashes(matrix)
+        lab.write(name, f"# {name}")
+        assert (probe_hashes(matrix) != before) == (name in used), name
+
+
 def test_the_probes_hashes_follow_the_files_that_they_use(lab):
     used = ["test_a.py", "helper.py", "kernels/deep.py", "conftest.py", "data.txt"]
     for name in [*used, "test_other.py", "notes.txt", "unnamed/code.py"]:

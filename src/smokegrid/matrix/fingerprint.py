@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
-from smokegrid.engine.probing.files import walk_probes
+from smokegrid.engine.probing.files import NAMED_AS_A_TEST, walk_probes
 from smokegrid.matrix.model import Matrix
 from smokegrid.model.results import DECLARED_PROBES
 from smokegrid.system.files import digest, file_digest
@@ -24,9 +25,12 @@ def probe_hashes(matrix: Matrix) -> dict[str, str]:
     probes = matrix.probes
     declared = {}
     for name, value in asdict(probes).items():
-        if value and name not in ("files", "inputs", "timeout"):
+        if value and name not in ("files", "inputs", "timeout", "folder"):
             declared[name] = value
     hashes = {DECLARED_PROBES: digest(declared, matrix.fatal_notes)[:_HASH_DIGITS]}
+    for name, command in probes.commands.items():
+        if probes.folder and (tests := _files_run_by(command, probes.folder)):
+            hashes[f"the command {name}"] = digest(tests)[:_HASH_DIGITS]
     if not (paths := [*probes.files, *probes.inputs]):
         return hashes
 
@@ -42,6 +46,23 @@ def probe_hashes(matrix: Matrix) -> dict[str, str]:
     for file in sorted(filter(_is_readable, files)):
         hashes[file.relative_to(root).as_posix()] = file_digest(file)[:_HASH_DIGITS]
     return hashes
+
+
+def _files_run_by(command: str, folder: Path) -> list[str]:
+    """The hashes of the scripts that a command names, and of the tests in the folders that it does.
+
+    pytest with no path runs the tests of its working folder.
+    """
+    words = re.findall(r"[\w./-]+", command)
+    named = [folder / word for word in words if not word.startswith(("/", ".."))]
+    files = {path for path in named if path.suffix in (".py", ".sh") and _is_readable(path)}
+    folders = list(filter(os.path.isdir, named))
+    if "pytest" in words and not files and not folders:
+        folders = [folder]
+    for file in chain.from_iterable(map(_files_below, folders)):
+        if NAMED_AS_A_TEST.fullmatch(file.name) or file.name == "conftest.py":
+            files.add(file)
+    return sorted(set(map(file_digest, filter(_is_readable, files))))
 
 
 def _used_files(path: Path) -> set[Path]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from smokegrid.model.errors import BadInputError
 
-_NAMED_AS_A_TEST = re.compile(r"test_.*\.py|.*_test\.py")
+NAMED_AS_A_TEST = re.compile(r"test_.*\.py|.*_test\.py")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -86,7 +86,7 @@ def _probe_files(top: Path) -> Iterator[Path]:
         trees = {file: _parse(file) for file in files if file.suffix == ".py"}
         imported = {name for tree in trees.values() for name in _imported_names(tree)}
         for file, tree in trees.items():
-            is_a_test = _NAMED_AS_A_TEST.fullmatch(file.name) and file.stem not in imported
+            is_a_test = NAMED_AS_A_TEST.fullmatch(file.name) and file.stem not in imported
             if is_a_test or (file.name != "conftest.py" and _defines_a_probe(tree)):
                 yield file
 
