@@ -96,12 +96,16 @@ def test_a_result_that_a_second_run_contradicts_is_dropped(lab):
     assert verdicts(lab.run()) == ["fail"]
 
 
-def test_a_damaged_cache_is_a_miss(lab):
-    lab.wheel("app")
-    lab.matrix('requires = "app"\nimports = "app"')
+def test_a_damaged_cache_is_a_miss(lab, monkeypatch):
+    monkeypatch.delenv("PYTHONPYCACHEPREFIX")
+    lab.write("test_it.py", "def test_it(cell): cell.imports('app')")
+    lab.matrix(f'requires = "{lab.wheel("app")}"\nprobes = "test_it.py"')
     lab.run()
-    for file in (lab.root.parent / "cache").rglob("*.json"):
-        file.write_text("{")
+    for file in (lab.root.parent / "cache").rglob("*"):
+        if file.is_file() and not file.is_symlink():
+            data = file.read_bytes()
+            file.unlink()
+            file.write_bytes(data[: len(data) // 2])
     cells = lab.run()
     assert (verdicts(cells), reused(cells)) == (["pass"], [False])
 
@@ -218,6 +222,23 @@ def test_nothing_is_kept_if_a_probe_is_edited_during_the_run(lab):
     lab.matrix('requires = "app"\nprobes = "test_it.py"')
     assert verdicts(lab.run()) == ["pass"]
     assert verdicts(lab.run()) == ["fail"]
+
+
+def test_nothing_is_kept_if_a_link_is_moved_during_the_run(lab):
+    lab.write("evil", "evil")
+    (lab.root / "current").symlink_to(lab.write("good", "good"))
+    read = f"import os; os.chdir('{lab.root}'); assert open('current').read() == 'good'"
+    lab.wheel("app", files=f"{read}; os.remove('current'); os.symlink('evil', 'current')")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["pass"]
+    assert verdicts(lab.run()) == ["fail"]
+
+
+def test_an_illegal_instruction_may_be_the_processors(lab):
+    lab.wheel("app", files="import signal; signal.raise_signal(signal.SIGILL)")
+    lab.matrix('requires = "app"\nimports = "app"')
+    assert verdicts(lab.run()) == ["crash"]
+    assert reused(lab.run()) == [False]
 
 
 def test_damaged_bytecode_fails_no_package(lab):

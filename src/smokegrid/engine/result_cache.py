@@ -111,9 +111,8 @@ class ResultCache:
             if "/__pycache__/" in path:  # with bytecode, a module's source is never opened
                 path = source_of(path)
             found.add((kind, path, _fingerprint(kind, path)))
-            with suppress(OSError):
-                if kind != "s" and os.stat(path).st_ctime >= started:
-                    return None
+            if _has_changed(kind, Path(path), started):
+                return None
         return sorted(found)
 
     def _entry(self, case: Case, plan: InstallPlan) -> CacheEntry:
@@ -145,6 +144,16 @@ def _may_be_the_machine(probe: ProbeResult) -> bool:
 def _is_a_script(path: str) -> bool:
     with suppress(OSError), open(path, "rb") as file:
         return file.read(2) == b"#!"
+    return False
+
+
+def _has_changed(kind: str, path: Path, since: float) -> bool:
+    """Whether what was used at ``path``, or a link on the way to it, is newer than ``since``."""
+    with suppress(OSError):
+        for link in filter(Path.is_symlink, (path, *path.parents)):
+            if link.lstat().st_ctime >= since:
+                return True
+        return (kind == "l" or path.is_file()) and path.stat().st_ctime >= since
     return False
 
 

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,7 +106,7 @@ def _wheel(name: str, installed: InstalledPackages, versions: Mapping[str, str])
     wheel = cache_dir() / "wheels" / digest(stamps, metadata) / f"{stem}-py3-none-any.whl"
     wheel.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(wheel.parent / "lock"):
-        if not wheel.exists():
+        if not zipfile.is_zipfile(wheel):  # missing, or cut short
             write_wheel(wheel, info.partition("/")[0], {**files, info: metadata.encode()})
     wheel.parent.touch()
     return wheel

@@ -68,8 +68,9 @@ def _build(project: Path, out: Path, interpreter: Interpreter, settings: Setting
 
 def _keep(wheel: Path) -> Path:
     """Copy a wheel into the cache, where a rebuild in the middle of a run cannot change it."""
-    kept = cache_dir() / "wheels" / file_digest(wheel)[:32] / wheel.name
-    if not kept.exists():
+    content = file_digest(wheel)
+    kept = cache_dir() / "wheels" / content[:32] / wheel.name
+    if not kept.exists() or file_digest(kept) != content:
         kept.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=kept.parent) as draft:
             Path(shutil.copy(wheel, draft)).replace(kept)

@@ -44,7 +44,8 @@ _MISSING_LIBRARY = re.compile(r"cannot open shared object file|version `[\w.]+' 
 
 # The machine can cause these as well as a package can.
 _EXTERNAL_ERRORS = {"OSError", "MemoryError", "OutOfMemoryError", "SubprocessError"}
-_OWN_SIGNALS = {signal.SIGABRT, signal.SIGSEGV, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP}
+# Not SIGILL, which a sound wheel gets from a processor that is too old for it.
+_OWN_SIGNALS = {signal.SIGABRT, signal.SIGSEGV, signal.SIGFPE, signal.SIGTRAP}
 
 
 def is_external(families: Iterable[str]) -> bool:

@@ -1,7 +1,6 @@
 """Running all of a case's probes in one environment."""
 
 import logging
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -25,7 +24,6 @@ from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.results import Note, ProbeResult
 from smokegrid.model.text import one_line, without_paths
 from smokegrid.packages.installed import Environment, InstalledPackages
-from smokegrid.system.cache import cache_dir
 from smokegrid.system.host import Machine
 from smokegrid.system.processes import child
 
@@ -221,5 +219,5 @@ def harness_command(module: str) -> Sequence[str]:
     specs = filter(None, map(find_spec, ("smokegrid", "pytest", "msgspec", "packaging")))
     path = list(dict.fromkeys(str(Path(spec.origin or "").parent.parent) for spec in specs))
     code = f"import sys; sys.path += {path!r}; import {module}; {module}.main()"
-    bytecode = sys.pycache_prefix or os.path.join(cache_dir(), "bytecode", "harness", "all")
-    return [sys.executable, "-I", "-X", f"pycache_prefix={bytecode}", "-c", code]
+    bytecode = [f"-Xpycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
+    return [sys.executable, "-I", *bytecode, "-c", code]
