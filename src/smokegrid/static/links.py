@@ -1,10 +1,10 @@
 """The link check of Python code: imports that cross from one distribution into another.
 
-Reading only gives suspects. Whether one fails is for running to decide.
+Reading only gives suspects. Whether one fails is for running to decide. Imports are found by
+scanning, and a file is parsed only to learn where one of them stands, which is ten times quicker.
 """
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,19 +25,16 @@ from smokegrid.static.imports import (
     statements,
     top_level,
 )
+from smokegrid.static.scan import imported_words, scan_imports
 from smokegrid.static.syntax import UnparsableError, last_name, parse
 
-# Each starts with a literal, which makes it far quicker than parsing. They may find too much.
-_FROM = re.compile(rb"from[ \t]+(\w+)[\w.]*[\s\\]+import\b")
-_IMPORT = re.compile(rb"import[ \t]+((?:[\w., \t]|\\\r?\n)+)")
-_FIRST_NAMES = re.compile(rb"(?:^|,)[\s\\]*(\w+)")
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
 Presence = Literal["present", "doubtful", "no-module", "no-provider"]
 
 
 class ImportSite(Struct, frozen=True, array_like=True):
-    """One name that an import statement asks for."""
+    """One place where a file imports a spec."""
 
     spec: str
     line: int
@@ -45,24 +42,15 @@ class ImportSite(Struct, frozen=True, array_like=True):
     guarded: bool  # by a try or an if
 
 
-class _FileImports(Struct, array_like=True):
-    sites: list[ImportSite]
-    failure: ParseFailure | None = None
-
-
 @dataclass(frozen=True)
 class Link:
-    """An import in one distribution's module of something outside that distribution."""
+    """Something that one distribution's module imports from outside that distribution."""
 
     asker: str
     module: str
     file: str
-    site: ImportSite
+    spec: str
     provider: str | None  # None if nothing installed has its top-level module
-
-    @property
-    def where(self) -> str:
-        return f"{self.file}:{self.site.line}"
 
 
 class LinkReader:
@@ -75,6 +63,7 @@ class LinkReader:
         self._owners: dict[str, str] = {}
         self._namespaces: set[str] = set()
         self._providers: dict[str, set[str]] = defaultdict(set)  # of each top-level module
+        self._checksums: dict[tuple[str, str], int] = {}
         self._names: dict[str, set[str]] = {}
         for name, files in packages.items():
             for dotted, module in files.modules.items():
@@ -100,12 +89,15 @@ class LinkReader:
         for module, path in sources.items():
             if foreign.isdisjoint(self._mentioned(asker, path)):
                 continue
-            for site in self._sites(asker, module):
-                if top_level(site.spec) in foreign:
-                    provider = self.provider(site.spec)
-                    if provider != asker:
-                        found.append(Link(asker, module, path, site, provider))
+            for spec in self._specs(asker, module, path):
+                if top_level(spec) in foreign and (provider := self.provider(spec)) != asker:
+                    found.append(Link(asker, module, path, spec, provider))
         return found
+
+    def sites(self, link: Link) -> list[ImportSite]:
+        """Where a link's file imports it. Imports for type checkers only are left out."""
+        sites = self._sites(link.asker, link.module, link.file)
+        return [site for site in sites if site.spec == link.spec]
 
     def absent_modules(self, asker: str) -> set[str]:
         """The words after import or from in a distribution that no distribution provides."""
@@ -166,17 +158,13 @@ class LinkReader:
         return SourceFile(module.source, name, module.is_package, files.read(module.source))
 
     def _key(self, what: str, owner: str, path: str) -> str:
-        return f"{what} {path} {self.packages[owner].checksum(path)}"
+        if (owner, path) not in self._checksums:
+            self._checksums[owner, path] = self.packages[owner].checksum(path)
+        return f"{what} {path} {self._checksums[owner, path]}"
 
     def _mentioned(self, asker: str, path: str) -> list[str]:
-        """Every word that may be the top-level module of one of a file's imports."""
-
         def read() -> list[str]:
-            code = self.packages[asker].read(path)
-            words = set(_FROM.findall(code))
-            for names in _IMPORT.findall(_FROM.sub(b"", code)):
-                words.update(_FIRST_NAMES.findall(names))
-            return sorted(word.decode() for word in words)
+            return imported_words(self.packages[asker].read(path))
 
         try:
             return self._caches[asker].get(self._key("words", asker, path), list[str], read)
@@ -184,16 +172,28 @@ class LinkReader:
             self.unread[ParseFailure(path, 1, str(error))] = asker
             return []
 
-    def _sites(self, asker: str, module: str) -> list[ImportSite]:
-        path = self.packages[asker].modules[module].source or ""
-        found = self._caches[asker].get(
-            self._key("imports", asker, path),
-            _FileImports,
-            lambda: _read_imports(self._source_file(asker, module)),
-        )
-        if found.failure:
-            self.unread[found.failure] = asker
-        return found.sites
+    def _specs(self, asker: str, module: str, path: str) -> list[str]:
+        def read() -> list[str]:
+            specs = scan_imports(self.packages[asker].read(path))
+            if specs is None:
+                return sorted({site.spec for site in _read_sites(self._source_file(asker, module))})
+            return specs
+
+        try:
+            return self._caches[asker].get(self._key("specs", asker, path), list[str], read)
+        except UnparsableError as error:
+            self.unread[error.in_file(path)] = asker
+            return []
+
+    def _sites(self, asker: str, module: str, path: str) -> list[ImportSite]:
+        def read() -> list[ImportSite]:
+            return _read_sites(self._source_file(asker, module))
+
+        try:
+            return self._caches[asker].get(self._key("sites", asker, path), list[ImportSite], read)
+        except UnparsableError as error:
+            self.unread[error.in_file(path)] = asker
+            return []
 
     def _read_names(self, owner: str, path: str) -> list[str]:
         def read() -> list[str]:
@@ -205,17 +205,12 @@ class LinkReader:
             return []  # so every name that is asked of it is tried
 
 
-def _read_imports(file: SourceFile) -> _FileImports:
-    try:
-        tree = parse(file.code)
-    except UnparsableError as error:
-        return _FileImports([], error.in_file(file.name))
+def _read_sites(file: SourceFile) -> list[ImportSite]:
     sites = []
-    for statement, place in statements(tree.body):
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            for spec in import_specs(statement, file):
-                sites.append(ImportSite(spec, statement.lineno, place.function, place.is_guarded))
-    return _FileImports(sites)
+    for statement, place in statements(parse(file.code).body):
+        for spec in import_specs(statement, file):
+            sites.append(ImportSite(spec, statement.lineno, place.function, place.is_guarded))
+    return sites
 
 
 @dataclass
@@ -231,16 +226,16 @@ class Reachability:
     called: Mapping[str, Collection[str]]  # the names that the program calls, by distribution
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
-    def reaches(self, link: Link) -> bool:
+    def reaches(self, link: Link, site: ImportSite) -> bool:
         self._seen = set()
-        return self._reaches_link(link)
+        return self._reaches(link, site)
 
     def reaches_module(self, owner: str, module: str) -> bool:
         self._seen = set()
         return self._is_imported(owner, module)
 
-    def _reaches_link(self, link: Link) -> bool:
-        return not link.site.guarded and self._runs(link.asker, link.module, link.site.function)
+    def _reaches(self, link: Link, site: ImportSite) -> bool:
+        return not site.guarded and self._runs(link.asker, link.module, site.function)
 
     def _runs(self, owner: str, module: str, function: str) -> bool:
         """Whether a function of a module is called, or with no function, the module imported."""
@@ -259,7 +254,8 @@ class Reachability:
         if not self._is_first_visit(module, ""):
             return False
         for link in self.links:
-            if _imports(link.site.spec, module) and self._reaches_link(link):
+            sites = self.reader.sites(link) if _imports(link.spec, module) else ()
+            if any(self._reaches(link, site) for site in sites):
                 return True
         for file, statement, place in self._unguarded(owner, module.rpartition(".")[2]):
             is_import = any(_imports(spec, module) for spec in import_specs(statement, file))

@@ -75,10 +75,22 @@ def _is_optional_part(error: Caught) -> bool:
 def has_stand_in(catcher: Frame) -> bool:
     """Whether the handler of a failed import puts something that works in its place."""
     block, _ = _try_around(catcher)
-    for handler in block.handlers if block else ():
-        if _working_names(handler.body) - sys.stdlib_module_names:
+    if not block:
+        return False
+    for handler in block.handlers:
+        if _working_names(handler.body) & _working_names(block.body):
+            return True
+        imports = [node for node in handler.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        if any(map(_is_of_a_package, imports)):
             return True
     return False
+
+
+def _is_of_a_package(statement: ast.Import | ast.ImportFrom) -> bool:
+    """Whether an import is of anything but the standard library, as for a warning."""
+    if isinstance(statement, ast.Import):
+        return statement.names[0].name.partition(".")[0] not in sys.stdlib_module_names
+    return bool(statement.level) or statement.module not in sys.stdlib_module_names
 
 
 def hidden_error(

@@ -26,7 +26,7 @@ from smokegrid.model.text import count, one_line
 from smokegrid.packages.dependencies import DependencyGraph
 from smokegrid.static.files import InstalledFiles
 from smokegrid.static.imports import top_level
-from smokegrid.static.links import Link, LinkReader, Reachability
+from smokegrid.static.links import ImportSite, Link, LinkReader, Reachability
 from smokegrid.static.native import NativeFiles, NativeLinker, NativeProblem
 
 READ = "read from the installed files"
@@ -58,7 +58,9 @@ class _Results:
     def fault(self, kind: str, name: str, result: ProbeResult, is_break: bool) -> None:
         assert result.why
         blame = result.blame or Blame()
-        place = blame.where if is_break else blame.asker  # one review stands for all its places
+        place = blame.asker  # one review stands for all its places
+        if is_break and blame.where:
+            place = blame.where
         key = (place, blame.missing or result.cause)
         if is_break:
             self._broken_kinds.add(kind)
@@ -131,12 +133,13 @@ class _DiscoveryRun:
             groups[start.owner].append(start)
         failures: dict[str, Failure] = {}
         for owner, group in groups.items():
-            group.sort(key=lambda start: start.breaks == Breaks.NEVER)
+            group.sort(key=lambda start: -start.breaks)
             specs = [start.spec for start in group]
             failures |= self._importer.run(specs, partial(self._breaks_any, group))
             if failure := self._importer.exit():
                 result = _with_blame(failure.result, failure.cause.blame or Blame(owner or None))
-                self.results.fault("imports", f"exit after {owner}", result, group[0].breaks > 0)
+                is_break = group[0].breaks != Breaks.NEVER
+                self.results.fault("imports", f"exit after {owner}", result, is_break)
         self._loaded = set(self._importer.loaded)
 
         for start in self._starts:
@@ -260,14 +263,15 @@ class _DiscoveryRun:
                 self.results.not_checked(
                     name, "the imports", "its metadata does not list its files"
                 )
-        suspects = [link for link in links if self._is_suspect(link, reader)]
+        suspects = [link for link in links if _is_suspect(link, reader)]
         reachability = Reachability(reader, links, self._loaded, self._called_names(reader))
-        reader.save()
 
-        failures = self._importer.run(sorted(link.site.spec for link in suspects), _never)
+        failures = self._importer.run(sorted(link.spec for link in suspects), _never)
         for link in suspects:
-            if failure := failures.get(link.site.spec):
-                self._report_link(link, failure, reachability)
+            for site in reader.sites(link) if link.spec in failures else ():
+                if link.provider or self._needs_undeclared(link, site):
+                    self._report_link(link, site, failures[link.spec], reachability)
+        reader.save()
         for failure, name in reader.unread.items():
             why = self._reader.clean(failure.message) or "it is nested too deeply"
             self.results.not_checked(name, failure.file, f"it cannot be parsed: {why}")
@@ -280,19 +284,13 @@ class _DiscoveryRun:
             return set()
         return reader.absent_modules(name) - sys.stdlib_module_names
 
-    def _is_suspect(self, link: Link, reader: LinkReader) -> bool:
-        site = link.site
-        if not site.guarded and not site.function and link.module in self._loaded:
-            return False  # it has run
-        if top_level(site.spec) in sys.stdlib_module_names:
+    def _needs_undeclared(self, link: Link, site: ImportSite) -> bool:
+        """Whether a public module of a direct dependency needs an absent package to import."""
+        parts = link.module.split(".")
+        is_private = any(part.startswith("_") for part in parts)
+        if site.guarded or site.function or is_private or is_auxiliary_path(parts):
             return False
-        if not link.provider:
-            is_auxiliary = is_auxiliary_path(link.module.split("."))
-            is_plain = not (site.guarded or site.function or is_auxiliary)
-            return (
-                is_plain and link.asker in self._roots and reader.presence(site.spec) != "present"
-            )
-        return reader.presence(site.spec) != "present"
+        return link.asker in self._roots
 
     def _called_names(self, reader: LinkReader) -> dict[str, set[str]]:
         """What the program calls in each distribution. With no source: all that is public."""
@@ -302,23 +300,29 @@ class _DiscoveryRun:
             if start.use and start.owner not in called:
                 called[start.owner] = calls
         for start in self._starts:
-            if start.is_entry_point and start.name.startswith("script"):
+            if start.kind == "script":
                 called[start.owner] = called[start.owner] | {start.spec.partition(":")[2]}
-            elif not start.is_entry_point and not self._has_source:
+            elif start.kind == "module" and not self._has_source:
                 public = {name for name in reader.names_of(start.spec) if name[0] != "_"}
                 called[start.owner] = called[start.owner] | public
         return called
 
-    def _report_link(self, link: Link, failure: Failure, reachability: Reachability) -> None:
+    def _report_link(
+        self, link: Link, site: ImportSite, failure: Failure, reachability: Reachability
+    ) -> None:
         result = self._explained(failure)
         blame = result.blame or Blame()
+        where = f"{link.file}:{site.line}"
         if not blame.asker:
-            blame = structs.replace(blame, asker=link.asker, where=link.where)
+            blame = structs.replace(blame, asker=link.asker, where=where)
         is_required = self._has_source or link.provider in self._graph.closure([link.asker])
-        is_break = bool(blame.lacker) and is_required and reachability.reaches(link)
-        if is_break and failure.ran_code:
-            is_break = bool(self._importer.run([link.site.spec], _never))
-        name = f"{link.site.spec} at {link.where}"
+        is_break = bool(blame.lacker) and is_required and reachability.reaches(link, site)
+        if not site.guarded and not site.function and link.module in self._loaded:
+            return  # it has passed where it stands
+        needs_confirming = is_break and failure.ran_code
+        if needs_confirming and not self._importer.run([link.spec], _never):
+            return  # only the suspects before it made it fail
+        name = f"{link.spec} at {where}"
         self.results.fault("links", name, _with_blame(result, blame), is_break)
 
     def check_native_code(self, reachability: Reachability) -> None:
@@ -357,6 +361,11 @@ class _DiscoveryRun:
             is_broken = cause.kind in ("wrong-processor", "old-glibc", "missing-symbol")
             is_broken &= bool(cause.blame.lacker or cause.blame.missing)
         return is_broken and (not self._has_source or reachability.reaches_module(owner, module))
+
+
+def _is_suspect(link: Link, reader: LinkReader) -> bool:
+    is_pythons = top_level(link.spec) in sys.stdlib_module_names
+    return not is_pythons and reader.presence(link.spec) != "present"
 
 
 def _never(spec: str, failure: Failure) -> bool:

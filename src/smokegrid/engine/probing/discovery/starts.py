@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
+from typing import Literal
 
 from packaging.utils import canonicalize_name
 
@@ -36,8 +38,12 @@ class Start:
     spec: str
     owner: str  # the distribution that should provide it; nothing if none is installed
     breaks: Breaks
+    kind: Literal["use", "module", "script", "plugin"] = "module"
     use: SourceImport | None = None
-    is_entry_point: bool = False
+
+    @property
+    def is_entry_point(self) -> bool:
+        return self.kind in ("script", "plugin")
 
 
 def project_starts(discovery: Discovery, installed: InstalledPackages) -> Iterator[Start]:
@@ -50,7 +56,7 @@ def project_starts(discovery: Discovery, installed: InstalledPackages) -> Iterat
         else:
             breaks = Breaks.ALWAYS
         owner = installed.nearest_owner(use.spec.replace(":", ".")) or ""
-        yield Start(f"{use.spec} at {use.file}:{use.line}", use.spec, owner, breaks, use)
+        yield Start(f"{use.spec} at {use.file}:{use.line}", use.spec, owner, breaks, "use", use)
 
 
 def is_auxiliary_path(parts: list[str]) -> bool:
@@ -84,17 +90,15 @@ def entry_point_starts(roots: list[str], installed: InstalledPackages) -> Iterat
             host = None if point.group in _SCRIPT_GROUPS else _host(point.group, installed)
             if not target or (name not in roots and host not in roots):
                 continue
-            if point.group in _SCRIPT_GROUPS:
-                title = f"script {point.name}"
-                is_main = len(scripts) == 1 or _is_named_after(point.name, name)
-                breaks = Breaks.UNLESS_OPTIONAL if is_main else Breaks.IF_PROVIDER_LACKS
-            else:
-                title = f"plugin {point.name} in {point.group}"
-                breaks = _plugin_breaks(name, host, roots)
-            if target["extras"]:
-                breaks = min(breaks, Breaks.IF_PROVIDER_LACKS)
             spec = ":".join(filter(None, (target["module"], target["name"])))
-            yield Start(title, spec, name, breaks, is_entry_point=True)
+            most = Breaks.IF_PROVIDER_LACKS if target["extras"] else Breaks.UNLESS_OPTIONAL
+            if point.group in _SCRIPT_GROUPS:
+                is_main = len(scripts) == 1 or _is_named_after(point.name, name)
+                breaks = most if is_main else Breaks.IF_PROVIDER_LACKS
+                yield Start(f"script {point.name}", spec, name, breaks, "script")
+            else:
+                breaks = min(most, _plugin_breaks(name, host, roots))
+                yield Start(f"plugin {point.name} in {point.group}", spec, name, breaks, "plugin")
 
 
 def _plugin_breaks(name: str, host: str | None, roots: list[str]) -> Breaks:
@@ -118,6 +122,8 @@ def _host(group: str, installed: InstalledPackages) -> str | None:
 
 def _top_modules(name: str, installed: InstalledPackages) -> list[str]:
     """A distribution's modules that have only namespace packages above them."""
+    if not installed.lists_its_modules(name):
+        return _unlisted_modules(name, installed)
     modules = installed.modules_of(name)
     found = []
     for dotted, module in modules.items():
@@ -126,10 +132,22 @@ def _top_modules(name: str, installed: InstalledPackages) -> list[str]:
             parent = parent.rpartition(".")[0]
         if module.is_certain and not parent:
             found.append(dotted)
-    if installed.lists_its_modules(name):
-        return sorted(found)
-    declared = (installed.metadata_of(name).read_text("top_level.txt") or "").split()
-    return [module for module in declared if module.isidentifier()]
+    return sorted(found)
+
+
+def _unlisted_modules(name: str, installed: InstalledPackages) -> list[str]:
+    """What top_level.txt names, or else the namesake in the folder of an editable install."""
+    if declared := installed.metadata_of(name).read_text("top_level.txt"):
+        return [module for module in declared.split() if module.isidentifier()]
+    module = name.replace("-", "_")
+    for path in installed.distributions[name].files:
+        file = installed.site_of(name) / path
+        if file.suffix != ".pth" or not file.is_file():
+            continue
+        for folder in map(Path, file.read_text(errors="replace").splitlines()):
+            if folder.is_absolute() and (folder / module).is_dir():
+                return [module]
+    return []
 
 
 def _is_named_after(module: str, distribution: str) -> bool:

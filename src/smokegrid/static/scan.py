@@ -1,0 +1,50 @@
+"""Finding a file's imports without parsing it."""
+
+import re
+
+# Each of these starts with a literal, which makes the search quick.
+_FROM = re.compile(rb"from[ \t]+(\w+)[\w.]*(?:[ \t]|\\\r?\n)+import\b")
+_IMPORT = re.compile(rb"import\b((?:[\w., \t]|\\\r?\n)+)")
+_FIRST_NAMES = re.compile(rb"(?:^|,)[\s\\]*(\w+)")
+_IMPORTED = re.compile(r"import\b(?<!\wimport)[ \t]*(\([^)]*\)|[^\n;]*)")
+
+_BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b\s*([\w.]+)\s*)?$")
+_STRING_OR_COMMENT = re.compile(
+    r"#[^\n]*"
+    r'|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{3}'
+    r"|'{3}(?:[^'\\]++|\\.|'(?!''))*+'{3}"
+    r'|"(?:[^"\\\n]++|\\.)*+"'
+    r"|'(?:[^'\\\n]++|\\.)*+'",
+    re.DOTALL,
+)
+
+
+def imported_words(code: bytes) -> list[str]:
+    """Every word that may be the top-level module of an import, in strings and comments too."""
+    words = set(_FROM.findall(code))
+    for names in _IMPORT.findall(_FROM.sub(b"", code)):
+        words.update(_FIRST_NAMES.findall(names))
+    return sorted(word.decode() for word in words)
+
+
+def scan_imports(code: bytes) -> list[str] | None:
+    """The specs of a file's absolute imports, or None if only a parser can tell.
+
+    That is so if a quote is left over or the brackets do not pair up once the strings are gone.
+    """
+    text = code.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = _STRING_OR_COMMENT.sub("", text).replace("\\\n", " ")
+    is_paired = all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
+    if not is_paired or '"' in text or "'" in text:
+        return None
+    specs = set()
+    for found in _IMPORTED.finditer(text):
+        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        before = _BEFORE_IMPORT.search(line)
+        if not before:
+            continue
+        module = before[1]
+        for entry in found[1].strip("()").split(","):
+            for name in entry.split()[:1]:
+                specs.add(f"{module}:{name}".removesuffix(":*") if module else name)
+    return sorted(spec for spec in specs if not spec.startswith("."))
