@@ -42,6 +42,13 @@ def test_one_distribution_cannot_make_another_pass(lab):
     assert breaks(discover(lab, "aa", "bb")) == [("bb", "bb/__init__.py:1", None, None)]
 
 
+def test_a_back_end_may_need_its_package_imported_first(lab):
+    extra = "app-binary; extra == 'binary'"
+    lab.wheel("app", requires=[extra], metadata="Provides-Extra: binary")
+    lab.wheel("app-binary", files="import sys; assert 'app' in sys.modules")
+    assert discover(lab, "app[binary]").verdict == "pass"
+
+
 def test_a_failure_that_only_sharing_causes_is_no_break(lab):
     clash = "import app; assert not app.used; app.used = True"
     stack(lab, {"app/__init__.py": "used = False", "app/one.py": clash, "app/two.py": clash})

@@ -58,6 +58,10 @@ class DependencyGraph:
             waiting += new
         return found
 
+    def offered_by(self, name: str) -> list[str]:
+        """The distributions that have an extra which brings this one."""
+        return [other for other in self._names if other != name and name in self._optional[other]]
+
     def lacks_extras(self, name: str) -> bool:
         """Whether a distribution offers its users an extra whose packages are not all installed."""
         return not self._optional[name].issubset(self._names)

@@ -145,11 +145,21 @@ class _DiscoveryRun:
         for start in self._starts:
             fallback_for = start.use.fallback_for if start.use else ()
             is_run = not fallback_for or any(spec in failures for spec in fallback_for)
-            if is_run and start.spec in failures:
+            if is_run and start.spec in failures and not self._works_as_a_part(start):
                 self._report_start(start, failures[start.spec])
         entry_points = sum(start.is_entry_point for start in self._starts)
         self.results.checked("imports", len(self._starts) - entry_points, "import")
         self.results.checked("entry points", entry_points, "entry point")
+
+    def _works_as_a_part(self, start: Start) -> bool:
+        """Whether a module imports after a package whose extra brings it, as a back end may."""
+        if start.kind != "module" or start.breaks != Breaks.ALWAYS:
+            return False
+        for name in self._graph.offered_by(start.owner):
+            first = [other.spec for other in module_starts(name, self._installed)[:1]]
+            if first and not self._importer.run([*first, start.spec], _never):
+                return True
+        return False
 
     def _choose_starts(self) -> list[Start]:
         starts = []
