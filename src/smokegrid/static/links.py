@@ -6,7 +6,7 @@ scanning, and a file is parsed only to learn where one of them stands, which is 
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -43,7 +43,7 @@ class ImportSite(Struct, frozen=True, array_like=True):
 
 
 @dataclass(frozen=True)
-class Link:
+class Crossing:
     """Something that one distribution's module imports from outside that distribution."""
 
     asker: str
@@ -51,6 +51,17 @@ class Link:
     file: str
     spec: str
     provider: str | None  # None if nothing installed has its top-level module
+
+
+@dataclass(frozen=True)
+class Link(Crossing):
+    """A crossing import at one place in its file."""
+
+    site: ImportSite
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.site.line}"
 
 
 class LinkReader:
@@ -78,7 +89,11 @@ class LinkReader:
         for cache in self._caches.values():
             cache.save()
 
-    def links(self, asker: str, absent: Collection[str] = ()) -> list[Link]:
+    def links(self, asker: str) -> list[Link]:
+        """Every crossing import of a distribution with its place, which takes parsing."""
+        return [link for crossing in self.crossings(asker) for link in self.locate(crossing)]
+
+    def crossings(self, asker: str, absent: Collection[str] = ()) -> list[Crossing]:
         """A distribution's imports from the others, and from the top-level modules ``absent``."""
         files = self.packages[asker]
         foreign = {top for top, names in self._providers.items() if names != {asker}}
@@ -91,13 +106,17 @@ class LinkReader:
                 continue
             for spec in self._specs(asker, module, path):
                 if top_level(spec) in foreign and (provider := self.provider(spec)) != asker:
-                    found.append(Link(asker, module, path, spec, provider))
+                    found.append(Crossing(asker, module, path, spec, provider))
         return found
 
-    def sites(self, link: Link) -> list[ImportSite]:
-        """Where a link's file imports it. Imports for type checkers only are left out."""
-        sites = self._sites(link.asker, link.module, link.file)
-        return [site for site in sites if site.spec == link.spec]
+    def locate(self, crossing: Crossing) -> list[Link]:
+        """Where a file makes an import. Those for type checkers only are left out."""
+        asker, module, file = crossing.asker, crossing.module, crossing.file
+        links = []
+        for site in self._sites(asker, module, file):
+            if site.spec == crossing.spec:
+                links.append(Link(asker, module, file, site.spec, crossing.provider, site))
+        return links
 
     def absent_modules(self, asker: str) -> set[str]:
         """The words after import or from in a distribution that no distribution provides."""
@@ -221,21 +240,21 @@ class Reachability:
     """
 
     reader: LinkReader
-    links: list[Link]
+    crossings: Sequence[Crossing]
     loaded: Collection[str]  # the modules that running has imported
     called: Mapping[str, Collection[str]]  # the names that the program calls, by distribution
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
-    def reaches(self, link: Link, site: ImportSite) -> bool:
+    def reaches(self, link: Link) -> bool:
         self._seen = set()
-        return self._reaches(link, site)
+        return self._reaches(link)
 
     def reaches_module(self, owner: str, module: str) -> bool:
         self._seen = set()
         return self._is_imported(owner, module)
 
-    def _reaches(self, link: Link, site: ImportSite) -> bool:
-        return not site.guarded and self._runs(link.asker, link.module, site.function)
+    def _reaches(self, link: Link) -> bool:
+        return not link.site.guarded and self._runs(link.asker, link.module, link.site.function)
 
     def _runs(self, owner: str, module: str, function: str) -> bool:
         """Whether a function of a module is called, or with no function, the module imported."""
@@ -253,9 +272,9 @@ class Reachability:
             return True
         if not self._is_first_visit(module, ""):
             return False
-        for link in self.links:
-            sites = self.reader.sites(link) if _imports(link.spec, module) else ()
-            if any(self._reaches(link, site) for site in sites):
+        for crossing in self.crossings:
+            links = self.reader.locate(crossing) if _imports(crossing.spec, module) else ()
+            if any(map(self._reaches, links)):
                 return True
         for file, statement, place in self._unguarded(owner, module.rpartition(".")[2]):
             is_import = any(_imports(spec, module) for spec in import_specs(statement, file))

@@ -26,7 +26,7 @@ from smokegrid.model.text import count, one_line
 from smokegrid.packages.dependencies import DependencyGraph
 from smokegrid.static.files import InstalledFiles
 from smokegrid.static.imports import top_level
-from smokegrid.static.links import ImportSite, Link, LinkReader, Reachability
+from smokegrid.static.links import Crossing, Link, LinkReader, Reachability
 from smokegrid.static.native import NativeFiles, NativeLinker, NativeProblem
 
 READ = "read from the installed files"
@@ -266,26 +266,26 @@ class _DiscoveryRun:
         installed = self._installed
         packages = {name: InstalledFiles(installed, [name]) for name in installed.versions}
         reader = LinkReader(packages, installed.versions)
-        links = []
+        crossings = []
         for name in packages:
-            links += reader.links(name, self._undeclared_candidates(name, reader))
+            crossings += reader.crossings(name, self._undeclared_candidates(name, reader))
             if not installed.lists_its_modules(name):
                 self.results.not_checked(
                     name, "the imports", "its metadata does not list its files"
                 )
-        suspects = [link for link in links if _is_suspect(link, reader)]
-        reachability = Reachability(reader, links, self._loaded, self._called_names(reader))
+        suspects = [crossing for crossing in crossings if _is_suspect(crossing, reader)]
+        reachability = Reachability(reader, crossings, self._loaded, self._called_names(reader))
 
-        failures = self._importer.run(sorted(link.spec for link in suspects), _never)
-        for link in suspects:
-            for site in reader.sites(link) if link.spec in failures else ():
-                if link.provider or self._needs_undeclared(link, site):
-                    self._report_link(link, site, failures[link.spec], reachability)
+        failures = self._importer.run(sorted(suspect.spec for suspect in suspects), _never)
+        for suspect in suspects:
+            for link in reader.locate(suspect) if suspect.spec in failures else ():
+                if link.provider or self._needs_undeclared(link):
+                    self._report_link(link, failures[link.spec], reachability)
         reader.save()
         for failure, name in reader.unread.items():
             why = self._reader.clean(failure.message) or "it is nested too deeply"
             self.results.not_checked(name, failure.file, f"it cannot be parsed: {why}")
-        self.results.checked("links", len(links), "crossing import", READ)
+        self.results.checked("links", len(crossings), "crossing import", READ)
         return reachability
 
     def _undeclared_candidates(self, name: str, reader: LinkReader) -> set[str]:
@@ -294,9 +294,9 @@ class _DiscoveryRun:
             return set()
         return reader.absent_modules(name) - sys.stdlib_module_names
 
-    def _needs_undeclared(self, link: Link, site: ImportSite) -> bool:
+    def _needs_undeclared(self, link: Link) -> bool:
         """Whether a public module of a direct dependency needs an absent package to import."""
-        parts = link.module.split(".")
+        site, parts = link.site, link.module.split(".")
         is_private = any(part.startswith("_") for part in parts)
         if site.guarded or site.function or is_private or is_auxiliary_path(parts):
             return False
@@ -317,16 +317,14 @@ class _DiscoveryRun:
                 called[start.owner] = called[start.owner] | public
         return called
 
-    def _report_link(
-        self, link: Link, site: ImportSite, failure: Failure, reachability: Reachability
-    ) -> None:
+    def _report_link(self, link: Link, failure: Failure, reachability: Reachability) -> None:
         result = self._explained(failure)
         blame = result.blame or Blame()
-        where = f"{link.file}:{site.line}"
+        site, where = link.site, link.where
         if not blame.asker:
             blame = structs.replace(blame, asker=link.asker, where=where)
         is_required = self._has_source or link.provider in self._graph.closure([link.asker])
-        is_break = bool(blame.lacker) and is_required and reachability.reaches(link, site)
+        is_break = bool(blame.lacker) and is_required and reachability.reaches(link)
         if not site.guarded and not site.function and link.module in self._loaded:
             return  # it has passed where it stands
         needs_confirming = is_break and failure.ran_code
@@ -373,9 +371,9 @@ class _DiscoveryRun:
         return is_broken and (not self._has_source or reachability.reaches_module(owner, module))
 
 
-def _is_suspect(link: Link, reader: LinkReader) -> bool:
-    is_pythons = top_level(link.spec) in sys.stdlib_module_names
-    return not is_pythons and reader.presence(link.spec) != "present"
+def _is_suspect(crossing: Crossing, reader: LinkReader) -> bool:
+    is_pythons = top_level(crossing.spec) in sys.stdlib_module_names
+    return not is_pythons and reader.presence(crossing.spec) != "present"
 
 
 def _never(spec: str, failure: Failure) -> bool:
