@@ -160,7 +160,7 @@ READERS = [
     "assert open('HERE/app.conf').read() == 'good'",
     "assert not subprocess.call(['grep', 'good', 'HERE/app.conf'])",
     "assert not subprocess.call(['grep', 'good', 'app.conf'], cwd='HERE')",
-    "assert not os.system('grep good HERE/app.conf')",
+    "assert not os.system('grep good <HERE/app.conf')",
     "assert not subprocess.call('HERE/tool')",
     """assert b'good' in subprocess.check_output(
         [sys.executable, '-c', 'print(open("HERE/app.conf").read())'])""",

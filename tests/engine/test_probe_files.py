@@ -195,6 +195,17 @@ def test_asserts_hold_under_pythonoptimize(lab):
     assert outcomes(cell) == {"check": "fail", "test_called": "fail", "test_own": "fail"}
 
 
+def test_a_probe_file_of_any_name_is_never_passed_over(lab):
+    lab.wheel("pkg")
+    lab.write("smoke/test_it.py", "def test_it(cell): cell.imports('pkg')")
+    lab.write("smoke/conftest.py", "import pytest\n@pytest.fixture\ndef env(cell): return cell")
+    lab.write("smoke/more.py", "def test_more(env): env.imports('pkg.gone')")
+    lab.matrix('requires = "pkg"\nprobes = "smoke"')
+    assert verdicts(lab.run()) == ["fail"]
+    lab.write("smoke/more.py", "def test_more(cell): cell.imports('pkg'")
+    assert "more.py" in lab.cli("run", "matrix.toml", status=2).stderr
+
+
 def test_probe_files_at_any_paths_work_together(lab):
     lab.wheel("pkg")
     source = "import helper\ndef test_it(cell): cell.imports(helper.MODULE)"

@@ -169,6 +169,8 @@ def test_a_pin_installs_the_build_that_it_names(lab, index):
     installed = [cell["installed"]["app"] for cell in cells]
     assert installed == ["1.0+cu130", "1.0", "2.0+cu130", "3.0+cu130"]
     assert verdicts(cells) == ["pass", "fail", "pass", "pass"]
+    lab.matrix('imports = "app"\nrequires = "app == 1.0"', index=index)
+    assert verdicts(lab.run()) == ["fail"]
 
 
 def test_an_override_forces_the_working_copy_and_never_replaces_it(lab):

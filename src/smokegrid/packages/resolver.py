@@ -180,15 +180,18 @@ class Resolver:
     def _with_named_builds(self, packages: Resolve, request: Request) -> ResolverAnswer:
         """Resolve so that a pin of 1.0 installs 1.0+local only if plain 1.0 has no wheel."""
         answer = self._without_absent(packages, request)
-        for name, pin in packages.pins.items():
+        for loose, root in zip(request.roots, request.requirements, strict=True):
             if isinstance(answer, Refusal):
                 break
-            loose, exact = _pin(packages, name), _pin(packages, name, "===")
-            if loose not in request.roots or "+" in str(pin) or "+" not in answer.versions[name]:
+            pin = request.pins.get(root.name, "+")
+            if "+" in pin or "+" not in answer.versions.get(root.name, ""):
                 continue
+            if str(root.specifier) != f"=={pin}" or root.marker:
+                continue
+            exact = f"{requirement_line(root.name, sorted(root.extras))}==={pin}"
             plain = self._solver(packages).alone(request, exact)
             if isinstance(plain, Resolution):
-                roots = tuple(exact if root == loose else root for root in request.roots)
+                roots = tuple(exact if line == loose else line for line in request.roots)
                 return self._with_named_builds(packages, replace(request, roots=roots))
             if plain.failure:
                 return plain
@@ -260,9 +263,9 @@ def _interpreter_for(target: Target, borrowed: BorrowedPackages | None) -> Inter
     return borrowed.interpreter
 
 
-def _pin(packages: Resolve, name: str, operator: str = "==") -> str:
+def _pin(packages: Resolve, name: str) -> str:
     """Write an axis's pin as a requirement."""
-    return f"{requirement_line(name, packages.extras.get(name, ()))}{operator}{packages.pins[name]}"
+    return f"{requirement_line(name, packages.extras.get(name, ()))}=={packages.pins[name]}"
 
 
 def _overrides(packages: Resolve, request: Request) -> tuple[str, ...]:

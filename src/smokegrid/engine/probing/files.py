@@ -12,6 +12,8 @@ from msgspec import Struct
 from smokegrid.model.errors import BadInputError
 
 NAMED_AS_A_TEST = re.compile(r"test_.*\.py|.*_test\.py")
+_FIXTURE = re.compile(rb"(?s)@(?:pytest\.)?fixture\b.*?\bdef (\w+)")
+_TEST_PARAMETERS = re.compile(rb"(?m)^\s*(?:async )?def test\w*\(([^)]*)")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -61,9 +63,9 @@ def written_probes(file: Path) -> list[str]:
     """The names of the probes in a file's source, to compare with those that pytest found."""
     module = _parse(file) if file.is_file() else ast.Module([], [])
     names = []
-    for scope in [module, *(node for node in module.body if isinstance(node, ast.ClassDef))]:
+    for body in [module.body, *(top.body for top in module.body if isinstance(top, ast.ClassDef))]:
         own = []
-        for node in scope.body:
+        for node in body:
             if isinstance(node, _Function) and node.name.startswith("test") and _takes_cell(node):
                 if node.name in own:
                     raise BadInputError(f"{file}: {node.name} is defined twice; rename one")
@@ -83,11 +85,11 @@ def _may_hold_probes(folder: Path) -> bool:
 def _probe_files(top: Path) -> Iterator[Path]:
     """Files that define a probe, and those named as tests that no neighbour imports as a helper."""
     for _, files in walk_probes(top):
-        trees = {file: _parse(file) for file in files if file.suffix == ".py"}
-        imported = {name for tree in trees.values() for name in _imported_names(tree)}
-        for file, tree in trees.items():
+        sources = [file for file in files if file.suffix == ".py"]
+        imported = {name for file in sources for name in _imported_names(_parse(file))}
+        for file in sources:
             is_a_test = NAMED_AS_A_TEST.fullmatch(file.name) and file.stem not in imported
-            if is_a_test or (file.name != "conftest.py" and _defines_a_probe(tree)):
+            if is_a_test or (file.name != "conftest.py" and _may_define_a_probe(file, top)):
                 yield file
 
 
@@ -99,11 +101,17 @@ def _parse(file: Path) -> ast.Module:
         return ast.Module([], [])
 
 
-def _defines_a_probe(tree: ast.Module) -> bool:
-    """Whether it has a test, and it or a fixture beside it takes ``cell``."""
-    functions = [node for node in ast.walk(tree) if isinstance(node, _Function)]
-    has_a_test = any(function.name.startswith("test") for function in functions)
-    return has_a_test and any(map(_takes_cell, functions))
+def _may_define_a_probe(file: Path, top: Path) -> bool:
+    """Whether it has a test that takes ``cell``, or a fixture that may lead to it.
+
+    This reads text, so that a probe with a syntax error is reported and not passed over.
+    """
+    text = file.read_bytes()
+    conftests = [folder / "conftest.py" for folder in file.parents if folder.is_relative_to(top)]
+    fixtures = {b"cell"}
+    for source in filter(Path.is_file, [file, *conftests]):
+        fixtures.update(_FIXTURE.findall(source.read_bytes()))
+    return not fixtures.isdisjoint(re.findall(rb"\w+", b" ".join(_TEST_PARAMETERS.findall(text))))
 
 
 def _takes_cell(function: _Function) -> bool:

@@ -25,8 +25,10 @@ _EVENTS = {
     "os.scandir": "l",
     "socket.connect": "n",
     "socket.sendto": "n",
+    "socket.gethostbyname": "n",
     "socket.getaddrinfo": "n",
 }
+_SEPARATORS = str.maketrans(dict.fromkeys("'\"=;()<>|&", " "))
 _stat, _open, _read, _close = os.stat, os.open, os.read, os.close
 _seen: "set[tuple[str, str]]" = set()
 _ignored: "tuple[str, ...]" = ()
@@ -134,10 +136,10 @@ def _note_command(program: "Any", words: "Any", folder: "Any") -> None:
         folder = os.fsdecode(folder or "")
         _note_program(os.fsdecode(program), folder)
         for word in map(os.fsdecode, words):
-            for part in {word, *word.split()}:  # it may be a line for a shell
+            for part in {word, *word.translate(_SEPARATORS).split()}:  # it may be a line for a shell
                 if part.startswith("/") or folder:
                     note("r", os.path.join(folder, part))
-                if part in ("python", "python3", sys.executable):
+                if part in ("python", "python3", sys.executable) or "://" in part:
                     note("n", "/")
     except TypeError:  # the call itself is about to be refused
         return
