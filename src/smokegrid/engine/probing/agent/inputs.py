@@ -136,7 +136,10 @@ def _note_command(program: "Any", words: "Any", folder: "Any") -> None:
         folder = os.fsdecode(folder or "")
         _note_program(os.fsdecode(program), folder)
         for word in map(os.fsdecode, words):
-            for part in {word, *word.translate(_SEPARATORS).split()}:  # it may be a line for a shell
+            for part in {
+                word,
+                *word.translate(_SEPARATORS).split(),
+            }:  # it may be a line for a shell
                 if part.startswith("/") or folder:
                     note("r", os.path.join(folder, part))
                 if part in ("python", "python3", sys.executable) or "://" in part:
