@@ -116,7 +116,7 @@ def _discovered(
     from smokegrid.engine.probing.discovery.run import run_discovery  # it is slow to import
 
     python, host = request.facts["python"] or "", request.machine.host
-    results = {}
+    results: dict[str, ProbeResult] = {}
     for result in run_discovery(prober, discovery, python, host, request.probes.timeout):
         probe_id = f"discovered: {result.name}"
         if probe_id in results:

@@ -109,7 +109,8 @@ def _classes_lacking(error: BaseException) -> "list[tuple[str, str]]":
         name = watcher.text_of(error).partition("'")[2].partition("'")[0]
         classes: list[type] = [object]
         for known in classes:
-            classes += [kind for kind in type.__subclasses__(known) if kind.__base__ is known]
+            subclasses: list[type] = type.__subclasses__(known)
+            classes += [kind for kind in subclasses if kind.__base__ is known]
         named = [kind for kind in classes if kind.__name__ == name]
         holder = named[0] if len(named) == 1 else None
     kind = holder if isinstance(holder, type) else type(holder)
