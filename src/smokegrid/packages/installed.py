@@ -38,7 +38,7 @@ class InstalledPackages:
         self.sites = sites
         self.distributions: dict[str, Distribution] = {}
         self._site_of: dict[str, Path] = {}
-        self._metadata: dict[str, importlib_metadata.Distribution] = {}
+        self._metadata: dict[str, importlib_metadata.PathDistribution] = {}
         for site in sites:
             for found in importlib_metadata.distributions(path=[str(site)]):
                 metadata = found.read_text("METADATA") or found.read_text("PKG-INFO") or ""
@@ -46,6 +46,7 @@ class InstalledPackages:
                 if distribution and distribution.name not in self.distributions:
                     self.distributions[distribution.name] = distribution
                     self._site_of[distribution.name] = site
+                    assert isinstance(found, importlib_metadata.PathDistribution)
                     self._metadata[distribution.name] = found
 
     @property

@@ -66,7 +66,7 @@ def _search(version: str) -> Interpreter | None:
 def inspect_interpreter(program: Path) -> Interpreter | None:
     """Ask a program which CPython it is. None if it fails, as an unselected pyenv shim does."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        answer = capture([program, "-I", "-c", _QUERY], timeout=60).stdout
+        answer = capture([program, "-I", "-B", "-c", _QUERY], timeout=60).stdout
         path, version, tag, build, free_threaded = json.loads(answer.strip().rpartition("\n")[2])
         if tag.startswith("cpython") and not free_threaded:
             status = os.stat(path)
