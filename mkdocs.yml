@@ -49,7 +49,6 @@ nav:
   - Reference:
       - Commands: commands.md
       - Verdicts: verdicts.md
-      - Discovered probes: discovery.md
       - The cache: cache.md
       - results.json: results.md
       - Python API: python.md
