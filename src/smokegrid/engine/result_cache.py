@@ -33,7 +33,7 @@ LARGEST_HASHED = 2**23  # bytes. A larger input is told by its size and time
 _LIMITS = ("AS", "CPU", "DATA", "FSIZE", "MEMLOCK", "NOFILE", "NPROC", "STACK")
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/pids.max")
 _LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}")
-_SYSTEM_PROGRAMS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
+_SYSTEM_PROGRAMS = ("/bin/", "/sbin/", "/usr/")
 
 
 class Observation(Struct):
@@ -60,7 +60,8 @@ class ResultCache:
         system = [_fingerprint("r", file) for file in _SYSTEM_FILES]
         system += [_fingerprint("l", folder) for folder in _LIBRARY_FOLDERS]
         self._machine = digest(host, limits, system, options.level, options.plain)
-        self._own_folders = tuple(f"{cache_dir()}/{part}/" for part in ("environments", "bytecode"))
+        own = (cache_dir() / "environments", cache_dir() / "bytecode", Path(__file__).parents[1])
+        self._own_folders = tuple(f"{folder}/" for folder in own)
         self._folder = cache_dir() / "results"
 
     def get(self, case: Case, plan: InstallPlan) -> Observation | None:

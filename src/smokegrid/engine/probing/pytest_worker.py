@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Sequence
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -16,7 +17,7 @@ from smokegrid.engine.probing.agent import inputs
 from smokegrid.engine.probing.collector import Collector
 from smokegrid.engine.probing.files import ProbeFolder, written_probes
 from smokegrid.engine.probing.marks import Circumstances
-from smokegrid.engine.probing.process import SupervisorPool
+from smokegrid.engine.probing.process import Supervisor, SupervisorPool
 from smokegrid.engine.probing.run import ProbeReport, ProbeRequest, open_prober
 from smokegrid.engine.probing.steps import Input
 from smokegrid.model.errors import BadInputError, UndecidedError
@@ -118,8 +119,11 @@ def _is_a_probes_doing(kind: str) -> bool:
 
     pytest, the import system and the harness also list and look at paths, whatever the probes are.
     """
-    if kind in ("r", "x", "n"):
+    if kind == "r":
         return True
+    if kind in ("x", "n"):  # but for the harness's own start of a cell's process
+        callers = {frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())}
+        return Supervisor.__init__.__code__ not in callers
     frame: FrameType | None = sys._getframe(1)
     while frame:
         file = frame.f_code.co_filename
