@@ -1,10 +1,7 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="14" failures="4" errors="0" skipped="0">
+<testsuites name="smokegrid" tests="14" failures="4" errors="0">
   <testsuite name="deep-gemm" tests="14" failures="4" errors="0" skipped="0">
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.4.post1 torch==2.13.0 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: RuntimeError: interpreter INTERNAL ASSERT FAILED at &quot;.../PyObjectSlot.h&quot;:30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set (in sgl-deep-gemm 0.1.4.post1 at deep_gemm/__init__.py:224)">test_uniform_batch_matches_torch: Traceback (most recent call last):
   File ".../paged_mqa.py", line 31, in attempt
     actual = logits(q, pack(keys, scales), weights, lengths, table, indices)
@@ -52,9 +49,6 @@ test_uniform_batch_matches_torch (run): fail; RuntimeError: interpreter INTERNAL
 test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.4.post1 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: RuntimeError: interpreter INTERNAL ASSERT FAILED at &quot;.../PyObjectSlot.h&quot;:30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set (in sgl-deep-gemm 0.1.4.post1 at deep_gemm/__init__.py:224)">test_uniform_batch_matches_torch: Traceback (most recent call last):
   File ".../paged_mqa.py", line 31, in attempt
     actual = logits(q, pack(keys, scales), weights, lengths, table, indices)
@@ -102,10 +96,7 @@ test_uniform_batch_matches_torch (run): fail; RuntimeError: interpreter INTERNAL
 test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.5.post3 torch==2.13.0 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -113,10 +104,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.5.post3 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -124,10 +112,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.7 torch==2.13.0 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -135,10 +120,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.7 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -146,10 +128,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.0 torch==2.13.0 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -157,10 +136,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.0 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -168,10 +144,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.2 torch==2.13.0 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -179,10 +152,7 @@ test_uniform_batch_matches_torch (run): pass; relative error: 0.0001794305717339
 test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.2 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -217,10 +187,7 @@ test_uniform_batch_matches_torch (run): fail; OSError: Could not load this libra
 test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.3 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run), test_variable_length_admitted_on_sm12x; one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
@@ -255,10 +222,7 @@ test_uniform_batch_matches_torch (run): fail; OSError: Could not load this libra
 test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.5 torch==2.14.1 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_variable_length_batch_matches_torch (run); one host borrowed torch
+      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch"; one host borrowed torch
 note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
 test_import_deep_gemm (import): pass
 test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)

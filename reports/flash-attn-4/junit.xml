@@ -1,10 +1,7 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="9" failures="5" errors="0" skipped="0">
+<testsuites name="smokegrid" tests="9" failures="5" errors="0">
   <testsuite name="flash-attn-4" tests="9" failures="5" errors="0" skipped="0">
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b19 nvidia-cutlass-dsl==4.6.1 quack-kernels==0.6.2 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type. (in nvidia-cutlass-dsl-libs-core 4.6.1 at nvidia_cutlass_dsl/dsl_packages/cutlass/cutlass_dsl/cutlass_ast_decorators.py:174)">test_split_kv_compiles[forced], test_split_kv_compiles[automatic]: Traceback (most recent call last):
   File ".../split_kv.py", line 38, in compile_forward
     flash_attn.cute.flash_attn_func(q, k, v, causal=True, num_splits=num_splits)
@@ -143,9 +140,6 @@ test_split_kv_compiles[forced] (compile): fail; DSLUserCodeError: error[TYPE_UNS
 test_split_kv_compiles[automatic] (compile): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type.</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b19 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
 test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
@@ -153,9 +147,6 @@ test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
 test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 16</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b19 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2' (asked by flash-attn-4 4.0.0b19 at flash_attn/cute/utils.py:789; quack-kernels 0.6.5 lacks it)">test_one_split_compiles: Traceback (most recent call last):
   File ".../split_kv.py", line 38, in compile_forward
     flash_attn.cute.flash_attn_func(q, k, v, causal=True, num_splits=num_splits)
@@ -293,9 +284,6 @@ test_split_kv_compiles[forced] (compile): not tested; its control, test_one_spli
 test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.6.1 quack-kernels==0.6.2 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type. (in nvidia-cutlass-dsl-libs-core 4.6.1 at nvidia_cutlass_dsl/dsl_packages/cutlass/cutlass_dsl/cutlass_ast_decorators.py:174)">test_one_split_compiles: Traceback (most recent call last):
   File ".../split_kv.py", line 38, in compile_forward
     flash_attn.cute.flash_attn_func(q, k, v, causal=True, num_splits=num_splits)
@@ -437,9 +425,6 @@ test_split_kv_compiles[forced] (compile): not tested; its control, test_one_spli
 test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
       <system-out>pass (compile, forced); forced
 note: forced: forced by an override: flash-attn-4==4.0.0b25 requires nvidia-cutlass-dsl==4.6.0.dev0
 test_import_flash_attn (import): pass
@@ -448,9 +433,6 @@ test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
 test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 16</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2' (asked by flash-attn-4 4.0.0b25 at flash_attn/cute/utils.py:783; quack-kernels 0.6.5 lacks it)">test_one_split_compiles: Traceback (most recent call last):
   File ".../split_kv.py", line 38, in compile_forward
     flash_attn.cute.flash_attn_func(q, k, v, causal=True, num_splits=num_splits)
@@ -590,9 +572,6 @@ test_split_kv_compiles[forced] (compile): not tested; its control, test_one_spli
 test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.6.1 quack-kernels==0.6.2 python==3.12">
-      <properties>
-        <property name="level" value="import" />
-      </properties>
       <failure type="fail" message="fail: DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type. (in nvidia-cutlass-dsl-libs-core 4.6.1 at nvidia_cutlass_dsl/dsl_packages/cutlass/cutlass_dsl/cutlass_ast_decorators.py:174)">test_one_split_compiles: Traceback (most recent call last):
   File ".../split_kv.py", line 38, in compile_forward
     flash_attn.cute.flash_attn_func(q, k, v, causal=True, num_splits=num_splits)
@@ -734,9 +713,6 @@ test_split_kv_compiles[forced] (compile): not tested; its control, test_one_spli
 test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
 test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
@@ -744,9 +720,6 @@ test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
 test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 18</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
 test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1

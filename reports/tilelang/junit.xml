@@ -1,186 +1,129 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="216" failures="25" errors="0" skipped="176">
+<testsuites name="smokegrid" tests="216" failures="25" errors="0">
   <testsuite name="tilelang" tests="216" failures="25" errors="0" skipped="176">
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&lt;=1.0.0 depends on tilelang&gt;=0.1.9 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&lt;=1.0.0 are incompatible.
-         And because you require tile-kernels==1.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==1.0.0 requires tilelang&gt;=0.1.9" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.8 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.8, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile, warning); advisory failure: test_shared_memory_merge (compile), test_backend_target_module
+      <system-out>pass (warning); caveat: fails "Right code with aggressive shared-memory merge"
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: two live buffers were merged into 1024 bytes; shared bytes: 1024
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): fail; AssertionError: two live buffers of 1024 bytes were merged into 1024; shared bytes: 1024
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile, warning); advisory failure: test_shared_memory_merge (compile), test_backend_target_module
+      <system-out>pass (warning); caveat: fails "Right code with aggressive shared-memory merge"
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: two live buffers were merged into 1024 bytes; shared bytes: 1024
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): fail; AssertionError: two live buffers of 1024 bytes were merged into 1024; shared bytes: 1024
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_merged_buffers_match_torch (run), test_shared_memory_merge (compile) and 1 more; one host had torch 2.11.0 (borrowed)
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, torch 2.11.0 in place of 2.13.0, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, and 15 more
+      <system-out>pass (warning); caveat: fails "Right results with aggressive shared-memory merge", "Right code with aggressive shared-memory merge"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: two live buffers were merged into 1024 bytes; shared bytes: 1024
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): fail; AssertionError: two live buffers of 1024 bytes were merged into 1024; shared bytes: 1024
 test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.027450471015385e-08
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
-test_merged_buffers_match_torch (run, advisory): fail; AssertionError: wrong result: error from the torch reference is over 0; error: 10.17839241027832</system-out>
+test_merged_buffers_match_torch (run, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: the error against torch is over 0; error: 10.17839241027832</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.12 at tvm_ffi/registry.py:403)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.12 at tvm_ffi/registry.py:403)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
     import tvm
   File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
@@ -201,20 +144,20 @@ AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_import_tile_kernels (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_legacy_target_module (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_backend_target_module (import, advisory): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_entry_point (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_90a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_100a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_unmerged_buffers_lower (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.13.post3 at tvm_ffi/registry.py:408)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.13.post3 at tvm_ffi/registry.py:408)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
     import tvm
   File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
@@ -235,20 +178,20 @@ AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_import_tile_kernels (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_legacy_target_module (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_backend_target_module (import, advisory): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_entry_point (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_90a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_100a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_unmerged_buffers_lower (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.14.post1 at tvm_ffi/registry.py:410)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.14.post1 at tvm_ffi/registry.py:410)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
     import tvm
   File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
@@ -269,20 +212,20 @@ AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_import_tile_kernels (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_legacy_target_module (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_backend_target_module (import, advisory): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_entry_point (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_90a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_100a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_unmerged_buffers_lower (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.15.post2 at tvm_ffi/registry.py:410)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.15.post2 at tvm_ffi/registry.py:410)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
     import tvm
   File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
@@ -303,20 +246,20 @@ AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_import_tile_kernels (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_legacy_target_module (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_backend_target_module (import, advisory): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_entry_point (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_90a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_100a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_unmerged_buffers_lower (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12">
-      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.16 at tvm_ffi/registry.py:410)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.16 at tvm_ffi/registry.py:410)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
     import tvm
   File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
@@ -337,144 +280,104 @@ AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_import_tile_kernels (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_legacy_target_module (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_backend_target_module (import, advisory): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_entry_point (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_90a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_sinkhorn_compiles[sm_100a] (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_unmerged_buffers_lower (compile): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.9 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.9, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.10 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.10, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile, warning); advisory failure: test_shared_memory_merge (compile), test_backend_target_module
+      <system-out>pass (warning); caveat: fails "Right code with aggressive shared-memory merge"
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: two live buffers were merged into 1024 bytes; shared bytes: 1024
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): fail; AssertionError: two live buffers of 1024 bytes were merged into 1024; shared bytes: 1024
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_merged_buffers_match_torch (run), test_shared_memory_merge (compile) and 1 more; one host had torch 2.11.0 (borrowed)
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, torch 2.11.0 in place of 2.13.0, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, and 15 more
+      <system-out>pass (warning); caveat: fails "Right results with aggressive shared-memory merge", "Right code with aggressive shared-memory merge"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: two live buffers were merged into 1024 bytes; shared bytes: 1024
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): fail; AssertionError: two live buffers of 1024 bytes were merged into 1024; shared bytes: 1024
 test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.027450471015385e-08
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
-test_merged_buffers_match_torch (run, advisory): fail; AssertionError: wrong result: error from the torch reference is over 0; error: 10.17839241027832</system-out>
+test_merged_buffers_match_torch (run, advisory): fail; AssertionError: wrong results with aggressive shared-memory merge: the error against torch is over 0; error: 10.17839241027832</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -492,20 +395,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -523,20 +426,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -554,20 +457,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -585,20 +488,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.10 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -616,144 +519,104 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.10 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.10, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.10 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.10, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.10 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.10 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.10, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.11 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.11, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_backend_target_module
+      <system-out>pass (compile)
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run); advisory failure: test_backend_target_module; one host had torch 2.11.0 (borrowed)
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, torch 2.11.0 in place of 2.13.0, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, and 15 more
+      <system-out>pass (run); one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
 test_legacy_target_module (import): pass
-test_backend_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_backend_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.backend.target'
+test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
+test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
 test_sinkhorn_entry_point (import): pass
 test_sinkhorn_compiles[sm_90a] (compile): pass
 test_sinkhorn_compiles[sm_100a] (compile): pass
-test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
-test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
 test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.027450471015385e-08
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
 test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -771,20 +634,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 130
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -802,20 +665,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -833,20 +696,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -864,20 +727,20 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12">
-      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
+      <failure type="crash" message="crash: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132 (in tilelang 0.1.11 at tilelang/__init__.py:141)">test_import_tilelang: SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
 
 stderr ends:
 terminate called after throwing an instance of 'tvm::ffi::Error'
@@ -895,105 +758,71 @@ Current thread 0x... (most recent call first):
       <system-out>crash
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_import_tile_kernels (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_legacy_target_module (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_backend_target_module (import, advisory): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_entry_point (import): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_90a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_sinkhorn_compiles[sm_100a] (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_unmerged_buffers_lower (compile): crash; SIGABRT: TypeAttr `__ffi_repr__` is already registered for type index 132
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.11 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.11, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.11 depends on apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0 and you require tilelang==0.1.11, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;0.2.dev0.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.11 requires apache-tvm-ffi~=0.1.0,&gt;=0.1.10" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.11 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.11, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <failure type="fail" message="fail: ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses' (asked by tilelang 0.1.12 at tilelang/layout/swizzle_mode.py:7; apache-tvm-ffi 0.1.10 lacks it)">test_import_tilelang, test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_unmerged_buffers_lower: Traceback (most recent call last):
+      <failure type="fail" message="fail: ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses' (asked by tilelang 0.1.12 at tilelang/layout/swizzle_mode.py:7; apache-tvm-ffi 0.1.10 lacks it)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 186, in &lt;module&gt;
     from .jit import jit, JITKernel, compile, par_compile  # noqa: F401
     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
@@ -1011,949 +840,660 @@ ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses' (tvm_ffi/datac
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_import_tile_kernels (import): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_legacy_target_module (import): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_backend_target_module (import, advisory): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_sinkhorn_entry_point (import): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_unmerged_buffers_lower (compile): fail; ImportError: cannot import name 'Enum' from 'tvm_ffi.dataclasses'
-test_shared_memory_merge (compile, advisory): not tested; its control, test_unmerged_buffers_lower, did not pass
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_shared_memory_merge (compile, advisory): not tested; test_import_tilelang did not pass in its interpreter
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tilelang did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.12 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.12 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.12, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.12, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.12, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.12, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.12, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.12, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.12, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.12 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.12 depends on apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11 and you require tilelang==0.1.12, we can conclude that you require apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.12 requires apache-tvm-ffi&gt;=0.1.10,&lt;=0.1.11" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.13 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.13 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.13 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.13 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.13, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.13, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.13, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.13, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.13 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.13 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.13, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.13 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.14 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.14 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.14 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.14 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.14, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels==2.0.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.14, we can conclude that your requirements and tile-kernels==2.0.0 are incompatible.
-         And because you require tile-kernels==2.0.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.0.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.14, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15">error: No solution found when resolving dependencies
-  cause: Because tile-kernels&gt;=2.1.0 depends on tilelang&gt;=0.1.15 and you require tilelang==0.1.14, we can conclude that your requirements and tile-kernels&gt;=2.1.0 are incompatible.
-         And because you require tile-kernels==2.1.0, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tile-kernels==2.1.0 requires tilelang&gt;=0.1.15" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.14 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.14 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.14, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.14 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.15 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.15 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.15 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.15 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (compile)
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (compile)
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (compile)
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (compile)
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.15 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang==0.1.15 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.15, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.15 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.16 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a], test_sinkhorn_matches_torch: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.16 lacks it)">test_legacy_target_module, test_import_tile_kernels, test_sinkhorn_matches_torch: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, torch 2.11.0 in place of 2.13.0, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, and 15 more
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
 test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.16 lacks it)">test_import_tile_kernels, test_legacy_target_module, test_sinkhorn_entry_point, test_sinkhorn_compiles[sm_90a], test_sinkhorn_compiles[sm_100a]: Traceback (most recent call last):
-  File "tile_kernels/__init__.py", line 3, in &lt;module&gt;
-    from . import (
-  File "tile_kernels/moe/__init__.py", line 2, in &lt;module&gt;
-    from .reduce_fused_kernel import reduce_fused
-  File "tile_kernels/moe/reduce_fused_kernel.py", line 6, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/__init__.py", line 1, in &lt;module&gt;
-    from .swiglu_forward_and_per_channel_cast_and_transpose_kernel import swiglu_forward_and_per_channel_cast_and_transpose
-  File "tile_kernels/quant/swiglu_forward_and_per_channel_cast_and_transpose_kernel.py", line 5, in &lt;module&gt;
-    from tile_kernels.quant.common import *
-  File "tile_kernels/quant/common.py", line 7, in &lt;module&gt;
-    from tilelang.utils.target import determine_target
-ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
+      <failure type="fail" message="fail: ModuleNotFoundError: No module named 'tilelang.utils.target' (asked by tile-kernels 1.0.0 at tile_kernels/quant/common.py:7; tilelang 0.1.16 lacks it)">test_legacy_target_module, test_import_tile_kernels: ModuleNotFoundError: No module named 'tilelang.utils.target'
+
+.../test_tilelang.py:57: in test_legacy_target_module
+    assert_present(cell, "tilelang.utils.target:determine_target")
+.../test_tilelang.py:37: in assert_present
+    raise ModuleNotFoundError(f"No module named {missing['module']!r}")
+E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_90a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_sinkhorn_compiles[sm_100a] (compile): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_100a] (compile): not tested; test_import_tile_kernels did not pass in its interpreter
 test_sinkhorn_matches_torch (run): not tested; needs a GPU
 test_unmerged_buffers_match_torch (run): not tested; needs a GPU
 test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==1.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point; swallowed-import note; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, and 14 more
-note: swallowed-import: torch (torch/_inductor/runtime/triton_compat.py:95) caught a failed import of triton.runtime.errors: ImportError: cannot import name 'IntelGPUError' from 'triton.runtime.errors'
+      <system-out>pass (run); one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.299993387028692e-08
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
 test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (run); one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
-test_sinkhorn_matches_torch (run): not tested; needs a GPU
-test_unmerged_buffers_match_torch (run): not tested; needs a GPU
-test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
+test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.299993387028692e-08
+test_unmerged_buffers_match_torch (run): pass; error: 0.0
+test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.9 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.9, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.10 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.10, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <properties>
-        <property name="level" value="run" />
-      </properties>
-      <system-out>pass (run, warning); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point; swallowed-import note; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with tqdm 4.70.1 in place of 4.70.2, numpy 2.5.2 in place of 2.5.5, fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, and 14 more
-note: swallowed-import: torch (torch/_inductor/runtime/triton_compat.py:95) caught a failed import of triton.runtime.errors: ImportError: cannot import name 'IntelGPUError' from 'triton.runtime.errors'
+      <system-out>pass (run); one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
 test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.299993387028692e-08
 test_unmerged_buffers_match_torch (run): pass; error: 0.0
 test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <properties>
-        <property name="level" value="compile" />
-      </properties>
-      <system-out>pass (compile); advisory failure: test_legacy_target_module, test_sinkhorn_entry_point
+      <system-out>pass (run); one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
-test_import_tile_kernels (import): pass
-test_legacy_target_module (import, advisory): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
-test_backend_target_module (import, advisory): pass
-test_sinkhorn_entry_point (import, advisory): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
-test_sinkhorn_compiles[sm_90a] (compile): pass
-test_sinkhorn_compiles[sm_100a] (compile): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
 test_unmerged_buffers_lower (compile): pass; shared bytes: 2048
 test_shared_memory_merge (compile, advisory): pass; shared bytes: 2048
-test_sinkhorn_matches_torch (run): not tested; needs a GPU
-test_unmerged_buffers_match_torch (run): not tested; needs a GPU
-test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system-out>
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
+test_sinkhorn_compiles[sm_90a] (compile): pass
+test_sinkhorn_compiles[sm_100a] (compile): pass
+test_sinkhorn_matches_torch (run): pass; forward error: 1.1571969549262207e-07; gradient error: 8.299993387028692e-08
+test_unmerged_buffers_match_torch (run): pass; error: 0.0
+test_merged_buffers_match_torch (run, advisory): pass; error: 0.0</system-out>
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.13.post3 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.13.post3, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.14.post1 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.14.post1, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.15.post2 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.15.post2, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.16 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12">
-      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13">error: No solution found when resolving dependencies
-  cause: Because tilelang&gt;=0.1.16 depends on apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13 and you require tilelang==0.1.16, we can conclude that you require apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13.
-         And because you require apache-tvm-ffi==0.1.16, we can conclude that your requirements are unsatisfiable.</skipped>
+      <skipped type="conflict" message="conflict: tilelang==0.1.16 requires apache-tvm-ffi&gt;=0.1.11,&lt;0.1.13" />
     </testcase>
   </testsuite>
 </testsuites>

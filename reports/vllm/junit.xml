@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="17" failures="12" errors="0" skipped="0">
+<testsuites name="smokegrid" tests="17" failures="12" errors="0">
   <testsuite name="vllm drift" tests="17" failures="12" errors="0" skipped="0">
     <testcase classname="vllm drift" name="vllm==0.17.1 python==3.11">
-      <system-out>pass
+      <system-out>pass (read, not run)
 vllm.LLM (import, not run but read from the source): pass
 vllm.LLM.generate (import, not run but read from the source): pass
 vllm.LLM.sleep (import, not run but read from the source): pass
@@ -16,7 +16,7 @@ vllm.utils.deep_gemm.should_use_deepgemm_for_fp8_linear (import, not run but rea
 vllm.v1.executor.ray_distributed_executor.RayDistributedExecutor (import, not run but read from the source): pass</system-out>
     </testcase>
     <testcase classname="vllm drift" name="vllm==0.18.0 python==3.11">
-      <system-out>pass
+      <system-out>pass (read, not run)
 vllm.LLM (import, not run but read from the source): pass
 vllm.LLM.generate (import, not run but read from the source): pass
 vllm.LLM.sleep (import, not run but read from the source): pass
@@ -30,7 +30,7 @@ vllm.utils.deep_gemm.should_use_deepgemm_for_fp8_linear (import, not run but rea
 vllm.v1.executor.ray_distributed_executor.RayDistributedExecutor (import, not run but read from the source): pass</system-out>
     </testcase>
     <testcase classname="vllm drift" name="vllm==0.18.1 python==3.11">
-      <system-out>pass
+      <system-out>pass (read, not run)
 vllm.LLM (import, not run but read from the source): pass
 vllm.LLM.generate (import, not run but read from the source): pass
 vllm.LLM.sleep (import, not run but read from the source): pass
@@ -44,7 +44,7 @@ vllm.utils.deep_gemm.should_use_deepgemm_for_fp8_linear (import, not run but rea
 vllm.v1.executor.ray_distributed_executor.RayDistributedExecutor (import, not run but read from the source): pass</system-out>
     </testcase>
     <testcase classname="vllm drift" name="vllm==0.19.0 python==3.11">
-      <system-out>pass
+      <system-out>pass (read, not run)
 vllm.LLM (import, not run but read from the source): pass
 vllm.LLM.generate (import, not run but read from the source): pass
 vllm.LLM.sleep (import, not run but read from the source): pass
@@ -58,7 +58,7 @@ vllm.utils.deep_gemm.should_use_deepgemm_for_fp8_linear (import, not run but rea
 vllm.v1.executor.ray_distributed_executor.RayDistributedExecutor (import, not run but read from the source): pass</system-out>
     </testcase>
     <testcase classname="vllm drift" name="vllm==0.19.1 python==3.11">
-      <system-out>pass
+      <system-out>pass (read, not run)
 vllm.LLM (import, not run but read from the source): pass
 vllm.LLM.generate (import, not run but read from the source): pass
 vllm.LLM.sleep (import, not run but read from the source): pass
