@@ -51,7 +51,8 @@ def test_run_probes_take_turns_on_the_visible_gpu(lab):
     (host,) = lab.results()["hosts"].values()
     assert (host["driver"], host["gpus"]) == ("580.1", [{"name": "Model B", "capability": "9.0"}])
 
-    (cell,) = lab.run("matrix.toml", "--only=pkg==1", env={**env, "CUDA_VISIBLE_DEVICES": ""})
+    no_gpu = {**env, "CUDA_VISIBLE_DEVICES": ""}  # in "out", the GPU's evidence would be kept
+    (cell,) = lab.run("matrix.toml", "--only=pkg==1", env=no_gpu, out="other")
     assert (cell["verdict"], cell.get("reused")) == ("untested", None)
 
 
