@@ -209,16 +209,16 @@ def test_a_probe_file_of_any_name_is_never_passed_over(lab):
 def test_probe_files_at_any_paths_work_together(lab):
     lab.wheel("pkg")
     source = "import helper\ndef test_it(cell): cell.imports(helper.MODULE)"
-    for folder, module in (("one", "pkg"), ("two", "pkg.gone"), ("one/build", "pkg.lost")):
+    for folder, module in (("one", "pkg"), ("two [b]", "pkg.gone"), ("one/build", "pkg.lost")):
         lab.write(f"smoke/{folder}/test_same.py", source)
         lab.write(f"smoke/{folder}/helper.py", f"MODULE = {module!r}")
-    lab.write("smoke/two/kernels.py", "def test_other(*, cell): cell.imports('pkg')")
+    lab.write("smoke/two [b]/kernels.py", "def test_other(*, cell): cell.imports('pkg')")
     lab.matrix('requires = "pkg"\nprobes = "smoke"')
     (cell,) = lab.run()
     assert outcomes(cell) == {
         "one/test_same.py::test_it": "pass",
         "one/build/test_same.py::test_it": "fail",
-        "two/test_same.py::test_it": "fail",
+        "two [b]/test_same.py::test_it": "fail",
         "test_other": "pass",
     }
 

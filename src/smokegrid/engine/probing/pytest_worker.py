@@ -27,11 +27,18 @@ from smokegrid.system.files import write_whole
 _HARNESS = str(Path(__file__).parents[2])
 
 
-class _NoProbeBytecode:
-    """pytest's own bytecode is kept. A probe's is not: two edits in a second would look alike."""
+class _BeforeProbesLoad:
+    """Returns to the working folder, and stops writing bytecode.
+
+    pytest's own bytecode is kept. A probe's is not: two edits in a second would look alike.
+    """
+
+    def __init__(self, working_folder: Path) -> None:
+        self._working_folder = working_folder
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
+        os.chdir(self._working_folder)
         sys.dont_write_bytecode = True
 
 
@@ -74,9 +81,11 @@ def call_pytest(folder: ProbeFolder, plugin: object, flags: Sequence[str] = ()) 
         *("-W", "error::pytest.PytestCollectionWarning"),
         *("-W", "error::pytest.PytestUnhandledThreadExceptionWarning"),
         *flags,
-        *map(str, folder.files),
+        *(f"./{file.name}" for file in folder.files),  # pytest takes a [ in a path for a parameter
     ]
-    return pytest.main(arguments, plugins=[plugin, _NoProbeBytecode()])
+    start = _BeforeProbesLoad(Path.cwd())
+    os.chdir(folder.path)
+    return pytest.main(arguments, plugins=[plugin, start])
 
 
 def _run(request: ProbeRequest, folder: ProbeFolder) -> ProbeReport:
