@@ -100,3 +100,16 @@ def test_an_unknown_group_is_bad_input(lab):
     lab.write("pyproject.toml", '[dependency-groups]\ntest = ["pytest"]')
     lab.matrix('groups = "tests"\nimports = "os"')
     assert "'test'?" in lab.cli("run", "matrix.toml", status=2).stderr
+
+
+def test_a_command_that_never_started_is_no_pass(lab):
+    lab.wheel("lib")
+    matrix = """
+        requires = "lib"
+        no-index = true
+        find-links = ["../wheels"]
+        commands = {moves = "mv ../project ../moved", after = "true"}
+    """
+    lab.write("project/matrix.toml", matrix)
+    (cell,) = lab.run("project/matrix.toml")
+    assert outcomes(cell) == {"moves": "pass", "after": "fail"}
