@@ -29,6 +29,7 @@ nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - Guides:
+      - Find what is broken, and a fix: check.md
       - Write a matrix: matrix.md
       - Write probes: probes.md
       - Publish the table: reports.md

@@ -26,9 +26,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.wheels import build_wheel
 
 GRID = Path(__file__).with_name("grid.toml").resolve()
-PARTS = ("shared", "separate", "tiny")
+PARTS = ("shared", "separate", "tiny", "check")
 PEERS = ("nox", "tox-uv")
 MARKED = "tile_kernels"  # every contestant must find that it imports in the same number of cells
+CHECKED = ("torch==2.13.0", "tile-kernels==1.0.0", "apache-tvm-ffi==0.1.11")
 
 
 @dataclass
@@ -109,6 +110,47 @@ class Bench:
             ours = self.run_smokegrid(title, "tiny", *flags)
             ours.ratio = f"{of_the_time(ours, bare)} of the bare loop"
 
+    def check(self) -> None:
+        """``smokegrid check`` on a torch environment, beside one import in it."""
+        folder, venv = self.root / "check", self.root / "checked"
+        folder.mkdir()
+        python = venv / "bin" / "python"
+        subprocess.run([find_uv_bin(), "venv", "-q", f"--python={self.python}", venv], check=True)
+
+        def install(tilelang: str) -> None:
+            """With the bytecode of an environment that has been used."""
+            command = [
+                find_uv_bin(),
+                "pip",
+                "install",
+                "-q",
+                f"--python={venv}",
+                *CHECKED,
+                tilelang,
+            ]
+            subprocess.run(command, env=self.peer_env, check=True)
+            subprocess.run([python, "-c", f"import {MARKED}"], env=self.env, capture_output=True)
+
+        def run(title: str, cache: str, flag: str) -> Row:
+            env = {**self.env, "SMOKEGRID_CACHE_DIR": str(folder / cache)}
+            row = self.add(
+                title, [sys.executable, "-m", "smokegrid", "check", venv, flag], folder, env
+            )
+            row.remark = (folder / "log").read_text().splitlines()[-1].partition(" in ")[0]
+            return row
+
+        install("tilelang==0.1.11")
+        one = self.add(
+            f"One import of {MARKED}", [python, "-c", f"import {MARKED}"], folder, self.env
+        )
+        run("Reading it, first time", "read", "--no-probe")
+        run("Reading it again", "read", "--no-probe")
+        rows = [run(title, "run", "--no-fix") for title in ("Checking it", "Checking it again")]
+        install("tilelang==0.1.12")
+        rows.append(run("Checking it with tilelang 0.1.12", "broken", "--no-fix"))
+        for row in rows:
+            row.ratio = f"{of_the_time(row, one)} of one import"
+
     def run_peer(self, title: str, peer: str, grid: Path, folder: Path) -> Row:
         command = peers.set_up(peer, load_matrix(str(grid)), MARKED, folder, self.jobs)
         row = self.add(title, command, folder, self.peer_env)
@@ -145,8 +187,9 @@ class Bench:
         for row in self.rows:
             sizes = (row.cost.own_memory, row.cost.all_memory, row.cost.disk)
             megabytes = [f"{size / 1e6:,.0f}" for size in sizes]
-            lines.append([row.name, f"{row.cost.seconds:.1f}", row.ratio, *megabytes, row.remark])
-        headers = ["Run", "Seconds", "Ratio", "Own MB", "All MB", "Disk MB", "Cells"]
+            times = [f"{row.cost.seconds:.1f}", f"{row.cost.cpu_seconds:.1f}"]
+            lines.append([row.name, *times, row.ratio, *megabytes, row.remark])
+        headers = ["Run", "Seconds", "CPU-seconds", "Ratio", "Own MB", "All MB", "Disk MB", "Cells"]
         return tabulate(lines, headers, "github", disable_numparse=True)
 
 
@@ -177,7 +220,7 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=cache.parent) as root:
         bench = Bench(Path(root), args.jobs, args.peers, args.tilelang)
-        if not args.downloaded and set(args.only) != {"tiny"}:
+        if not args.downloaded and set(args.only) - {"tiny", "check"}:
             bench.download()
         for part in args.only:
             getattr(bench, part)()

@@ -14,6 +14,7 @@ import psutil
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float  # of all its processes
     own_memory: int  # peak resident size of the command's first process
     all_memory: int  # peak sum of resident sizes
     disk: int
@@ -23,7 +24,7 @@ def measure(command: Sequence[str | Path], folder: Path, env: Mapping[str, str])
     """Output goes to ``folder``/log. The exit status is not looked at: peers fail on red cells."""
     own = everything = 0
     with (folder / "log").open("w") as log:
-        started = time.monotonic()
+        started, spent = time.monotonic(), children_cpu()
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
         top, patience = psutil.Process(process.pid), 0.1
         while process.returncode is None:
@@ -34,7 +35,12 @@ def measure(command: Sequence[str | Path], folder: Path, env: Mapping[str, str])
                 process.wait(patience)
             patience = min(1.0, patience * 1.2)
         seconds = time.monotonic() - started
-    return Cost(seconds, own, everything, disk_use(folder))
+    return Cost(seconds, children_cpu() - spent, own, everything, disk_use(folder))
+
+
+def children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def disk_use(folder: Path) -> int:

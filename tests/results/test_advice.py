@@ -147,3 +147,9 @@ def test_pip_and_uv_obey_it(lab, capsys, installer):
     done = install("lib")
     assert {"lib==1.0", "lib-1.0"} & set((done.stdout + done.stderr).split()), done
     assert install("rival").returncode == 1
+
+
+def test_what_else_a_pass_depends_on_is_pinned():
+    passing = cell(installed={"lib": "1.0", "runtime": "1", "steady": "1"})
+    cutoff = {"exclude_newer": "2023-11-15T00:00:00Z"}
+    assert constraints(passing, matrix=cutoff) == ["lib==1.0", "runtime==1", "steady==1"]

@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_list(parser, "--keep", "REQ", "a requirement that the advice must meet")
     parser.add_argument(
-        "--all", action="store_true", help="pin every installed package, dependencies too"
+        "--all",
+        action="store_true",
+        help="pin every installed package (the default after a run with a cutoff)",
     )
 
 

@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_list(
         parser, "--import", "SPEC", "import a module, or module:attribute", dest="imports"
     )
+    options.add_test(parser)
     parser.add_argument("--matrix", metavar="MATRIX", help="run this matrix's probes")
     parser.add_argument(
         "--timeout",
@@ -74,7 +75,7 @@ def main(args: argparse.Namespace) -> int:
             log.warning("%s is not in the lock, so there is nothing to substitute or build", name)
 
     reading = LockReading(lock, config)
-    has_probes = bool(config.matrix or config.imports)
+    has_probes = bool(config.matrix or config.imports or args.test)
     if has_probes and not args.no_probe:
         audit, summary = _probe(reading, args)
     else:
@@ -128,6 +129,8 @@ def _probe(reading: LockReading, args: argparse.Namespace) -> tuple[Audit, str]:
     from smokegrid.workflows.audit.probes import load_suite
 
     suite = load_suite(reading.config, args.timeout)
+    if commands := options.commands_from(args):
+        suite = suite.with_commands(commands, project_folder(args.project).resolve())
     with engine_with_progress(options.run_options_from(args)) as engine:
         audit = reading.with_probes(engine, suite)
     return audit, summary(audit.results)

@@ -9,7 +9,13 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from smokegrid.cli.options import add_list, add_run_options, run_options_from
+from smokegrid.cli.options import (
+    add_list,
+    add_run_options,
+    add_test,
+    commands_from,
+    run_options_from,
+)
 from smokegrid.engine.engine import Engine
 from smokegrid.matrix.load import load_matrix
 from smokegrid.model.errors import BadInputError, Status
@@ -37,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--bad", required=True, metavar="V", help="one that fails; it may be the older of the two"
     )
     add_list(parser, "--only", "NAME==V", "where to hold the other axes (default: the newest fit)")
+    add_test(parser)
+    add_list(parser, "--group", "NAME", "add these dependency groups of the project to every cell")
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
     add_run_options(parser)
 
@@ -45,7 +53,8 @@ def main(args: argparse.Namespace) -> int:
     by_date = bool(_DATE.match(args.good))
     if by_date != bool(_DATE.match(args.bad)):
         raise BadInputError("--good and --bad must be two versions or two dates")
-    matrix, options = load_matrix(args.matrix), run_options_from(args)
+    matrix = load_matrix(args.matrix, {"commands": commands_from(args), "groups": args.group})
+    options = run_options_from(args)
     package = None
     if args.package:
         package, extras = parse_package(args.package)

@@ -20,6 +20,7 @@ from smokegrid.model.version import __version__
 from smokegrid.reports.github import guarded_output
 
 COMMANDS = {
+    "check": "find what is broken in a project or an environment, and a fix that passes",
     "run": "install and probe each cell of a matrix, and write the table",
     "explain": "show one cell's full evidence, and how to rebuild it",
     "gate": "say whether results allow a release",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from smokegrid.cli.options import add_list, add_sources, sources_from
+from smokegrid.cli.options import add_list, add_sources, commands_from, sources_from
 from smokegrid.matrix.bundle import is_bundle, open_bundle
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.load import load_matrix, parse_matrix
@@ -16,7 +16,6 @@ from smokegrid.matrix.narrowing import with_replaced_axes
 from smokegrid.model.case import Borrow, Sources
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.selectors import Selector, source_label
-from smokegrid.model.text import one_line
 from smokegrid.model.values import (
     parse_import,
     parse_install,
@@ -141,7 +140,7 @@ def _as_table(args: argparse.Namespace) -> dict[str, Any]:
         table["imports"] = list(map(parse_import, vars(args)["import"]))
     with at("--require"):
         table["requires"] = list(map(_requirement, args.require))
-    table["commands"] = {one_line(command): command for command in args.test}
+    table["commands"] = commands_from(args)
     table["groups"] = split_commas(args.group)
     if args.timeout is not None:
         table["timeout"] = args.timeout

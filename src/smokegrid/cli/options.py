@@ -7,6 +7,8 @@ from pathlib import Path
 from smokegrid.engine.options import EngineOptions
 from smokegrid.matrix.model import Matrix
 from smokegrid.model.case import LEVELS, Sources
+from smokegrid.model.errors import BadInputError
+from smokegrid.model.text import one_line
 from smokegrid.model.values import parse_cutoff, parse_location
 
 
@@ -80,6 +82,23 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def run_options_from(args: argparse.Namespace) -> EngineOptions:
     return EngineOptions(args.jobs, not args.no_cache, args.plain, args.level, args.ray)
+
+
+def add_test(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--test",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="a further probe: a shell command, run in the cell from the project's folder",
+    )
+
+
+def commands_from(args: argparse.Namespace) -> dict[str, str]:
+    """The commands of ``--test``, each under its text as a name."""
+    if not all(command.strip() for command in args.test):
+        raise BadInputError("--test: expected a shell command, such as 'pytest tests'")
+    return {one_line(command): command for command in args.test}
 
 
 def default_out(matrix: Matrix, partial: bool) -> Path:

@@ -33,6 +33,8 @@ class LineProgress(Progress):
     def close(self) -> None:
         if self._total:
             self._print(f"[{self._counts.total()}/{self._total}] {self._tally()}")
+        self._total = 0
+        self._counts.clear()
 
     def _tally(self) -> str:
         parts = []

@@ -33,6 +33,9 @@ class Progress:
     def done(self, result: CellResult) -> None:
         """One of them has finished."""
 
+    def close(self) -> None:
+        """No more is to be shown for now."""
+
 
 class Engine:
     """Owns the caches, environments, processes and executor of one piece of work.

@@ -1,12 +1,14 @@
 """Reading a matrix file."""
 
 import ast
+import logging
 import math
 import re
 import sys
 import textwrap
 import tomllib
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -18,11 +20,21 @@ from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import check_names
 from smokegrid.matrix.model import Expectation, Matrix, Policy
 from smokegrid.model import values
-from smokegrid.model.case import LEVELS, NOTE_KINDS, Borrow, Local, Probes, Sources, Submodules
+from smokegrid.model.case import (
+    LEVELS,
+    NOTE_KINDS,
+    Borrow,
+    Discovery,
+    Local,
+    Probes,
+    Sources,
+    Submodules,
+)
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
-from smokegrid.model.text import without_credentials
+from smokegrid.model.text import one_line, without_credentials
 from smokegrid.packages.local import group_requirements
+from smokegrid.packages.locks.pyproject import DependencyList, Pyproject
 from smokegrid.system.fields import (
     TomlTable,
     as_flag,
@@ -35,11 +47,13 @@ from smokegrid.system.fields import (
 )
 from smokegrid.system.files import read_text
 
+log = logging.getLogger(__name__)
+
 KEYS = (
     *("description", "python", "axes", "exclude", "requires", "overrides", "build"),
     *("index-url", "extra-index-url", "find-links", "no-index", "exclude-newer"),
     *("borrow", "borrow-from", "imports", "checks", "probes", "probe-inputs", "import-orders"),
-    *("submodules", "commands", "groups", "timeout", "env", "pass-env", "fatal-notes"),
+    *("submodules", "discover", "commands", "groups", "timeout", "env", "pass-env", "fatal-notes"),
     *("supported", "expect", "require-probes", "require-level"),
 )
 MOST_ORDERED_MODULES = 5
@@ -125,6 +139,9 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     project = _project_folder(local) or base
     with at("groups"):
         requires += group_requirements(project, table.texts("groups", str.strip))
+    named = [*axes.names, *map(values.requirement_name, requires)]
+    source = _project_folder(local)
+    discovery = table.one("discover", lambda value: _discovery(value, base, source, named), None)
     return Matrix(
         name=name,
         description=table.one("description", as_text, ""),
@@ -143,7 +160,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         sources=_sources(table, base),
         exclude=table.each("exclude", lambda value: _selector(value, on_axes)),
         fatal_notes=table.each("fatal-notes", lambda value: as_word(value, NOTE_KINDS)),
-        probes=_probes(table, base, pythons, project),
+        probes=_probes(table, base, pythons, project, discovery),
         policy=_policy(table),
     )
 
@@ -228,7 +245,35 @@ def _policy(table: TomlTable) -> Policy:
     )
 
 
-def _probes(table: TomlTable, base: Path, pythons: tuple[str, ...], project: Path) -> Probes:
+def _discovery(
+    value: object, base: Path, project: Path | None, named: list[str]
+) -> Discovery | None:
+    """Read ``discover``: a flag, or the folder whose source says what to import."""
+    if isinstance(value, str):
+        project = (base / value).resolve()
+        if not project.is_dir():
+            raise BadInputError(f"there is no folder {value!r}; it is relative to the matrix file")
+    elif not as_flag(value):
+        return None
+    discovery = Discovery()
+    if project:
+        from smokegrid.static.project import read_folder  # slow to import
+
+        discovery, unread = read_folder(project)
+        for failure in unread:
+            log.warning("%s cannot be read, so its imports are not probed", one_line(failure.file))
+        written = Pyproject(project).requirements[DependencyList("project")]
+        named = [*named, *(one.requirement.name for one in written)]
+    return replace(discovery, distributions=tuple(dict.fromkeys(named)) or None)
+
+
+def _probes(
+    table: TomlTable,
+    base: Path,
+    pythons: tuple[str, ...],
+    project: Path,
+    discovery: Discovery | None,
+) -> Probes:
     def existing(text: str) -> Path:
         if not (base / text).exists():
             raise BadInputError(f"there is no file {text!r}; paths are relative to the matrix file")
@@ -248,12 +293,14 @@ def _probes(table: TomlTable, base: Path, pythons: tuple[str, ...], project: Pat
         timeout=table.one("timeout", _seconds, 120.0),
         env=table.one("env", _variables, {}),
         pass_env=table.texts("pass-env", _variable_name),
+        discover=discovery,
         commands=commands,
         folder=project if commands else None,
     )
     if not probes:
         raise BadInputError(
-            "the matrix has no probe: give it 'imports', 'checks', 'commands' or 'probes'"
+            "the matrix has no probe: give it 'imports', 'checks', 'commands', 'probes' "
+            "or 'discover'"
         )
     if twice := set(probes.import_specs) & set(probes.checks):
         raise BadInputError(f"{min(twice)!r} names both an import and a check")

@@ -156,6 +156,7 @@ class Exact:
     local: tuple[Local, ...] = ()
     subjects: tuple[str, ...] = ()  # those under test; the others are only their dependencies
     sources: Sources = Sources()
+    interpreter: str = ""  # the path of the Python to use, where it has to be a certain one
 
 
 @dataclass(frozen=True)

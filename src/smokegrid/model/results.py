@@ -27,6 +27,7 @@ DECLARED_PROBES = "the matrix file"  # a key of MatrixInfo.probes
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped"]
 FAILED: tuple[Outcome, ...] = ("crash", "timeout", "fail")  # worst first
 
+Evidence = Literal["ran", "replayed", "read"]
 FindingSeverity = Literal["break", "review"]  # only a break makes a check say no
 
 CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
@@ -218,6 +219,12 @@ class Finding(Struct, omit_defaults=True):
     new: str | None = None
     moved_to: str | None = None
     unread: bool = False  # a file could not be parsed, so the check is not complete
+    evidence: Evidence | None = None  # this and the rest are set by ``check``
+    asker: str | None = None
+    lacker: str | None = None
+    missing: str | None = None
+    platform: str | None = None
+    python: str | None = None
 
 
 class Results(Struct, kw_only=True, omit_defaults=True):

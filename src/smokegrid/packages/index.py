@@ -43,6 +43,10 @@ _DURATION_UNITS = {"w": "weeks", "d": "days", "h": "hours", "m": "minutes", "s":
 _looked_past: set[tuple[Index, Settings]] = set()
 
 
+class NoReleaseError(UndecidedError):
+    """The indexes answered, and none has the package."""
+
+
 @dataclass(frozen=True)
 class File:
     """A wheel or source archive, as an index or a lock names it."""
@@ -172,7 +176,7 @@ def list_releases(name: str, settings: Settings) -> list[Release]:
         if version := _version_of(file.filename, name):
             by_version[version].append(file)
     if not by_version:
-        raise UndecidedError(f"no release of {name} was found on the index or in find-links")
+        raise NoReleaseError(f"no release of {name} was found on the index or in find-links")
     return [Release(version, tuple(by_version[version])) for version in sorted(by_version)]
 
 

@@ -83,7 +83,7 @@ class Request:
         if settings.exclude_newer:
             arguments.append(f"--exclude-newer={settings.exclude_newer}")
         if self.target:
-            arguments += _target_flags(self.target)
+            arguments += target_flags(self.target)
         if self.no_deps:
             arguments.append("--no-deps")
         if cache:
@@ -133,7 +133,7 @@ def _exact_version(requirement: Requirement) -> str | None:
     return pinned_version(requirement.specifier)
 
 
-def _target_flags(target: Target) -> list[str]:
+def target_flags(target: Target) -> list[str]:
     flags = [f"--python-version={target.python}"]
     system, _, machine = (target.platform or "").partition("-")
     if system == "macos":

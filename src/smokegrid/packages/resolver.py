@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from msgspec import Struct, structs
 from packaging.requirements import Requirement
@@ -15,7 +16,12 @@ from smokegrid.model.values import requirement_line, requirement_name, without_v
 from smokegrid.packages.borrow import BorrowedPackages, borrow_packages
 from smokegrid.packages.frozen import frozen_entry
 from smokegrid.packages.install import InstallPlan
-from smokegrid.packages.interpreters import Interpreter, any_interpreter, find_interpreter
+from smokegrid.packages.interpreters import (
+    Interpreter,
+    any_interpreter,
+    find_interpreter,
+    inspect_interpreter,
+)
 from smokegrid.packages.local import local_requirement
 from smokegrid.packages.memo import Memo
 from smokegrid.packages.request import Request, ResolverAnswer
@@ -42,7 +48,10 @@ class Resolver:
     ) -> InstallPlan | Refusal:
         """Say how to install ``packages`` on this host."""
         if isinstance(packages, Exact):
-            return self._plan_exact(packages, find_interpreter(target.python))
+            named = None
+            if packages.interpreter:
+                named = self._memo.call(inspect_interpreter, Path(packages.interpreter))
+            return self._plan_exact(packages, named or find_interpreter(target.python))
 
         borrowed = self._borrowed(packages)
         interpreter = _interpreter_for(target, borrowed)

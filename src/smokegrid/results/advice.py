@@ -42,6 +42,8 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
     if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
         raise BadInputError("these are an audit's results, and its lock already pins every package")
     check_names(results.cells, keep)
+    # The run did not see what was released after its cutoff, and an install would take that.
+    everything = everything or bool(results.matrix.exclude_newer)
     axes = axis_names(results)
     kept = select_cells(results.cells, keep)
     safe, flaws = _best_first(_safe(results, kept, keep, axes), axes)

@@ -1,7 +1,8 @@
 """The sets of files that can be read: a wheel's, or those of installed distributions."""
 
+import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +11,9 @@ from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.installed import InstalledPackages
 from smokegrid.packages.modules import Module
 from smokegrid.packages.wheels import Wheel
+
+_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 class ModuleFiles(Protocol):
@@ -94,3 +98,23 @@ def source_files(files: ModuleFiles) -> list[SourceFile]:
             code = files.read(module.source)
             found.append(SourceFile(module.source, name, module.is_package, code))
     return found
+
+
+def python_files(top: Path, on_error: Callable[[OSError], None]) -> list[Path]:
+    """The Python files below a folder, but for those in hidden folders and in environments."""
+    paths = []
+    for folder, subfolders, names in os.walk(top, onerror=on_error):
+        subfolders[:] = sorted(name for name in subfolders if not _is_skipped(Path(folder, name)))
+        for name in sorted(names):
+            if name.endswith(".py") and Path(folder, name).is_file():
+                paths.append(Path(folder, name))
+    return paths
+
+
+def is_environment(folder: Path) -> bool:
+    """Whether a folder is a virtual environment or one of conda's."""
+    return any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+
+
+def _is_skipped(folder: Path) -> bool:
+    return folder.name.startswith(".") or folder.name in _SKIPPED_FOLDERS or is_environment(folder)

@@ -153,6 +153,7 @@ class TraceReader:
             message=headline,
             error=error_type,
             blame=class_blame or self.blame(message, error.frames),
+            involved=self.owners(error.frames),
             external=is_native or is_external(error.families),
         )
         evidence = clip(self.clean(_full_account(error)).strip(), LONGEST_ERROR)

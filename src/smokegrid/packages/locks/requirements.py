@@ -77,15 +77,16 @@ class _RequirementsItem:
 
 
 class RequirementsFile(Lock):
-    def __init__(self, path: Path) -> None:
+    """Without ``pinned``, any line is accepted, and only ``lines`` and ``scope`` are of use."""
+
+    def __init__(self, path: Path, *, pinned: bool = True) -> None:
         self.path = path
         self._options: dict[str, list[str]] = defaultdict(list)
         self._items: list[_RequirementsItem] = []
         self._constraints: list[_RequirementsItem] = []
         self._read(path, self._items, ())
-        if not self._items:
-            raise BadInputError(f"{path}: it pins no package")
-        self._check_pinned()
+        if pinned:
+            self._check_pinned()
         self.scope = LockScope(
             name=path.name,
             requires_python=_pythons_of(path),
@@ -97,6 +98,13 @@ class RequirementsFile(Lock):
                 no_index="--no-index" in self._options,
             ),
         )
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether a resolver wrote it, so that it pins every package that gets installed."""
+        if not all(item.entry for item in self._items):
+            return False
+        return any(item.needed_by or (item.entry and item.entry.hashes) for item in self._items)
 
     def entries(self) -> Sequence[LockEntry]:
         return [item.entry for item in self._with_constraints(self._items) if item.entry]
@@ -138,6 +146,8 @@ class RequirementsFile(Lock):
         return items + [item for item in self._constraints if item.line.name in unpinned]
 
     def _check_pinned(self) -> None:
+        if not self._items:
+            raise BadInputError(f"{self.path}: it pins no package")
         pinned = {entry.name for entry in self.entries()}
         for item in self._items:
             if item.line.name not in pinned:

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
+from smokegrid.engine.engine import Engine
 from smokegrid.model.case import Exact, Local, LockedPackage, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import Note
@@ -34,12 +36,29 @@ class NoWheelError(Exception):
         self.packages = set(packages)
 
 
+class NoStandInError(UndecidedError):
+    """``packages`` have a wheel for the cell's platform, and none for the host that replays it."""
+
+    def __init__(self, message: str, *packages: str) -> None:
+        super().__init__(message)
+        self.packages = set(packages)
+
+
 @dataclass(frozen=True)
 class Placement:
     """Where a cell is probed."""
 
     platform: str
     local: bool  # on this machine, whose own wheel tags are known
+
+    @classmethod
+    def of(cls, cell: LockedCell, engine: Engine) -> Self:
+        """The cell's own platform if the engine has it, and otherwise the engine's default."""
+        platforms = engine.platforms()
+        platform = platforms[0]
+        if cell.target.platform and cell.target.platform in platforms:
+            platform = cell.target.platform
+        return cls(platform, local=engine.options.ray is None)
 
     def replays(self, cell: LockedCell) -> bool:
         """Whether the cell's versions run on another platform than its own."""
@@ -156,6 +175,10 @@ class PackageChooser:
         if no_wheel:  # a fact about the lock, so it goes before what could not be found out
             packages = set().union(*(error.packages for error in no_wheel))
             raise NoWheelError(_first_of(no_wheel), *packages)
+        lacking = [error for error in undecided if isinstance(error, NoStandInError)]
+        if lacking and lacking == undecided:
+            packages = set().union(*(error.packages for error in lacking))
+            raise NoStandInError(_first_of(lacking), *packages)
         if undecided:
             raise UndecidedError(_first_of(undecided))
         return chosen
@@ -185,7 +208,7 @@ class PackageChooser:
             entry = replace(entry, hashes=frozenset())  # they are those of other files
         if not wheel:
             advice = f"; audit on {cell.target.platform}" if placement.replays(cell) else ""
-            raise UndecidedError(f"{entry} has no wheel that this host can install{advice}")
+            raise NoStandInError(f"{entry} has no wheel that this host can install{advice}", name)
         return _ChosenPackage(name, self._from_file(entry, wheel), stands_in=wheel != wanted)
 
     def _from_file(self, entry: LockEntry, file: File) -> LockedPackage:

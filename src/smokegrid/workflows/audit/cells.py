@@ -23,13 +23,13 @@ _PYTHON_IN_MARKER = re.compile(r"""python_(?:full_)?version\s*([<>=!~]+)\s*["']3
 
 def locked_cells(lock: Lock, config: AuditConfig) -> list[LockedCell]:
     """What the lock gives each selection of extras on each target."""
-    chosen = _targets(lock, config)
+    chosen = targets_of(lock, config)
 
     def read(selection: ExtrasAndGroups) -> list[LockedCell]:
         return [lock.cell(selection, target) for target in chosen]
 
     with ThreadPoolExecutor(4) as pool:  # each selection may take a run of uv
-        return list(chain.from_iterable(pool.map(read, _selections(lock.scope, config))))
+        return list(chain.from_iterable(pool.map(read, selections_of(lock, config))))
 
 
 def unprobed_result(cell: LockedCell, verdict: Verdict, why: Cause) -> CellResult:
@@ -55,7 +55,9 @@ def implied_pythons(lock: Lock, config: AuditConfig) -> list[str]:
     return [f"3.{minor}" for minor in sorted(implied) if minor <= last]
 
 
-def _selections(scope: LockScope, config: AuditConfig) -> list[ExtrasAndGroups]:
+def selections_of(lock: Lock, config: AuditConfig) -> list[ExtrasAndGroups]:
+    """The extras that are asked for, or else each by itself, with the groups."""
+    scope = lock.scope
     groups = tuple(sorted(set(map(canonicalize_name, config.groups))))
     asked = list(map(split_extras, config.extras))
     _check_names("extra", chain.from_iterable(asked), (*scope.extras, NO_EXTRA))
@@ -90,7 +92,8 @@ def _conflict_in(selection: ExtrasAndGroups, scope: LockScope) -> list[str]:
     return []
 
 
-def _targets(lock: Lock, config: AuditConfig) -> list[Target]:
+def targets_of(lock: Lock, config: AuditConfig) -> list[Target]:
+    """The platforms and Pythons that are asked for, or else those that the lock is for."""
     asked_pythons = [_parse_python(text, lock) for text in config.python]
     asked_platforms = list(map(targets.parse_platform, config.platforms))
     pythons = asked_pythons or _default_pythons(lock, config)

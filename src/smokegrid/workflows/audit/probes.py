@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Self
 
 from smokegrid.matrix.load import load_matrix
 from smokegrid.matrix.model import Policy
@@ -29,6 +31,11 @@ class ProbeSuite:
     sources: Sources = field(default_factory=Sources)
     fatal_notes: tuple[NoteKind, ...] = ()
     policy: Policy = field(default_factory=Policy)
+
+    def with_commands(self, commands: dict[str, str], folder: Path) -> Self:
+        """The suite with further commands. All of them then run in ``folder``."""
+        probes = replace(self.probes, commands={**self.probes.commands, **commands}, folder=folder)
+        return replace(self, probes=probes)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,6 @@ class LockProber:
         self._findings = findings
         self._files = LockFiles(lock, suite.sources)
         self._providers = ModuleProviders(self._files, config.provides)
-        self._platforms = engine.platforms()
         self._watched: set[str] = set()  # a caught import error of one of these gets a note
         self._evaluated: dict[str, CellResult] = {}  # by the digest of the case
         self.remarks: list[str] = []  # on what was left out
@@ -130,22 +129,15 @@ class LockProber:
                 pins=cell.pins,
                 extra=cell.extra,
                 platform=cell.target.platform,
-                replayed=self._placement(cell).replays(cell),
+                replayed=Placement.of(cell, self._engine).replays(cell),
                 notes=[*notes, *outcome.notes],
             )
         return results
 
-    def _placement(self, cell: LockedCell) -> Placement:
-        """The cell's own platform if the engine has it, and otherwise the engine's default."""
-        platform = self._platforms[0]
-        if cell.target.platform and cell.target.platform in self._platforms:
-            platform = cell.target.platform
-        return Placement(platform, local=self._engine.options.ray is None)
-
     def _case(self, item: _CellToProbe, chooser: PackageChooser) -> tuple[Case, list[Note]]:
         """A cell's case and notes. The case names no extra, so that equal closures run once."""
         cell, selected = item.cell, item.selected
-        placement = self._placement(cell)
+        placement = Placement.of(cell, self._engine)
         packages, notes = chooser.closure(cell, selected.subjects | item.undeclared, placement)
         subjects = []
         coordinates = Coordinates()

@@ -10,11 +10,8 @@ from smokegrid.model.values import parse_requirement
 from smokegrid.packages.index import File
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.wheels import Wheel
-from smokegrid.static.files import SourceFile, WheelFiles, source_files
+from smokegrid.static.files import SourceFile, WheelFiles, python_files, source_files
 from smokegrid.workflows.drift.releases import PackageReleases
-
-_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def load_sources(sources: list[str], settings: Settings) -> list[SourceFile]:
@@ -32,7 +29,7 @@ def load_sources(sources: list[str], settings: Settings) -> list[SourceFile]:
 def _load(source: str, settings: Settings) -> list[SourceFile]:
     path = Path(source)
     if source and path.is_dir():
-        return list(map(_read_file, _python_files(path)))
+        return list(map(_read_file, python_files(path, _refuse)))
     if path.is_file():
         if path.suffix == ".whl":
             return source_files(WheelFiles(Wheel(File.at(path), settings)))
@@ -53,23 +50,8 @@ def _load_release(source: str, settings: Settings) -> list[SourceFile]:
     raise BadInputError(f"{source!r} is not one release, such as 'name==1.0'")
 
 
-def _python_files(top: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise BadInputError(f"{error.filename}: cannot read it: {error.strerror}")
-
-    paths = []
-    for folder, subfolders, names in os.walk(top, onerror=refuse):
-        subfolders[:] = sorted(name for name in subfolders if not _is_skipped(Path(folder, name)))
-        for name in sorted(names):
-            if name.endswith(".py") and Path(folder, name).is_file():
-                paths.append(Path(folder, name))
-    return paths
-
-
-def _is_skipped(folder: Path) -> bool:
-    if folder.name.startswith(".") or folder.name in _SKIPPED_FOLDERS:
-        return True
-    return any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+def _refuse(error: OSError) -> None:
+    raise BadInputError(f"{error.filename}: cannot read it: {error.strerror}")
 
 
 def _read_file(path: Path) -> SourceFile:

@@ -183,6 +183,8 @@ class _DiscoveryRun:
         elif not blame.asker:
             blame = structs.replace(blame, asker=start.owner)
         kind = "entry points" if start.is_entry_point else "imports"
+        if not start.is_entry_point:
+            result = _about(start.spec, result)
         self.results.fault(
             kind, start.name, _with_blame(result, blame), self._breaks(start, failure)
         )
@@ -331,6 +333,7 @@ class _DiscoveryRun:
         if needs_confirming and not self._importer.run([link.spec], _never):
             return  # only the suspects before it made it fail
         name = f"{link.spec} at {where}"
+        result = _about(link.spec if site.function or site.guarded else link.module, result)
         self.results.fault("links", name, _with_blame(result, blame), is_break)
 
     def check_native_code(self, reachability: Reachability) -> None:
@@ -347,7 +350,9 @@ class _DiscoveryRun:
             for module, failure in self._importer.run(modules, breaks).items():
                 result = self._explained(failure)
                 result = _with_blame(result, result.blame or Blame(owner))
-                self.results.fault("native code", module, result, breaks(module, failure))
+                self.results.fault(
+                    "native code", module, _about(module, result), breaks(module, failure)
+                )
         self.results.checked("native code", self._native_files, "shared object", READ)
 
     def _report_unloaded_library(self, problem: NativeProblem) -> None:
@@ -378,6 +383,12 @@ def _is_suspect(crossing: Crossing, reader: LinkReader) -> bool:
 
 def _never(spec: str, failure: Failure) -> bool:
     return False
+
+
+def _about(spec: str, result: ProbeResult) -> ProbeResult:
+    """A failure whose cause says what could not be imported."""
+    assert result.why
+    return structs.replace(result, why=structs.replace(result.why, subject=spec))
 
 
 def _with_blame(result: ProbeResult, blame: Blame) -> ProbeResult:
