@@ -27,7 +27,7 @@ DECLARED_PROBES = "the matrix file"  # a key of MatrixInfo.probes
 Outcome = Literal["pass", "fail", "crash", "timeout", "skipped"]
 FAILED: tuple[Outcome, ...] = ("crash", "timeout", "fail")  # worst first
 
-Evidence = Literal["ran", "replayed", "read"]
+Evidence = Literal["ran", "emulated", "replayed", "read"]
 FindingSeverity = Literal["break", "review"]  # only a break makes a check say no
 
 CellKey = tuple[tuple[tuple[str, str], ...], str, str, str]
@@ -130,6 +130,7 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
     platform: str | None = None  # linux-x86_64, linux-aarch64, ...
     extra: str | UnsetType | None = UNSET  # audits only; None is "no extra"
     replayed: bool = False  # another platform's pins, run on this host
+    emulated: bool = False  # the platform's own wheels, run on this host under an emulator
     host: str = ""  # a key of Results.hosts
     runs: list[HostRun] = []  # set when merge joined several hosts' runs of this cell
     reused: bool = False  # taken from the cache
