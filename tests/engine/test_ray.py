@@ -233,11 +233,12 @@ def test_results_equal_a_local_run_though_a_node_is_killed(lab, cluster, start, 
     until(lambda: list(signals.glob("*-on-head-*")), run)
     lab.wheels.rename(lab.root / "moved")  # the nodes have their own copies
     cluster.kill("worker")
+    # Ray may retry the cell before it counts the node as dead, so the run must outlast that.
+    until(lambda: "its worker was lost" in (lab.root / "log").read_text(), run)
     for hold in holds:
         hold.unlink()
     assert run.wait(300) == 0, (lab.root / "log").read_text()
     assert list(signals.glob(f"{mark.name[0]}-on-head-*"))
-    assert "its worker was lost" in (lab.root / "log").read_text()
     remote = lab.results()
     assert list(map(findings, remote["cells"])) == list(map(findings, local))
     assert all(remote[key] == lab.results("local")[key] for key in ("matrix", "hosts"))
