@@ -7,7 +7,7 @@ from smokegrid.model.selectors import pin_conditions
 from smokegrid.model.text import one_line, printable
 from smokegrid.reports.layout import NO_EXTRA, Layout
 from smokegrid.reports.marks import mark, remarks
-from smokegrid.results.causes import cause_of, deciding_failures, probe_cause, steady
+from smokegrid.results.causes import deciding_failures, fault_line, probe_cause, steady
 from smokegrid.results.summary import caveats, shards_caveat, title
 
 _ELEMENTS = {**dict.fromkeys(BROKEN, "failure"), "undecided": "error"}  # the rest are skipped
@@ -40,7 +40,7 @@ def _add_cell(suite: Element, cell: CellResult, layout: Layout) -> None:
     case = _add(suite, "testcase", classname=suite.get("name", ""), name=_name(cell, layout))
     if cell.verdict != "pass":
         message: str = "not tested" if cell.verdict == "untested" else cell.verdict
-        if reason := one_line(cell.reason, 1000) or cause_of(cell):
+        if reason := one_line(cell.reason, 1000) or fault_line(cell):
             message += f": {reason}"
         _add(
             case,

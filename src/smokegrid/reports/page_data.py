@@ -23,8 +23,8 @@ from smokegrid.reports.passes import skipped_checks
 from smokegrid.reports.scope import name_with_extras
 from smokegrid.results.causes import (
     blame_sentence,
-    cause_of,
     deciding_failures,
+    fault_line,
     probe_cause,
     steady,
 )
@@ -221,7 +221,7 @@ class _CellWriter:
             words=tuple(words),
             status=_status(cell, key, words),
             summary=summary(cell, self._results),
-            reason=cell.reason or cause_of(cell),
+            reason=cell.reason or fault_line(cell),
             detail=cell.detail,
             errors=_errors(cell),
             remarks=tuple(remarks(cell)),
@@ -366,7 +366,7 @@ def _blame(cell: CellResult) -> str:
 
 
 def _errors(cell: CellResult) -> tuple[str, ...]:
-    errors = [cause_of(cell), cell.reason]
+    errors = [fault_line(cell), cell.reason]
     for probe in cell.probes:
         if (probe.failed or probe.unknown) and not probe.fact:
             errors.append(probe_cause(probe))

@@ -55,8 +55,8 @@ def by_cause(
 def _pattern(cell: CellResult) -> str:
     """The cause without its numbers: an index or a size often moves from release to release."""
     if cell.verdict in BROKEN:
-        return without_numbers(cause_of(cell))
-    return cause_of(cell)
+        return without_numbers(fault_line(cell))
+    return fault_line(cell)
 
 
 def without_numbers(cause: str) -> str:
@@ -66,7 +66,7 @@ def without_numbers(cause: str) -> str:
 
 def _common(cells: list[CellResult]) -> str:
     """The cells' cause, with ``N`` for a number in which they differ."""
-    texts = map(_NUMBER.split, set(map(cause_of, cells)))
+    texts = map(_NUMBER.split, set(map(fault_line, cells)))
     pieces = []
     for variants in zip(*texts, strict=True):
         if len(set(variants)) == 1:
@@ -76,7 +76,7 @@ def _common(cells: list[CellResult]) -> str:
     return "".join(pieces)
 
 
-def cause_of(cell: CellResult) -> str:
+def fault_line(cell: CellResult) -> str:
     """The line that is the same in every cell with this cell's fault."""
     cause = store.cause_of(cell)
     if cause and cell.verdict in BROKEN:
