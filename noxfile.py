@@ -84,6 +84,13 @@ def incidents(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def upgrades(session: nox.Session) -> None:
+    """Run check on both sides of public breaks, and confirm each fix with plain uv."""
+    install(session)
+    session.run("pytest", "examples/upgrades", "-rxf", *session.posargs)
+
+
+@nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Time smokegrid beside plain nox and tox-uv. Takes about an hour on 2 cores."""
     install(session, "bench")
