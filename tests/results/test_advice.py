@@ -2,6 +2,7 @@ import subprocess
 import sys
 from itertools import product
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -149,7 +150,19 @@ def test_pip_and_uv_obey_it(lab, capsys, installer):
     assert install("rival").returncode == 1
 
 
-def test_what_else_a_pass_depends_on_is_pinned():
+def test_after_a_cutoff_advise_pins_every_dependency_and_the_table_stays_short(tmp_path, capsys):
     passing = cell(installed={"lib": "1.0", "runtime": "1", "steady": "1"})
-    cutoff = {"exclude_newer": "2023-11-15T00:00:00Z"}
-    assert constraints(passing, matrix=cutoff) == ["lib==1.0", "runtime==1", "steady==1"]
+    found = results(passing, matrix={"exclude_newer": "2023-11-15T00:00:00Z"})
+    (tmp_path / "results.json").write_bytes(msgspec.json.encode(found))
+    lines = call(capsys, "advise", tmp_path)[1].splitlines()
+    assert lines[-3:] == ["lib==1.0", "runtime==1", "steady==1"]
+    table = call(capsys, "report", tmp_path)[1]
+    assert "lib==1.0" in table
+    assert "runtime==1" not in table
+
+
+def test_a_dependency_that_broke_another_cell_is_pinned():
+    passing = cell(installed={"lib": "1.0", "runtime": "1", "steady": "1"})
+    installed = {"lib": "2.0", "runtime": "2", "steady": "2"}
+    broken = cell("fail", {"lib": "2.0"}, installed=installed, blame={"lacker": "runtime"})
+    assert constraints(passing, broken) == ["lib==1.0", "runtime==1"]

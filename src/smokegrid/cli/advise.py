@@ -26,17 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> Status:
-    advice = advise(load_results(args.results), Selector.parse(args.keep), args.all)
+    results = load_results(args.results)
+    cutoff = results.matrix.exclude_newer  # an install would take releases that the run never saw
+    advice = advise(results, Selector.parse(args.keep), everything=args.all or bool(cutoff))
     # pip reads the start of the file for its encoding, and the rest in the locale's.
     print("# Constraints from smokegrid advise, for pip or uv: install -c FILE")
     print("# For the packages named, they admit only what was seen to pass.")
-    for remark in dict.fromkeys(_remarks(advice)):
+    for remark in dict.fromkeys(_remarks(advice, cutoff)):
         print("# " + one_line(remark).encode("ascii", "backslashreplace").decode().rstrip("\\"))
     print("\n".join(advice.constraints))
     return Status.DONE
 
 
-def _remarks(advice: Advice) -> Iterator[str]:
+def _remarks(advice: Advice, cutoff: str | None) -> Iterator[str]:
     """What the reader of the constraints should know about their evidence."""
     for cell in advice.cells:
         where = ", ".join(filter(None, (f"Python {cell.python}", cell.platform)))
@@ -46,6 +48,8 @@ def _remarks(advice: Advice) -> Iterator[str]:
         for caveat in cell_caveats(cell):
             yield f'Caveat: the advisory check "{caveat.title}" failed: {caveat.cause}'
         yield from (f"Note ({note.kind}): {note.message}" for note in cell.notes)
+    if cutoff:
+        yield f"Dependencies are pinned too, since the run took no release after {cutoff}."
     if any(NO_VERSION in line for line in advice.constraints):
         yield f"NAME{NO_VERSION} keeps a package out."
     if advice.needed:

@@ -5,7 +5,7 @@ tomorrow's 1.2.post1. So advice is the exact versions of one cell that passed.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, product
@@ -37,13 +37,12 @@ class Advice:
 def advise(results: Results, keep: Selector, everything: bool = False) -> Advice:
     """Pin the best passing cell that meets ``keep``: the fewest flaws, then the newest.
 
-    ``everything`` pins each installed distribution, not only those that the matrix names.
+    ``everything`` pins each installed distribution, not only those that the matrix names or that
+    a broken cell blames.
     """
     if results.kind == "audit" or any(cell.extra is None or cell.extra for cell in results.cells):
         raise BadInputError("these are an audit's results, and its lock already pins every package")
     check_names(results.cells, keep)
-    # The run did not see what was released after its cutoff, and an install would take that.
-    everything = everything or bool(results.matrix.exclude_newer)
     axes = axis_names(results)
     kept = select_cells(results.cells, keep)
     safe, flaws = _best_first(_safe(results, kept, keep, axes), axes)
@@ -51,9 +50,10 @@ def advise(results: Results, keep: Selector, everything: bool = False) -> Advice
         raise _refusal(results, kept, keep)
     pythons = sorted({cell.python for cell in results.cells}, key=version_order)
     chosen = _choose(safe, pythons, axes, flaws)
-    lines = {}
+    lines, blamed = {}, _blamed_versions(results)
     for cell in chosen:
-        names = _names(results, cell, axes, keep, everything)
+        more = cell.installed if everything else [*keep.names, *_avoided(blamed, cell)]
+        names = _names(results, cell, axes, more)
         lines[cell.python] = _pins(cell, names, results.cells)
     chosen_pins = [cell.pins for cell in chosen]
     others = [cell for cell in safe if cell.pins not in chosen_pins]
@@ -69,9 +69,9 @@ def ranked_constraints(results: Results) -> list[tuple[CellResult, list[str]]]:
         for name, version in cell.pins.items():
             if version_order(version)[1].local:
                 local_builds[name, version] = cell
-    ranked = []
+    ranked, blamed = [], _blamed_versions(results)
     for cell in safe:
-        names = _names(results, cell, axes, anything, everything=False)
+        names = _names(results, cell, axes, _avoided(blamed, cell))
         with suppress(BadInputError):  # a pin that is not a version cannot be offered
             ranked.append((cell, _pins(cell, names, list(local_builds.values()))))
     return ranked
@@ -176,12 +176,25 @@ def unreleased(cell: CellResult) -> set[str]:
     return {name for name, value in cell.pins.items() if value and source_label(value)}
 
 
-def _names(
-    results: Results, cell: CellResult, axes: list[str], keep: Selector, everything: bool
-) -> list[str]:
-    named = {*map(requirement_name, results.matrix.requires), *keep.names}
-    more = {name for name in cell.installed if everything or name in named}
-    return [*axes, *sorted(more - direct_references(results) - set(axes))]
+def _blamed_versions(results: Results) -> set[tuple[str, str]]:
+    """The name and version of each package that lacked something in a cell."""
+    blamed = set()
+    for cell in results.cells:
+        if cell.blame and (lacker := cell.blame.lacker) and lacker in cell.installed:
+            blamed.add((lacker, cell.installed[lacker]))
+    return blamed
+
+
+def _avoided(blamed: set[tuple[str, str]], cell: CellResult) -> list[str]:
+    """The packages of which the cell has another version than one that was blamed."""
+    return [name for name, version in blamed if cell.installed.get(name) != version]
+
+
+def _names(results: Results, cell: CellResult, axes: list[str], more: Iterable[str]) -> list[str]:
+    """What to pin: the axes, then what else the matrix names and ``more``, where installed."""
+    named = {*map(requirement_name, (*results.matrix.requires, *results.matrix.overrides)), *more}
+    others = (named & cell.installed.keys()) - direct_references(results) - set(axes)
+    return [*axes, *sorted(others)]
 
 
 def _pins(cell: CellResult, names: list[str], tested: list[CellResult]) -> list[str]:
