@@ -15,7 +15,8 @@ from smokegrid.matrix.model import Axis, Combination, Matrix, python_axis
 from smokegrid.model.case import Case, Coordinates, Local, Pins, Refusal, Resolve, Target
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import ABSENT, Selector
-from smokegrid.model.values import requirement_line
+from smokegrid.model.values import requirement_line, requirement_name
+from smokegrid.packages.local import local_dependencies
 
 MOST_CELLS = 100_000  # in one run
 EVERY_CELL = Selector(())
@@ -90,6 +91,11 @@ def packages_of(matrix: Matrix, pins: Pins) -> Resolve:
             local.append(source)
         else:
             requirements.append(requirement_line(name, matrix.extras.get(name, ()), source))
+    on_axes = local[len(matrix.local) :]
+    if on_axes and not matrix.bundle:
+        given = {*pins, *map(requirement_name, requirements)}
+        paths = {project.path for project in local}
+        local += [one for one in local_dependencies(on_axes, (), given) if one.path not in paths]
     new: list[str] = []
     for release in matrix.new_releases:
         if release.items() <= pins.items():

@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 from smokegrid.matrix.axes import AxesTable, replace_axes
 from smokegrid.matrix.bundled import bundled_matrices
 from smokegrid.matrix.cells import check_names
+from smokegrid.matrix.describe import local_name
 from smokegrid.matrix.model import Expectation, Matrix, Policy
 from smokegrid.model import values
 from smokegrid.model.case import (
@@ -33,7 +34,7 @@ from smokegrid.model.case import (
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import one_line, without_credentials
-from smokegrid.packages.local import group_requirements
+from smokegrid.packages.local import group_requirements, local_dependencies
 from smokegrid.packages.locks.pyproject import DependencyList, Pyproject
 from smokegrid.system.fields import (
     TomlTable,
@@ -138,7 +139,10 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
     requires, local = _requires(table, base)
     project = _project_folder(local) or base
     with at("groups"):
-        requires += group_requirements(project, table.texts("groups", str.strip))
+        grouped = group_requirements(project, table.texts("groups", str.strip))
+    given = [*axes.names, *map(values.requirement_name, requires)]
+    members = local_dependencies(local, grouped, [*given, *map(local_name, local)])
+    requires += grouped
     named = [*axes.names, *map(values.requirement_name, requires)]
     source = _project_folder(local)
     discovery = table.one("discover", lambda value: _discovery(value, base, source, named), None)
@@ -150,7 +154,7 @@ def parse_matrix(data: Mapping[str, Any], name: str, base: Path) -> Matrix:
         extras=axes.extras,
         direct=axes.direct,
         requires=tuple(requires),
-        local=tuple(local),
+        local=(*local, *members),
         overrides=table.texts("overrides", lambda text: _override(text, on_axes)),
         build=table.texts("build", lambda text: values.parse_package(text)[0]),
         borrow=Borrow(

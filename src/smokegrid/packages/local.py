@@ -1,19 +1,22 @@
-"""Local projects: a wheel of each, made once for all cells, and their dependency groups."""
+"""Local projects: a wheel of each, made once for all cells, their groups and their members."""
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from packaging.dependency_groups import resolve_dependency_groups
+from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from smokegrid.model.case import Local
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
+from smokegrid.packages.locks.pyproject import DependencyList, Pyproject, table_at
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv
+from smokegrid.packages.uv_config import workspace_members, workspace_root
 from smokegrid.system.cache import cache_dir
 from smokegrid.system.files import file_digest, read_toml
 
@@ -53,6 +56,76 @@ def group_requirements(project: Path, groups: Sequence[str]) -> list[str]:
         return list(resolve_dependency_groups(declared, *groups))
     except (ValueError, ExceptionGroup) as error:
         raise BadInputError(f"{file}: {error}") from None
+
+
+def local_dependencies(
+    projects: Iterable[Local], further: Iterable[str] = (), given: Collection[str] = ()
+) -> list[Local]:
+    """The workspace members and paths that projects need, by their ``[tool.uv.sources]``.
+
+    ``further`` are more requirements of the first project, such as those of its groups. The
+    packages in ``given`` come from elsewhere.
+    """
+    waiting = [project for project in projects if project.path.is_dir()]
+    seen, own = set(waiting), {project.path for project in waiting}
+    found: dict[Path, Local] = {}
+    needed = list(map(Requirement, further))
+    while waiting:
+        project = waiting.pop(0)
+        paths = _local_sources(project.path)
+        for wanted in [*needed, *_requirements_of(project, paths)] if paths else ():
+            name = canonicalize_name(wanted.name)
+            if name not in paths or (name in given and paths[name] not in own):
+                continue
+            if not paths[name].exists():
+                raise BadInputError(
+                    f"{project.path / 'pyproject.toml'}: [tool.uv.sources] takes {name} from "
+                    f"{paths[name]}, which does not exist"
+                )
+            member = Local(paths[name], tuple(sorted(wanted.extras)), name)
+            if member.path not in own:
+                found[member.path] = Local(member.path, name=name)
+            if member not in seen and member.path.is_dir():
+                seen.add(member)
+                waiting.append(member)
+        needed = []
+    return list(found.values())
+
+
+def _local_sources(folder: Path) -> dict[str, Path]:
+    """Where a project takes packages from on disk. It has its workspace's sources too."""
+    root = workspace_root(folder)
+    sources = {}
+    for base in (root, folder):
+        for name, source in table_at(Pyproject(base).uv, "sources").items():
+            sources[canonicalize_name(name)] = base, source
+    if not sources:
+        return {}
+    members = {}
+    for member in [*workspace_members(root), folder]:
+        members[canonicalize_name(str(Pyproject(member).project.get("name")))] = member
+    paths: dict[str, Path] = {}
+    for name, (base, source) in sources.items():
+        for table in source if isinstance(source, list) else [source]:
+            if not isinstance(table, dict):
+                continue
+            if "path" in table:
+                paths.setdefault(name, (base / str(table["path"])).resolve())
+            elif table.get("workspace"):
+                paths.setdefault(name, members.get(name, root / name))
+    own_name = canonicalize_name(str(Pyproject(folder).project.get("name")))
+    return {own_name: folder, **paths}  # one extra of the project may name another
+
+
+def _requirements_of(project: Local, sources: Iterable[str]) -> list[Requirement]:
+    """What a project requires with its extras. If only a build can tell, all of its sources."""
+    pyproject = Pyproject(project.path)
+    if "dependencies" in pyproject.project.get("dynamic", ()):
+        return list(map(Requirement, sources))
+    written = list(pyproject.requirements[DependencyList("project")])
+    for extra in project.extras:
+        written += pyproject.requirements.get(DependencyList("extra", canonicalize_name(extra)), [])
+    return [one.requirement for one in written]
 
 
 def _build(project: Path, out: Path, interpreter: Interpreter, settings: Settings) -> Path:

@@ -91,7 +91,7 @@ def _config_tables(folder: Path) -> Iterator[tuple[Path, Config]]:
     if is_true(os.environ.get("UV_NO_CONFIG")):
         return
 
-    start = _workspace_root(folder)
+    start = workspace_root(folder)
     for parent in (start, *start.parents):
         if os.path.isfile(parent / "uv.toml"):
             yield parent / "uv.toml", read_toml(parent / "uv.toml")
@@ -111,20 +111,25 @@ def _config_tables(folder: Path) -> Iterator[tuple[Path, Config]]:
                 break
 
 
-def _workspace_root(folder: Path) -> Path:
+def workspace_root(folder: Path) -> Path:
     """Where uv starts to look: at the root of the workspace or project that holds ``folder``."""
     projects = []
     for parent in (folder, *folder.parents):
         if os.path.isfile(parent / "pyproject.toml"):
             projects.append(parent)
     for root in projects[:2]:
-        workspace = (_tool_table(root, quiet=True) or {}).get("workspace")
-        if not isinstance(workspace, dict):
-            continue
-        members = _matching(root, workspace.get("members"))
-        if projects[0] in {root} | (members - _matching(root, workspace.get("exclude"))):
+        if projects[0] in workspace_members(root):
             return root
     return projects[0] if projects else folder
+
+
+def workspace_members(root: Path) -> set[Path]:
+    """The folders of a workspace's projects, with its root. Empty if ``root`` is no workspace."""
+    workspace = (_tool_table(root, quiet=True) or {}).get("workspace")
+    if not isinstance(workspace, dict):
+        return set()
+    members = _matching(root, workspace.get("members"))
+    return {root} | (members - _matching(root, workspace.get("exclude")))
 
 
 def _matching(root: Path, patterns: object) -> set[Path]:
