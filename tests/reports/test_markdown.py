@@ -15,8 +15,8 @@ from smokegrid.model.results import VERDICTS, Gpu, Host, MatrixInfo, ProbeResult
 from smokegrid.reports.badge import badge
 from smokegrid.reports.markdown import markdown
 from smokegrid.reports.page import page
-from smokegrid.results.bounds import missing_bounds
 from smokegrid.results.join import join_cells
+from smokegrid.results.missing_bounds import missing_bounds
 
 
 def read(made, full=True):

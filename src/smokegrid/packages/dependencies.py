@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from smokegrid.packages.installed import InstalledPackages
 
 _EXTRA = re.compile(r"""extra == ["']([^"']+)""")
-_FOR_DEVELOPERS = re.compile(r"test|dev|doc|lint|typ(e|ing)|check|cover|bench")
+FOR_DEVELOPERS = re.compile(r"test|dev(?!ice)|doc(?!k|x)|lint|typ(e(?!r)|ing)|check|cover|bench")
 
 
 class DependencyGraph:
@@ -32,7 +32,7 @@ class DependencyGraph:
                         continue
                 if not extras:
                     self._required[name].add(wanted)
-                elif not _FOR_DEVELOPERS.match(extras[0]):
+                elif not FOR_DEVELOPERS.match(extras[0]):
                     self._optional[name].add(wanted)
 
     def roots(self) -> list[str]:

@@ -18,7 +18,6 @@ from smokegrid.reports.marks import flags, host_name, notes
 from smokegrid.reports.markup import Code, Phrase, sentences
 from smokegrid.results import store
 from smokegrid.results.advice import unreleased
-from smokegrid.results.bounds import BoundFinder, MissingBound, missing_bounds, version_in
 from smokegrid.results.causes import (
     CauseGroup,
     by_cause,
@@ -28,6 +27,7 @@ from smokegrid.results.causes import (
     probe_cause,
 )
 from smokegrid.results.caveats import Caveat, cell_caveats, gravest_first, probe_title, severity
+from smokegrid.results.missing_bounds import BoundFinder, MissingBound, missing_bounds, version_in
 from smokegrid.results.nearest import NearestPasses, nearest_passing
 from smokegrid.results.recommend import pinned_requirements
 

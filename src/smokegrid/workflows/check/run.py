@@ -21,7 +21,7 @@ from smokegrid.model.results import (
     Results,
     timestamp,
 )
-from smokegrid.model.text import one_line, without_addresses, without_credentials
+from smokegrid.model.text import without_addresses, without_credentials
 from smokegrid.model.version import __version__
 from smokegrid.packages.locks.contents import LockFiles, ModuleProviders
 from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry
@@ -45,19 +45,13 @@ from smokegrid.workflows.check.targets import (
     CheckTarget,
     EnvironmentTarget,
     ProjectTarget,
+    import_from_folder,
 )
 from smokegrid.workflows.check.variants import PublishedReleases, Variants, copy_of
 
 log = logging.getLogger(__name__)
 
 _ONLY_READ = "nothing was run (--no-probe), so only what the files show was found"
-_IMPORT_OWN = """
-import sys
-sys.path.insert(0, {root!r})
-sys.dont_write_bytecode = True
-import {module} as found
-found{attribute}
-"""
 
 
 @dataclass
@@ -173,21 +167,11 @@ class Checker:
             cells=cells,
         )
 
-    def _probes(self, discovery: Discovery, folder: Path) -> Probes:
-        options = self._options
-        return Probes(
-            imports=options.imports,
-            commands={one_line(command): command for command in options.commands},
-            folder=folder if options.commands else None,
-            timeout=options.timeout,
-            discover=discovery,
-        )
-
     # An environment
 
     def _examine_environment(self, target: EnvironmentTarget) -> CheckedCell:
         installed = target.environment.installed
-        probes = self._probes(Discovery(), Path.cwd())
+        probes = self._options.probes(Discovery(), Path.cwd())
         if self._options.probe:
             packages = Existing(str(target.environment.python))
             case = Case(Coordinates(extra=None), packages, Target(target.python), probes)
@@ -260,7 +244,7 @@ class Checker:
         own = [entry for entry in cell.packages.values() if entry.location == home]
         packages = {name: entry for name, entry in cell.packages.items() if entry not in own}
         needs_it = self._options.commands or any(
-            _own_root(spec, target.folder) for spec in self._options.imports
+            import_from_folder(spec, target.folder) for spec in self._options.imports
         )
         is_package = own or (target.is_package and target.tool != "uv")
         if needs_it and is_package:
@@ -286,14 +270,13 @@ class Checker:
         here = list(cell.packages.values())
         imports, checks = [], {}
         for spec in self._options.imports:
-            module, _, attribute = spec.partition(":")
-            if (root := _own_root(spec, target.folder)) and not has_itself:
-                tail = f".{attribute}".rstrip(".")
-                checks[spec] = _IMPORT_OWN.format(root=str(root), module=module, attribute=tail)
-            elif root or not providers.find(module, elsewhere) or providers.find(module, here):
+            module = spec.partition(":")[0]
+            if (code := import_from_folder(spec, target.folder)) and not has_itself:
+                checks[spec] = code
+            elif code or not providers.find(module, elsewhere) or providers.find(module, here):
                 imports.append(spec)  # but for a cell that lacks a package which another has
         return replace(
-            self._probes(discovery, target.folder), imports=tuple(imports), checks=checks
+            self._options.probes(discovery, target.folder), imports=tuple(imports), checks=checks
         )
 
 
@@ -304,15 +287,6 @@ def _direct_dependencies(cell: LockedCell) -> tuple[str, ...] | None:
     if is_listing and names == cell.packages.keys() and all(line.is_exact for line in cell.lines):
         return None
     return tuple(sorted(names)) or None
-
-
-def _own_root(spec: str, folder: Path) -> Path | None:
-    """The folder of the project from which a spec's module can be imported, if it is its own."""
-    top = spec.partition(":")[0].partition(".")[0]
-    for root in (folder, folder / "src"):
-        if (root / f"{top}.py").is_file() or any((root / top).glob("*.py")):
-            return root
-    return None
 
 
 def _unresolved(blank: CellResult, error: UnresolvedError, name: str) -> CellResult:

@@ -13,9 +13,9 @@ from typing import Literal
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from smokegrid.model.case import Discovery, Sources
+from smokegrid.model.case import Discovery, Probes, Sources
 from smokegrid.model.errors import BadInputError, UndecidedError
-from smokegrid.model.text import join_words
+from smokegrid.model.text import join_words, one_line
 from smokegrid.model.values import parse_python
 from smokegrid.packages.borrow import existing_environment
 from smokegrid.packages.installed import Environment
@@ -41,6 +41,13 @@ _INTERPRETER = re.compile(r"python[\d.]*")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _UNREAD_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 _OLDEST, _NEWEST = 9, 15  # the minor versions of Python 3 that are looked for
+_IMPORT_FROM_FOLDER = """
+import sys
+sys.path.insert(0, {root!r})
+sys.dont_write_bytecode = True
+import {module} as found
+found{attribute}
+"""
 
 Tool = Literal["pip", "uv-pip", "uv", "poetry", "pdm"]
 
@@ -59,6 +66,16 @@ class CheckOptions:
     sources: Sources = field(default_factory=Sources)
     timeout: float = 120
     probe: bool = True
+
+    def probes(self, discovery: Discovery, folder: Path) -> Probes:
+        """The discovered probes, with the user's own. Commands run in ``folder``."""
+        return Probes(
+            imports=self.imports,
+            commands={one_line(command): command for command in self.commands},
+            folder=folder if self.commands else None,
+            timeout=self.timeout,
+            discover=discovery,
+        )
 
 
 @dataclass
@@ -90,9 +107,7 @@ class ProjectTarget:
     @property
     def is_package(self) -> bool:
         """Whether the project says how it is built."""
-        pyproject = self.folder / "pyproject.toml"
-        has_backend = pyproject.is_file() and "build-system" in read_toml(pyproject)
-        return has_backend or (self.folder / "setup.py").is_file()
+        return has_build_system(self.folder)
 
 
 CheckTarget = EnvironmentTarget | ProjectTarget
@@ -117,6 +132,24 @@ def is_project(folder: Path) -> bool:
     if any(next(folder.glob(pattern), None) for pattern in patterns):
         return True
     return bool(Pyproject(folder).project or _declaring_file(folder))
+
+
+def has_build_system(folder: Path) -> bool:
+    """Whether the project in a folder says how it is built."""
+    pyproject = folder / "pyproject.toml"
+    has_backend = pyproject.is_file() and "build-system" in read_toml(pyproject)
+    return has_backend or (folder / "setup.py").is_file()
+
+
+def import_from_folder(spec: str, folder: Path) -> str | None:
+    """Code that imports a spec from a project that is not installed. None if it is not its own."""
+    module, _, attribute = spec.partition(":")
+    top = module.partition(".")[0]
+    for root in (folder, folder / "src"):
+        if (root / f"{top}.py").is_file() or any((root / top).glob("*.py")):
+            tail = f".{attribute}".rstrip(".")
+            return _IMPORT_FROM_FOLDER.format(root=str(root), module=module, attribute=tail)
+    return None
 
 
 def _open_environment(name: str, program: str, options: CheckOptions) -> EnvironmentTarget:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 from support.verdicts import cell, probe, results
 
-from smokegrid.results.bounds import BoundEdge, missing_bounds
+from smokegrid.results.missing_bounds import BoundEdge, missing_bounds
 from smokegrid.results.nearest import nearest_passing
 
 

@@ -209,7 +209,7 @@ def _bounds_of(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Bound]:
         failed = outcomes.broken.keys() - outcomes.passed
         if not failed or not outcomes.passed:
             continue
-        specifier, edges = _separate(outcomes.passed, failed)
+        specifier, edges = separating_specifier(outcomes.passed, failed)
         # No specifier tells some releases apart, such as two local builds of one version.
         admitted = set(SpecifierSet(specifier).filter(outcomes.passed | failed, prereleases=True))
         if admitted and not admitted & failed:
@@ -218,7 +218,7 @@ def _bounds_of(pair: _Pair, cells: Iterable[CellResult]) -> dict[str, _Bound]:
     return bounds
 
 
-def _separate(passed: set[str], failed: set[str]) -> tuple[str, tuple[BoundEdge, ...]]:
+def separating_specifier(passed: set[str], failed: set[str]) -> tuple[str, tuple[BoundEdge, ...]]:
     """A specifier that excludes the failed releases, and its edges."""
     ordered = sorted(passed | failed, key=version_order)
     places = []
