@@ -36,6 +36,7 @@ def test_import_deep_gemm(cell):
         raise
 
 
+@pytest.mark.level("import", target="sm120")
 @pytest.mark.advisory
 @pytest.mark.method("read from the binary")
 def test_variable_length_admitted_on_sm12x(cell):

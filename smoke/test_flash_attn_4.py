@@ -7,10 +7,13 @@ import pytest
 
 pytestmark = pytest.mark.needs(package="flash-attn-4")
 
+ARCH = "sm_100a"
+
 
 def compiled_splits(cell, num_splits):
     compiled = cell.call("kernels/split_kv.py:compile_forward", num_splits)
-    cell.record("arch", compiled["arch"])
+    if compiled["arch"] != ARCH:
+        cell.unknown(f"FLASH_ATTENTION_ARCH is {compiled['arch']}, and these probes are for {ARCH}")
     cell.record("splits", compiled["splits"])
     return compiled["splits"]
 
@@ -21,7 +24,7 @@ def test_import_flash_attn(cell):
     cell.imports("flash_attn.cute:flash_attn_func")
 
 
-@pytest.mark.level("compile")
+@pytest.mark.level("compile", target=ARCH)
 @pytest.mark.interpreter("control")
 def test_one_split_compiles(cell):
     """The forward kernel compiles
@@ -31,7 +34,7 @@ def test_one_split_compiles(cell):
     assert compiled_splits(cell, 1) == 1
 
 
-@pytest.mark.level("compile")
+@pytest.mark.level("compile", target=ARCH)
 @pytest.mark.control("test_one_split_compiles")
 @pytest.mark.parametrize("num_splits", [8, 0], ids=["forced", "automatic"])
 def test_split_kv_compiles(cell, num_splits):

@@ -2,7 +2,7 @@
 
 Importing the stack takes seconds, so all but the GPU probes share one interpreter, and those after
 a deciding failure are skipped. They therefore go from the bottom of the stack up, with all that
-needs only tilelang before tile_kernels.
+needs only tilelang before tile_kernels. A failed compile for one target skips no other's.
 """
 
 import pytest
@@ -11,6 +11,11 @@ pytestmark = pytest.mark.interpreter("stack")
 
 BUFFER_BYTES = 1024  # each of the two shared buffers in kernels/shared_merge.py
 MERGE_BUG = "wrong results with aggressive shared-memory merge"
+ARCHITECTURES = ("sm_90a", "sm_100a", "sm_120a")
+
+
+def compiled_for(arch):
+    return pytest.param(arch, marks=pytest.mark.level("compile", target=arch))
 
 
 def assert_close(cell, name, error, tolerance, fault="wrong result"):
@@ -69,7 +74,8 @@ def test_backend_target_module(cell):
 def test_unmerged_buffers_lower(cell):
     """Shared buffers stay apart by default
 
-    The control: with the aggressive merge off, every release keeps the two buffers apart.
+    The control: with the aggressive merge off, every release keeps the two buffers apart. This
+    and the next probe stop before nvcc, so they name no target.
     """
     size = shared_bytes(cell, aggressive=False)
     cell.record("shared bytes", size)
@@ -116,9 +122,8 @@ def test_sinkhorn_entry_point(cell):
     )
 
 
-@pytest.mark.level("compile")
 @pytest.mark.needs(package="tile-kernels", nvcc=True)
-@pytest.mark.parametrize("arch", ["sm_90a", "sm_100a"])
+@pytest.mark.parametrize("arch", [compiled_for(arch) for arch in ARCHITECTURES])
 def test_sinkhorn_compiles(cell, arch):
     """The sinkhorn kernel compiles"""
     assert cell.call("kernels/sinkhorn.py:compile_forward", arch) == arch

@@ -82,6 +82,7 @@ def gate(
     baseline: Results | PathLike | None = None,
     require_probes: str | Iterable[str] = (),
     require_level: str | None = None,
+    require_targets: str | Iterable[str] = (),
     only_new: bool = False,
     skip_conflicts: bool = False,
 ) -> Decision:
@@ -90,10 +91,11 @@ def gate(
     The arguments are those of ``smokegrid gate``.
     """
     loaded = _as_results(results)
-    probes = [require_probes] if isinstance(require_probes, str) else list(require_probes)
+    probes, targets = _as_list(require_probes), _as_list(require_targets)
     with at("require_level"):
         level = as_word(require_level, LEVELS) if require_level else None
-    policy = with_demands(stored_policy(loaded.matrix), Selector.parse(supported), probes, level)
+    policy = stored_policy(loaded.matrix)
+    policy = with_demands(policy, Selector.parse(supported), probes, level, targets)
     earlier = None
     if baseline is not None:
         check_baseline(results, baseline)
@@ -104,6 +106,10 @@ def gate(
 def load(path: PathLike) -> Results:
     """Read a results.json, or the one in a folder."""
     return load_results(Path(path))
+
+
+def _as_list(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _as_results(given: Results | PathLike) -> Results:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["Cell", "CellError"]
 
 _MARKS = (
-    'level(name): "import" (the default), "compile" or "run"; "run" needs a GPU',
+    'level(name, target): "import" (the default), "compile" or "run"; target is a GPU, as "sm90"',
     "decides(when): the probe decides only in cells that meet these requirements",
     "advisory: the probe is shown, and never decides",
     "fact: where it does not decide, the probe only records how things are",

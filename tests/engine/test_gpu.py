@@ -4,6 +4,7 @@ import os
 
 import pytest
 from support.cells import outcomes, probe
+from support.verdicts import call
 
 SMI = """#!/bin/sh
 echo '0, GPU-aaa, Model A, 8.0, 580.1'
@@ -80,3 +81,50 @@ def test_a_gpu_that_cannot_be_told_is_not_known(lab, smi, visible, verdict, word
     (cell,) = lab.run(env=with_gpus(lab, visible), status=3 if verdict == "undecided" else 0)
     assert cell["verdict"] == verdict
     assert words in cell.get("reason", "")
+
+
+TARGETS = """
+    import pytest
+
+    def compiled(arch):
+        return pytest.param(arch, marks=pytest.mark.level("compile", target=arch))
+
+    @pytest.mark.level("compile")
+    @pytest.mark.interpreter("shared")
+    @pytest.mark.parametrize("arch", ["any", compiled("sm_100a"), compiled("sm120")])
+    def test_compiles(cell, arch):
+        cell.run(f"import pkg; assert {arch!r} != pkg.BROKEN")
+
+    @pytest.mark.level("run")
+    def test_runs(cell):
+        cell.run("pass")
+
+    @pytest.mark.level("run", target="sm120")
+    def test_runs_on_sm120(cell):
+        raise AssertionError
+"""
+
+
+def test_a_probe_has_the_target_that_it_names_or_ran_on(lab, capsys):
+    lab.write("bin/nvidia-smi", SMI).chmod(0o755)
+    lab.write("test_gpu.py", TARGETS)
+    lab.wheel("pkg", "1", {"pkg.py": "BROKEN = None"})
+    lab.wheel("pkg", "2", {"pkg.py": "BROKEN = 'sm_100a'"})
+    lab.matrix("""
+        probes = "test_gpu.py"
+        supported = ["pkg==1"]
+        require-targets = ["SM_90a:run"]
+        axes = {pkg = ["1", "2"]}
+    """)
+    cell, broken = lab.run(env=with_gpus(lab, "GPU-bbb"))
+    assert list(outcomes(broken).values())[:3] == ["pass", "fail", "pass"]
+    assert [(found.get("target"), found["outcome"]) for found in cell["probes"]] == [
+        (None, "pass"),
+        ("sm100", "pass"),
+        ("sm120", "pass"),
+        ("sm90", "pass"),
+        ("sm120", "skipped"),
+    ]
+    assert lab.results()["matrix"]["require_targets"] == ["sm90:run"]
+    for target, status in {"sm120:compile": 0, "sm120:run": 3, "sm80:run": 3}.items():
+        assert call(capsys, "gate", lab.root / "out", "--require-target", target)[0] == status

@@ -235,6 +235,7 @@ def test_probe_files_at_any_paths_work_together(lab):
         ("import pytest\n@pytest.mark.decides(when='pkgg<2')\ndef test_it(cell): pass", "'pkg'?"),
         ("import pytest\n@pytest.mark.advisry\ndef test_it(cell): pass", "advisry"),
         ("import pytest\n@pytest.mark.level('compiled')\ndef test_it(cell): pass", "'compile'?"),
+        ("import pytest\n@pytest.mark.level('run', target='H100')\ndef test_it(cell): 0", "'sm90'"),
         ("import pytest\n@pytest.mark.control('test_x')\ndef test_it(cell): pass", "test_x"),
     ],
 )

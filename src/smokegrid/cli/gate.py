@@ -62,6 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, "--require-probe", "NAME", "a probe that must pass, by its name or a part of it"
     )
     parser.add_argument("--require-level", choices=LEVELS, help="the level that cells must reach")
+    add_list(
+        parser,
+        "--require-target",
+        "TARGET:LEVEL",
+        "a GPU that cells must have compiled for or run on, as in sm100:compile or sm90:run",
+    )
     parser.add_argument(
         "--json", action="store_true", help="print the status, problems and warnings as JSON"
     )
@@ -113,7 +119,9 @@ def _decide(args: argparse.Namespace) -> Decision:
 
 def _gate_from(args: argparse.Namespace, policy: Policy) -> Gate:
     supported = Selector.parse(args.supported)
-    policy = with_demands(policy, supported, args.require_probe, args.require_level)
+    policy = with_demands(
+        policy, supported, args.require_probe, args.require_level, args.require_target
+    )
     baseline = load_results(args.baseline) if args.baseline else None
     return Gate(policy, baseline, args.only_new, args.skip_conflicts)
 

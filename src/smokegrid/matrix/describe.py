@@ -45,6 +45,7 @@ def describe(matrix: Matrix) -> MatrixInfo:
         expected=[Expected(item.when.texts, item.reason) for item in policy.expected],
         require_probes=list(policy.require_probes),
         require_level=policy.level,
+        require_targets=list(policy.require_targets),
     )
 
 

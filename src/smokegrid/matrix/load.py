@@ -55,7 +55,7 @@ KEYS = (
     *("index-url", "extra-index-url", "find-links", "no-index", "exclude-newer"),
     *("borrow", "borrow-from", "imports", "checks", "probes", "probe-inputs", "import-orders"),
     *("submodules", "discover", "commands", "groups", "timeout", "env", "pass-env", "fatal-notes"),
-    *("supported", "expect", "require-probes", "require-level"),
+    *("supported", "expect", "require-probes", "require-level", "require-targets"),
 )
 MOST_ORDERED_MODULES = 5
 LONGEST_TIMEOUT = 7 * 24 * 3600
@@ -246,6 +246,7 @@ def _policy(table: TomlTable) -> Policy:
         expected=table.each("expect", expectation),
         require_probes=table.texts("require-probes", str.strip),
         level=table.one("require-level", lambda value: as_word(value, LEVELS), None),
+        require_targets=table.texts("require-targets", values.parse_required_target),
     )
 
 

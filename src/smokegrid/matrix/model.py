@@ -82,6 +82,7 @@ class Policy:
     expected: tuple[Expectation, ...] = ()
     require_probes: tuple[str, ...] = ()
     level: Level | None = None
+    require_targets: tuple[str, ...] = ()  # "sm90:run"
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,12 @@ class Gpu(Struct, frozen=True):
     name: str
     capability: str  # "9.0"
 
+    @property
+    def target(self) -> str:
+        """Such as sm90. Empty if the driver gave no capability."""
+        major, _, minor = self.capability.partition(".")
+        return f"sm{major}{minor}" if major.isdecimal() and minor.isdecimal() else ""
+
 
 class Host(Struct, frozen=True, omit_defaults=True):
     """What a machine offers to probes."""
@@ -88,6 +94,7 @@ class ProbeResult(Struct, omit_defaults=True):
     why: Cause | None = None  # of a failure or an unknown; ``cause`` and ``blame`` are made from it
     title: str = ""  # the first paragraph of its docstring
     fact: bool = False  # it only records how things are, so either outcome is as good as the other
+    target: str = ""  # the GPU that it compiled for or ran on: sm90
 
     @classmethod
     def failure(cls, outcome: Outcome, why: Cause, evidence: str) -> Self:
@@ -164,6 +171,15 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
         passed = [probe for probe in self.probes if probe.outcome == "pass" and probe.decides]
         return bool(passed) and all(probe.method for probe in passed)
 
+    @property
+    def evidence(self) -> Evidence:
+        """How the verdict was found."""
+        if self.only_read:
+            return "read"
+        if self.emulated:
+            return "emulated"
+        return "replayed" if self.replayed else "ran"
+
     def decided_by(self, probe: ProbeResult) -> bool:
         """Another writer's file does not say so, but a failure in a pass was advisory."""
         return probe.decides and not (probe.failed and self.verdict == "pass")
@@ -193,6 +209,7 @@ class MatrixInfo(Struct, frozen=True, omit_defaults=True):
     expected: list[Expected] = []
     require_probes: list[str] = []
     require_level: Level | None = None
+    require_targets: list[str] = []  # "sm90:run"
 
 
 class Shards(Struct):

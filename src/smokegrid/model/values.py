@@ -64,6 +64,25 @@ def parse_platform(text: str) -> str:
     return name
 
 
+def parse_gpu_target(text: str) -> str:
+    """A kind of GPU, by its compute capability. nvcc's ``sm_90`` and ``sm_90a`` are ``sm90``."""
+    found = re.fullmatch(r"sm_?([1-9][0-9]{1,2})[af]?", text.strip().lower())
+    if not found:
+        raise BadInputError(
+            f"{text!r} is not a GPU target; write 'sm' and the compute capability, as in 'sm90'"
+        )
+    return f"sm{found[1]}"
+
+
+def parse_required_target(text: str) -> str:
+    """``TARGET:LEVEL``, as in ``sm100:compile``."""
+    name, _, level = text.strip().lower().partition(":")
+    target = parse_gpu_target(name)
+    if level not in ("compile", "run"):
+        raise BadInputError(f"{text!r} needs a level: write '{target}:compile' or '{target}:run'")
+    return f"{target}:{level}"
+
+
 def parse_package(text: str) -> tuple[str, tuple[str, ...]]:
     """``Name[extra]`` as a normalised name and its extras."""
     requirement = parse_requirement(text)

@@ -60,13 +60,18 @@ def headline(decision: Decision) -> str:
 
 
 def _levels_reached(cells: list[CellResult]) -> str:
-    """``2 at level import, 1 at level run``."""
+    """``2 at level import, 1 at level run; 1 emulated``."""
     counts = Counter(cell.level for cell in cells)
     parts = []
     for level in LEVELS:
         if counts[level]:
             parts.append(f"{counts[level]} at level {level}")
-    return ", ".join(parts)
+    kinds = Counter(cell.evidence for cell in cells)
+    indirect = []
+    for kind in ("emulated", "replayed", "read"):
+        if kinds[kind]:
+            indirect.append(f"{kinds[kind]} {kind}")
+    return "; ".join(filter(None, map(", ".join, (parts, indirect))))
 
 
 def as_text(decision: Decision) -> str:
@@ -143,6 +148,7 @@ def _cell_record(cell: CellResult | None) -> dict[str, Any] | None:
         "extra": cell.extra or None,
         "verdict": cell.verdict,
         "reason": cell.reason,
+        "evidence": cell.evidence,
     }
 
 

@@ -12,6 +12,7 @@ from smokegrid.model.case import Pins
 from smokegrid.model.results import CellResult, Results
 from smokegrid.model.selectors import ABSENT, WORD_NAMES, Condition, Selector, pin_conditions
 from smokegrid.model.text import listed
+from smokegrid.results.selection import select_cells
 
 
 def missing_shards(results: Results) -> list[str]:
@@ -35,6 +36,27 @@ def combinations(cells: Iterable[CellResult]) -> set[object]:
         else:
             found.add(cell.key[:2])
     return found
+
+
+def spot_checks(results: Results) -> list[CellResult]:
+    """The emulated cells of a platform that repeats only some of the matrix's native cells."""
+    native = combinations(cell for cell in results.cells if not cell.emulated)
+    by_platform = defaultdict(list)
+    for cell in results.cells:
+        by_platform[cell.platform].append(cell)
+    found = []
+    for cells in by_platform.values():
+        if all(cell.emulated for cell in cells) and combinations(cells) < native:
+            found += cells
+    return found
+
+
+def missing_on_platform(results: Results, selector: Selector) -> int:
+    """How many combinations meet ``selector`` but for its platform, and were not run there."""
+    if "platform" not in selector.names or results.kind == "audit":
+        return 0
+    anywhere = select_cells(results.cells, selector.about(selector.names - {"platform"}))
+    return len(combinations(anywhere) - combinations(select_cells(anywhere, selector)))
 
 
 def has_every_cell(results: Results) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from smokegrid.model.case import LEVELS, Level, level_rank
 from smokegrid.model.errors import suggest
 from smokegrid.model.results import NOT_KNOWN, CellResult, Finding, ProbeResult
 from smokegrid.model.text import one_line
+from smokegrid.model.values import parse_required_target
 from smokegrid.results.compare import passes
 from smokegrid.results.selection import outcome_of
+from smokegrid.results.targets import probes_for, target_level
 
 ProblemSeverity = Literal["blocks", "unknown", "warning"]
 ProblemKind = Literal[
@@ -17,6 +19,7 @@ ProblemKind = Literal[
     "verdict",
     "required-probe",
     "required-level",
+    "required-target",
     "gone",
     "skipped-conflict",
     "skipped-probe",
@@ -43,7 +46,7 @@ class Problem:
     severity: ProblemSeverity
     message: str
     cell: CellResult | None = None
-    subject: str = ""  # the probe, level, package or supported set that it is about
+    subject: str = ""  # the probe, level, target, package or supported set that it is about
     finding: Finding | None = None
 
 
@@ -98,7 +101,45 @@ class RequiredLevel:
         return None
 
 
-Demand = RequiredProbe | RequiredLevel
+@dataclass(frozen=True)
+class RequiredTarget:
+    """The cell must have a pass for this GPU target, at this level or a higher one."""
+
+    target: str
+    level: Level
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        target, _, level = parse_required_target(text).partition(":")
+        return cls(target, "run" if level == "run" else "compile")
+
+    def check(self, cell: CellResult) -> Iterator[Problem]:
+        reached = target_level(cell, self.target)
+        if level_rank(reached) >= level_rank(self.level):
+            return
+        subject = f"{self.target}:{self.level}"
+        for probe in probes_for(cell, self.target):
+            if probe.failed and not probe.fact and level_rank(probe.level) > level_rank(reached):
+                message = f"{subject} is required, and {probe.name} failed: {why_not_passed(probe)}"
+                yield Problem("required-target", "blocks", message, cell, subject)
+                return
+        message = f"{subject} is required, and {self._what_is_missing(cell)}"
+        yield Problem("required-target", "unknown", message, cell, subject)
+
+    def _what_is_missing(self, cell: CellResult) -> str:
+        if self.level == "run":
+            missing = "was not run there"
+            if target_level(cell, self.target):
+                missing = f"was only compiled for {self.target}"
+            return f"the cell {missing}; run it on an {self.target} GPU, and merge the results"
+        for probe in probes_for(cell, self.target):
+            if probe.outcome == "skipped":
+                return f"{probe.name} was skipped: {why_not_passed(probe)}"
+        mark = f'level("compile", target="{self.target}")'
+        return f"no probe compiled for {self.target}; mark one with {mark}, and run again"
+
+
+Demand = RequiredProbe | RequiredLevel | RequiredTarget
 
 
 def shortfalls(cell: CellResult, demands: Sequence[Demand]) -> list[Problem]:

@@ -9,6 +9,7 @@ from smokegrid.model.case import level_rank
 from smokegrid.model.errors import BadInputError, Status, exit_status
 from smokegrid.model.results import (
     BROKEN,
+    FAILED,
     NOT_KNOWN,
     UNINSTALLABLE,
     CellResult,
@@ -16,7 +17,7 @@ from smokegrid.model.results import (
     Results,
 )
 from smokegrid.model.selectors import Selector
-from smokegrid.model.text import listed, printable
+from smokegrid.model.text import count, listed, printable
 from smokegrid.results.causes import deciding_failures, probe_names
 from smokegrid.results.compare import (
     CellChange,
@@ -30,8 +31,10 @@ from smokegrid.results.compare import (
 from smokegrid.results.coverage import (
     covers_all_of,
     is_whole,
+    missing_on_platform,
     missing_shards,
     partial_reason,
+    spot_checks,
     untested_ends,
 )
 from smokegrid.results.demands import (
@@ -40,6 +43,7 @@ from smokegrid.results.demands import (
     ProblemSeverity,
     RequiredLevel,
     RequiredProbe,
+    RequiredTarget,
     proven_level,
     shortfalls,
     why_not_passed,
@@ -47,6 +51,7 @@ from smokegrid.results.demands import (
 from smokegrid.results.join import NOTE_KIND
 from smokegrid.results.selection import check_names, outcome_of, select_cells, values_seen
 from smokegrid.results.store import cause_of
+from smokegrid.results.targets import with_run_targets
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,7 @@ class Gate:
             demands.append(RequiredProbe(name))
         if self.policy.level:
             demands.append(RequiredLevel(self.policy.level))
+        demands += map(RequiredTarget.parse, self.policy.require_targets)
         return demands
 
     @property
@@ -98,6 +104,10 @@ class Gate:
         return not self.policy.supported and not has_a_pass
 
     def decide(self, results: Results) -> Decision:
+        baseline = self.baseline and with_run_targets(self.baseline)
+        return replace(self, baseline=baseline)._decide(with_run_targets(results))
+
+    def _decide(self, results: Results) -> Decision:
         for selector in self.policy.supported:
             check_names(results.cells, selector)
         old_cells = self.baseline.cells if self.baseline else []
@@ -108,7 +118,7 @@ class Gate:
             cells, problems = self._check_new(results, pairs)
         else:
             cells, problems = self._check_required(results, pairs)
-        found += problems
+        found += self._excuse_spot_checks(results, problems)
         found += self._gone(results, gone)
         for old, new in pairs:
             if old and passes(old) and passes(new):
@@ -164,6 +174,9 @@ class Gate:
                     left.append(cell)
             if not covers_all_of(results, selector):
                 problems.append(_partial_run(results, selector))
+            elif left and (missing := missing_on_platform(results, selector)):
+                message = f"{_name_of(selector)} lacks {count(missing, 'cell')} on that platform"
+                problems.append(Problem("partial-run", "unknown", message, subject=str(selector)))
             elif not left:
                 problems.append(_no_cell(results, selector, all_conflict=bool(cells)))
             if selector == EVERY_CELL and not all(map(passes, left)):
@@ -184,6 +197,29 @@ class Gate:
                 if _applies(cell) and not _fails_as_expected(cell, self.policy):
                     cells.append(cell)
             yield EVERY_CELL, cells
+
+    def _optional(self, results: Results) -> set[int]:
+        """The ids of the spot checks, but for those in a supported set that names a platform."""
+        cells = spot_checks(results)
+        optional = set(map(id, cells))
+        for selector in self.policy.supported:
+            if "platform" in selector.names:
+                optional -= set(map(id, select_cells(cells, selector)))
+        return optional
+
+    def _excuse_spot_checks(self, results: Results, problems: list[Problem]) -> Iterator[Problem]:
+        """A passing spot check adds to the native cell's evidence, so it need meet no demand."""
+        optional = self._optional(results)
+        for problem in problems:
+            is_untested = problem.severity == "unknown" and problem.kind != "verdict"
+            if problem.cell and is_untested and id(problem.cell) in optional:
+                platform = problem.cell.platform
+                message = (
+                    f"{problem.subject} was not tested on {platform}, which is only spot-checked; "
+                    f"to demand it there, add platform=={platform} to a supported set"
+                )
+                problem = replace(problem, severity="warning", message=message)
+            yield problem
 
     def _met_by(self, old: CellResult) -> list[Demand]:
         return [demand for demand in self.demands if not shortfalls(old, [demand])]
@@ -257,7 +293,12 @@ class Gate:
         An axis such as ``latest`` moves on, so ``--only-new`` minds only if the run is partial.
         """
         severity: ProblemSeverity = "warning" if self.only_new and is_whole(results) else "unknown"
+        optional = self._optional(self.baseline) if self.baseline else set()
         for cell in filter(passes, gone):
+            if id(cell) in optional:
+                message = f"the baseline's spot check on {cell.platform} was not repeated"
+                yield Problem("gone", "warning", message, cell)
+                continue
             message = "passed in the baseline, and is gone from these results"
             yield Problem("gone", severity, message, cell)
 
@@ -281,6 +322,7 @@ def stored_policy(matrix: MatrixInfo) -> Policy:
         expected=tuple(expected),
         require_probes=tuple(matrix.require_probes),
         level=matrix.require_level,
+        require_targets=tuple(matrix.require_targets),
     )
 
 
@@ -388,7 +430,7 @@ def _lost_ground(old: CellResult, new: CellResult) -> Iterator[Problem]:
     if before and new.level and level_rank(new.level) < level_rank(before):
         message = f"reached level {new.level}; the baseline has {before}"
         yield Problem("lost-level", "warning", message, new, before)
-    passed = probe_names(old, "pass")
+    passed = probe_names(old, "pass") - probe_names(old, *FAILED)  # it may differ by GPU
     for probe in new.probes:
         if probe.failed and not probe.fact and probe.name in passed:
             message = f"advisory probe {probe.name} passed in the baseline: {why_not_passed(probe)}"
@@ -404,8 +446,10 @@ def _limits_of_a_pass(cell: CellResult) -> Iterator[Problem]:
     limits = {}
     if cell.only_read:
         limits["read"] = "only read; nothing was imported or run"
+    if cell.emulated:
+        limits["emulated"] = f"emulated: {cell.platform}'s own wheels ran, but not on its hardware"
     if cell.replayed:
-        limits["replayed"] = "replayed on another platform, not run natively"
+        limits["replayed"] = "replayed on another platform: its own binaries were not run"
     if cell.borrowed:
         limits["borrowed"] = "ran with packages borrowed from an interpreter"
     for subject, message in limits.items():

@@ -55,7 +55,7 @@ def runs_of(cell: CellResult) -> list[CellRun]:
 
 def join_cells(results: Sequence[CellResult]) -> CellResult:
     """Join results that have one key."""
-    cells = _without_replays(results)
+    cells = _strongest(results)
     if all(cell == cells[0] for cell in cells):
         return cells[0]
     groups = _group_runs(cells)
@@ -82,29 +82,34 @@ def join_cells(results: Sequence[CellResult]) -> CellResult:
     )
 
 
-def _without_replays(cells: Sequence[CellResult]) -> list[CellResult]:
-    """Drop the replays in favour of the native runs, unless those found out less."""
-    replays, natives = [], []
-    for cell in cells:
-        if cell.replayed:
-            replays.append(cell)
-        else:
-            natives.append(cell)
-    if not replays or not natives:
+def _strongest(cells: Sequence[CellResult]) -> list[CellResult]:
+    """Keep one kind of run: native, else emulated, else replayed, unless that found out less."""
+    if len(set(map(indirectness, cells))) == 1:
         return list(cells)
-    failed_in_a_replay = set()
-    for cell in replays:
-        for probe in deciding_failures(cell):
-            failed_in_a_replay.add(probe.name)
 
-    def most_telling_first(cell: CellResult) -> tuple[bool, ...]:
-        ran = probe_names(cell, "pass", *FAILED)
-        # A pass says nothing of a failure if it was given other probes, or a lower --level.
-        misses_a_failure = bool(ran and failed_in_a_replay - ran)
-        evades = cell.verdict == "pass" and not cell.replayed and misses_a_failure
-        return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", evades, cell.replayed)
+    def most_telling_first(cell: CellResult) -> tuple[int, ...]:
+        evades = cell.verdict == "pass" and _misses_a_failure(cell, cells)
+        return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", evades, indirectness(cell))
 
-    return replays if min(cells, key=most_telling_first).replayed else natives
+    best = indirectness(min(cells, key=most_telling_first))
+    return [cell for cell in cells if indirectness(cell) == best]
+
+
+def indirectness(cell: CellResult) -> int:
+    """A sort key: a native run, then an emulated one, then a replay."""
+    if cell.emulated:
+        return 1
+    return 2 if cell.replayed else 0
+
+
+def _misses_a_failure(cell: CellResult, others: Sequence[CellResult]) -> bool:
+    """Whether a weaker run failed a probe that this one did not run, as with a lower --level."""
+    ran = probe_names(cell, "pass", *FAILED)
+    for other in others:
+        failed = {probe.name for probe in deciding_failures(other)}
+        if ran and failed - ran and indirectness(other) > indirectness(cell):
+            return True
+    return False
 
 
 def _group_runs(cells: Sequence[CellResult]) -> list[list[CellRun]]:
@@ -184,7 +189,7 @@ def _join_notes(cells: list[CellResult], runs: list[CellRun]) -> list[Note]:
 
 
 def _join_probes(cells: list[CellResult], name_hosts: bool) -> list[ProbeResult]:
-    """Each probe's worst outcome: once, or once for each different thing that hosts saw."""
+    """Each probe's worst outcome for each target, once for each different thing that hosts saw."""
     by_name: dict[str, list[ProbeResult]] = {name: [] for name in _probe_order(cells)}
     for cell in cells:
         for probe in cell.probes:
@@ -192,15 +197,22 @@ def _join_probes(cells: list[CellResult], name_hosts: bool) -> list[ProbeResult]
             by_name[probe.name].append(replace(probe, host=host))
     joined: list[ProbeResult] = []
     for probes in by_name.values():
-        worst = min((probe.outcome for probe in probes), key=_OUTCOMES.index)
         title = max(probe.title for probe in probes)  # results of earlier releases have none
         distinct: dict[bytes, ProbeResult] = {}
-        for probe in sorted(probes, key=_fullest_first):
-            if probe.outcome == worst:
-                seen = _encoded((probe.cause, probe.recorded, probe.decides, probe.unknown))
-                distinct.setdefault(seen, replace(probe, title=title))
+        for probe in sorted(_worst_outcomes(probes), key=_fullest_first):
+            seen = (probe.target, probe.cause, probe.recorded, probe.decides, probe.unknown)
+            distinct.setdefault(_encoded(seen), replace(probe, title=title))
         joined += distinct.values()
     return joined
+
+
+def _worst_outcomes(probes: list[ProbeResult]) -> list[ProbeResult]:
+    """Of one probe's results, the worst for each target. A skip stays only if it ran nowhere."""
+    ran = [probe for probe in probes if probe.outcome != "skipped"]
+    worst: dict[str, str] = {}
+    for probe in sorted(ran, key=lambda probe: _OUTCOMES.index(probe.outcome)):
+        worst.setdefault(probe.target, probe.outcome)
+    return [probe for probe in ran if probe.outcome == worst[probe.target]] or probes
 
 
 def _probe_order(cells: list[CellResult]) -> list[str]:

@@ -14,27 +14,36 @@ from smokegrid.model.case import Level
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import NOT_KNOWN, UNINSTALLABLE, CellResult, Note, Results
 from smokegrid.model.selectors import Selector
+from smokegrid.model.values import parse_required_target
 from smokegrid.results.compare import combination, passes
 from smokegrid.results.coverage import is_whole
 from smokegrid.results.demands import shortfalls
 from smokegrid.results.gate import Gate
 from smokegrid.results.selection import conditions_of, outcome_of
 from smokegrid.results.store import FILE_NAME, is_same_file, load_results
+from smokegrid.system.fields import at
 from smokegrid.workflows.run import run_cells
 
 
 def with_demands(
-    policy: Policy, supported: Selector, probes: Sequence[str], level: Level | None
+    policy: Policy,
+    supported: Selector,
+    probes: Sequence[str],
+    level: Level | None,
+    targets: Sequence[str],
 ) -> Policy:
     """A matrix's policy, with the user's own demands laid over it."""
     if not all(name.strip() for name in probes):
         raise BadInputError("--require-probe needs a name")
+    with at("--require-target"):
+        targets = [*policy.require_targets, *map(parse_required_target, targets)]
     if supported.conditions:
         policy = replace(policy, supported=(supported,))
     return replace(
         policy,
         require_probes=tuple(dict.fromkeys([*policy.require_probes, *probes])),
         level=level or policy.level,
+        require_targets=tuple(dict.fromkeys(targets)),
     )
 
 

@@ -78,6 +78,8 @@ class Collector:
             if probe.marks.devices:
                 device = held.enter_context(gpu_turn(probe.marks.devices, machine))
                 gpu, probe.started = machine.devices[device], time.monotonic()
+                if probe.marks.level == "run":
+                    probe.marks.target = gpu.target
                 run_step = partial(run_step, variables={"CUDA_VISIBLE_DEVICES": device})
             elif probe.sharers:
                 new = SharedInterpreter(self._prober, self._timeout)
@@ -224,8 +226,13 @@ class Collector:
             interpreter.close()
 
     def _broke_the_interpreter(self, probe: Probe) -> Probe | None:
-        """A deciding probe that has failed in the interpreter that ``probe`` shares."""
+        """A deciding probe that has failed in the interpreter that ``probe`` shares.
+
+        A failure for one GPU target says nothing of another, which gets a new interpreter.
+        """
         for other in probe.sharers:
+            if probe.marks.target and other.marks.target not in ("", probe.marks.target):
+                continue
             result = self.results.get(other.id)
             if result and result.failed and result.decides and other.activity.errors:
                 return other
@@ -252,6 +259,7 @@ class Collector:
             name=one_line(self._clean(probe.item.name)),
             title=one_line(self._clean(_title_of(probe.item))),
             level=probe.marks.level,
+            target=probe.marks.target,
             decides=probe.marks.decides,
             fact=probe.marks.fact,
             method=probe.marks.method or result.method,

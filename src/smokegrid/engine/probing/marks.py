@@ -10,6 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from smokegrid.model.case import LEVELS, Level
 from smokegrid.model.errors import BadInputError, suggest
 from smokegrid.model.selectors import Facts, Selector
+from smokegrid.model.values import parse_gpu_target
 from smokegrid.system.fields import as_text, as_texts, as_word, at
 from smokegrid.system.host import Machine
 
@@ -30,6 +31,7 @@ class Marks:
     """One probe's marks, applied to one cell."""
 
     level: Level
+    target: str  # the GPU that it compiles for or, once it has one, runs on
     decides: bool
     fact: bool
     method: str
@@ -45,12 +47,15 @@ def read_marks(item: pytest.Item, circumstances: Circumstances) -> Marks:
         decides = _decides(item, circumstances.facts)
         marks = Marks(
             level=level_of(item),
+            target=_target_of(item),
             decides=decides,
             fact=not decides and bool(item.get_closest_marker("fact")),
             method=str(_argument(item, "method", "text") or ""),
             control=str(_argument(item, "control", "name") or ""),
             interpreter=as_text(_argument(item, "interpreter", "name") or ""),
         )
+        if marks.target and marks.level == "import" and not marks.method:
+            raise BadInputError('an import shows nothing of a GPU target; use level("compile")')
         marks.skip = _unmet_need(item, circumstances)
         capabilities = gpu_wanted(item)
         wanted = capability_range(capabilities or [])
@@ -71,13 +76,42 @@ def read_marks(item: pytest.Item, circumstances: Circumstances) -> Marks:
 
 
 def level_of(item: pytest.Item) -> Level:
-    return as_word(_argument(item, "level", "name") or "import", LEVELS)
+    mark = item.get_closest_marker("level")
+    return _read_level(mark)[0] if mark else "import"
+
+
+def _target_of(item: pytest.Item) -> str:
+    """The target in the closest level mark, or in that of the probe's ``pytest.param``."""
+    closest = item.get_closest_marker("level")
+    if not closest:
+        return ""
+    level, target = _read_level(closest)
+    for mark in item.own_markers:  # a parameter's marks come after the function's
+        if mark.name == "level":
+            own_level, own_target = _read_level(mark)
+            if own_target and own_level != level:
+                raise BadInputError(f"it is marked with two levels, {level} and {own_level}")
+            target = own_target or target
+    return target
+
+
+def _read_level(mark: pytest.Mark) -> tuple[Level, str]:
+    """A level mark's level and target."""
+    options = dict(mark.kwargs)
+    target = options.pop("target", None)
+    names = [*mark.args, *options.values()]
+    if len(names) != 1 or set(options) - {"name"}:
+        raise BadInputError("the mark is written level(name=...) or level(name=..., target=...)")
+    level = as_word(names[0] or "import", LEVELS)
+    return level, "" if target is None else parse_gpu_target(as_text(target))
 
 
 def gpu_wanted(item: pytest.Item) -> list[str] | None:
     """The capabilities that a probe asks of a GPU, if any. None if it needs no GPU."""
     capabilities: list[str] = []
     needed = level_of(item) == "run"
+    if needed and (target := _target_of(item)):
+        capabilities.append(f"=={target[2:-1]}.{target[-1]}")
     for mark in item.iter_markers("needs"):
         capabilities += as_texts(mark.kwargs.get("capability", []))
         needed = needed or bool(mark.kwargs.get("gpu"))

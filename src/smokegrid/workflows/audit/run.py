@@ -76,6 +76,7 @@ class LockReading:
             build=config.build,
             require_probes=list(suite.policy.require_probes),
             require_level=suite.policy.level,
+            require_targets=list(suite.policy.require_targets),
         )
         status = Gate(stored_policy(results.matrix)).decide(results).status
         return Audit(results, status, self.remarks + prober.remarks)
