@@ -4,7 +4,6 @@ import zipfile
 from typing import get_args
 
 from smokegrid.packages.installed import InstalledPackages
-from smokegrid.reports.api_changes import describe_change, describe_doubt
 from smokegrid.static.api.reader import ApiReader
 from smokegrid.static.api.signatures import CallMismatch
 from smokegrid.static.api.symbols import MissingSymbol
@@ -12,6 +11,7 @@ from smokegrid.static.compare.changes import ApiChange, Difference, DifferenceKi
 from smokegrid.static.doubts import Doubt, DoubtKind, ParseFailure
 from smokegrid.static.files import InstalledFiles, source_files
 from smokegrid.static.source.project import find_uses
+from smokegrid.workflows.drift.wording import describe_change, describe_doubt
 
 APP = """
 from space.one import here, gone
@@ -34,7 +34,7 @@ def test_imports_are_followed_across_installed_distributions(lab):
     installed = InstalledPackages(site)
 
     api = ApiReader(InstalledFiles(installed, ["two", "one", "dsl"]))
-    uses, failures = find_uses(source_files(InstalledFiles(installed, ["app"])), "", api.roots)
+    uses, failures = find_uses(source_files(InstalledFiles(installed, ["app"])), api.roots)
     missing = [use for use in uses if isinstance(api.follow(use)[-1], MissingSymbol)]
     assert (len(uses), failures) == (5, [])
     assert [(use.file, use.line, use.symbol) for use in missing] == [

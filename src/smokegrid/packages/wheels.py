@@ -5,6 +5,7 @@ range, and they are kept in the cache. If the server serves no ranges, the wheel
 """
 
 import io
+import os
 import struct
 import tempfile
 import threading
@@ -30,6 +31,8 @@ from smokegrid.system.cache import CacheEntry, cache_dir
 from smokegrid.system.files import digest, write_whole
 
 _CONNECTIONS = 8
+_WIDEST_GAP = 16_000  # bytes between two members that are fetched along, to save a request
+_LONGEST_RANGE = 2_000_000
 _LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of a member's name and of its extra field
 _KEPT_AFTER_DOWNLOAD = (".py", ".pyi", ".pth", ".dist-info/METADATA")
 _READ_ERRORS = (
@@ -99,10 +102,38 @@ class Wheel:
             return content
 
     def prefetch(self, names: Iterable[str]) -> None:
-        """Fetch members in parallel, since a request costs far more time than its bytes."""
-        if not self.file.path:
+        """Fetch members in parallel, and neighbours together: a request costs more than bytes."""
+        if self.file.path:
+            return
+        with self._explaining_errors():
+            cached = set(os.listdir(self._folder)) if self._folder.is_dir() else set()
+            wanted = [name for name in set(names) if digest(name) not in cached]
             with ThreadPoolExecutor(_CONNECTIONS) as pool:
-                list(pool.map(self.read, set(names)))
+                list(pool.map(self._fetch_neighbours, self._group_neighbours(wanted)))
+
+    def _group_neighbours(self, names: list[str]) -> list[list[str]]:
+        groups: list[list[str]] = []
+        start = end = 0
+        for name in sorted(names, key=lambda name: self.members[name].start):
+            member = self.members[name]
+            is_near = member.start - end <= _WIDEST_GAP and member.end - start <= _LONGEST_RANGE
+            if not groups or not is_near:
+                groups.append([])
+                start = member.start
+            groups[-1].append(name)
+            end = member.end
+        return groups
+
+    def _fetch_neighbours(self, names: list[str]) -> None:
+        start, end = self.members[names[0]].start, self.members[names[-1]].end
+        records = http_client(self._settings).fetch_range(self.file.url, start, end)
+        for name in names:
+            member = self.members[name]
+            if records is None:
+                self.read(name)
+            else:
+                record = records[member.start - start : member.end - start]
+                write_whole(self._cache_path(name), _unpack(name, member, record))
 
     def _list_members(self) -> dict[str, WheelMember]:
         if self.file.path:

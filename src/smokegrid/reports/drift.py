@@ -8,14 +8,13 @@ from operator import attrgetter
 import msgspec
 
 from smokegrid.model.results import Finding
-from smokegrid.model.text import count, listed, one_line
-from smokegrid.reports.api_changes import describe_change, describe_parse_failure
+from smokegrid.model.text import count, one_line
 from smokegrid.reports.github import annotation
 from smokegrid.reports.markup import plain
-from smokegrid.workflows.drift.check import AffectedUse, DriftCheck, DriftOutcome
+from smokegrid.workflows.drift.check import DriftCheck, DriftOutcome
+from smokegrid.workflows.drift.wording import describe_parse_failure, use_finding
 
 _LONGEST_SIGNATURE = 400
-_MOST_NAMES = 5
 _JSON_FIELDS = (
     *("file", "line", "symbol", "severity", "message"),
     *("since", "old", "new", "moved_to", "unread"),
@@ -26,7 +25,8 @@ def drift_findings(check: DriftCheck, outcome: DriftOutcome) -> list[Finding]:
     """One finding for each affected use and each file that does not parse, in source order."""
     findings = unparsed_source_findings(check)
     for item in outcome.affected:
-        findings.append(_use_finding(check, item))
+        finding = use_finding(item, check.package, check.old_version, check.new_version)
+        findings.append(_with_signatures(finding))
     for failure in outcome.parse_failures:  # such as the module of a base class
         use = check.uses[0]
         message = f"not every use was checked: {describe_parse_failure(failure)}"
@@ -104,6 +104,14 @@ def imports_toml(specs: list[str]) -> str:
     return "\n".join([*lines, "]"])
 
 
+def _with_signatures(finding: Finding) -> Finding:
+    lines = [finding.message]
+    for label, signature in (("old", finding.old), ("new", finding.new)):
+        if signature:
+            lines.append(f"{label}: {one_line(signature, _LONGEST_SIGNATURE)}")
+    return msgspec.structs.replace(finding, message="\n".join(lines))
+
+
 def _title(finding: Finding) -> str:
     return ": ".join(filter(None, (finding.severity, finding.symbol)))
 
@@ -122,54 +130,3 @@ def _unparsed_finding(
         symbol=symbol,
         unread=True,
     )
-
-
-def _use_finding(check: DriftCheck, item: AffectedUse) -> Finding:
-    use, change = item.use, item.change
-    name = use.symbol.rpartition(".")[2]
-    message = _use_message(check, item)
-    signatures = {}
-    for label, parameters in (("old", change.old_signature), ("new", change.new_signature)):
-        if parameters:
-            signatures[label] = name + parameters
-            message += f"\n{label}: {one_line(name + parameters, _LONGEST_SIGNATURE)}"
-    return Finding(
-        kind=change.difference.kind,
-        extra=None,
-        package=check.package,
-        message=message,
-        severity=change.severity,
-        file=use.file,
-        line=use.line,
-        symbol=use.symbol,
-        since=item.since,
-        old=signatures.get("old"),
-        new=signatures.get("new"),
-        moved_to=item.moved_to,
-        unread=change.is_incomplete,
-    )
-
-
-def _use_message(check: DriftCheck, item: AffectedUse) -> str:
-    message = describe_change(item.change, check.old_version)
-    if item.gone_later:
-        message += f"; {check.new_version} does not have it at all"
-    if item.broken_earlier:
-        message += f"; {item.broken_earlier} already broke it in another way"
-    if item.similar_name:
-        message += f"; {item.similar_name} is new beside it"
-    if item.moved_to:
-        message += f"; it moved to {item.moved_to}"
-
-    if item.unread_before:
-        unread = ", ".join(item.unread_before)
-        message += f" (since {item.since}, or earlier: {unread} could not be read)"
-    elif item.since:
-        message += f" (since {item.since})"
-
-    if item.other_names:
-        message += f"; nor for {listed(item.other_names, _MOST_NAMES)}"
-    other_lines = {(use.file, use.line) for use in item.repeats} - {(item.use.file, item.use.line)}
-    if other_lines:
-        message += f"; the same on {count(len(other_lines), 'more line')}"
-    return message

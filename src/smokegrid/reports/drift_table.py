@@ -6,12 +6,12 @@ from itertools import groupby
 from smokegrid.model.results import FORMAT, CellResult, MatrixInfo, ProbeResult, Results, timestamp
 from smokegrid.model.text import count, one_line, without_paths
 from smokegrid.model.version import __version__
-from smokegrid.reports.api_changes import describe_change
 from smokegrid.reports.marks import SIGNS
 from smokegrid.reports.markup import Code, escape, table
 from smokegrid.static.compare.changes import ApiChange
 from smokegrid.static.uses import Use
 from smokegrid.workflows.drift.check import DriftCheck, ReleaseColumn
+from smokegrid.workflows.drift.wording import describe_change
 
 _METHOD = "not run but read from the source"  # the reports put this after the level, "import"
 _MARKS = {

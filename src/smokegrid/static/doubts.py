@@ -38,6 +38,7 @@ DoubtKind = Literal[
     "fallback",
     "after-import",
     "guarded-import",
+    "edited-call",
 ]
 
 

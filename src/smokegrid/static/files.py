@@ -2,7 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -56,14 +57,8 @@ class InstalledFiles:
         self._site_of: dict[str, Path] = {}
         for name in names:
             for dotted, module in installed.modules_of(name).items():
-                earlier = modules.get(dotted)
-                # Several distributions list a shared package, and one of them has its __init__.
-                if earlier and (earlier.source or earlier.compiled):
-                    module = replace(earlier, stub=earlier.stub or module.stub)
-                modules[dotted] = module
-                for path in (module.source, module.stub):
-                    if path:
-                        self._site_of.setdefault(path, installed.site_of(name))
+                for path in _add_module(modules, dotted, module):
+                    self._site_of.setdefault(path, installed.site_of(name))
         self.modules: Mapping[str, Module] = modules
 
     def read(self, path: str) -> bytes:
@@ -77,6 +72,43 @@ class InstalledFiles:
 
     def checksum(self, path: str) -> int:
         return zlib.crc32(self.read(path))
+
+
+class MergedFiles:
+    """The modules of several distributions taken together, or ``only`` some of them."""
+
+    def __init__(self, parts: Iterable[ModuleFiles], only: Collection[str] | None = None) -> None:
+        modules: dict[str, Module] = {}
+        self._part_of: dict[str, ModuleFiles] = {}
+        for part in parts:
+            for dotted, module in part.modules.items():
+                if only is None or dotted in only:
+                    for path in _add_module(modules, dotted, module):
+                        self._part_of.setdefault(path, part)
+        self.modules: Mapping[str, Module] = modules
+
+    def read(self, path: str) -> bytes:
+        return self._part_of[path].read(path)
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        by_part = defaultdict(list)
+        for path in paths:
+            by_part[self._part_of[path]].append(path)
+        for part, own in by_part.items():
+            part.prefetch(own)
+
+    def checksum(self, path: str) -> int:
+        return self._part_of[path].checksum(path)
+
+
+def _add_module(modules: dict[str, Module], dotted: str, module: Module) -> list[str]:
+    """Add a distribution's module to those of others, and return its readable files."""
+    earlier = modules.get(dotted)
+    # Several distributions list a shared package, and one of them has its __init__.
+    if earlier and (earlier.source or earlier.compiled):
+        module = replace(earlier, stub=earlier.stub or module.stub)
+    modules[dotted] = module
+    return [path for path in (module.source, module.stub) if path]
 
 
 @dataclass(frozen=True)

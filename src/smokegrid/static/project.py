@@ -17,6 +17,22 @@ _BUILD_OUTPUT = ("build", "dist")  # stale copies of the source
 
 def read_folder(folder: Path) -> tuple[Discovery, list[ParseFailure]]:
     """What the source in a folder imports from other packages, and the files that were not read."""
+    files, unread = folder_sources(folder)
+    discovery, unparsed = read_project(files)
+
+    project = Pyproject(folder).project
+    own = _own_packages(files)
+    discovery = replace(
+        discovery,
+        uses=tuple(use for use in discovery.uses if top_level(use.spec) not in own),
+        project=canonicalize_name(str(project.get("name") or folder.resolve().name)),
+        partial=bool(table_at(project, "optional-dependencies")),
+    )
+    return discovery, [*unread, *unparsed]
+
+
+def folder_sources(folder: Path) -> tuple[list[SourceFile], list[ParseFailure]]:
+    """A project's source files, and those that cannot be read."""
     unread = []
 
     def note(error: OSError) -> None:
@@ -30,17 +46,7 @@ def read_folder(folder: Path) -> tuple[Discovery, list[ParseFailure]]:
                 files.append(_source_file(relative, path.read_bytes()))
             except OSError as error:
                 note(error)
-    discovery, unparsed = read_project(files)
-
-    project = Pyproject(folder).project
-    own = _own_packages(files)
-    discovery = replace(
-        discovery,
-        uses=tuple(use for use in discovery.uses if top_level(use.spec) not in own),
-        project=canonicalize_name(str(project.get("name") or folder.resolve().name)),
-        partial=bool(table_at(project, "optional-dependencies")),
-    )
-    return discovery, [*unread, *unparsed]
+    return files, unread
 
 
 def _source_file(relative: Path, code: bytes) -> SourceFile:

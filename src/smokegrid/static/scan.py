@@ -7,6 +7,9 @@ _FROM = re.compile(rb"from[ \t]+(\w+)[\w.]*(?:[ \t]|\\\r?\n)+import\b")
 _IMPORT = re.compile(rb"import\b((?:[\w., \t]|\\\r?\n)+)")
 _FIRST_NAMES = re.compile(rb"(?:^|,)[\s\\]*(\w+)")
 _IMPORTED = re.compile(r"import\b(?<!\wimport)[ \t]*(\([^)]*\)|[^\n;]*)")
+_UNINDENTED_IMPORT = re.compile(
+    r"\n(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*\)|[^\n;]*)"
+)
 
 _BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b\s*([\w.]+)\s*)?$")
 _STRING_OR_COMMENT = re.compile(
@@ -48,3 +51,22 @@ def scan_imports(code: bytes) -> list[str] | None:
             for name in entry.split()[:1]:
                 specs.add(f"{module}:{name}".removesuffix(":*") if module else name)
     return sorted(spec for spec in specs if not spec.startswith("."))
+
+
+def scan_module_level(code: bytes, module: str, is_package: bool) -> list[str]:
+    """The modules and names, dotted, of the imports that stand in no block. Relative ones too."""
+    text = "\n" + code.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    # Most of a file lies below its last import, and need not be searched for strings.
+    last = max(text.rfind("\nfrom "), text.rfind("\nimport "))
+    end = text.find("\n\n\n", last + 1)
+    head = _STRING_OR_COMMENT.sub("", text[:end] if end > 0 else text)
+    if '"' in head or "'" in head:
+        head = _STRING_OR_COMMENT.sub("", text)
+    found = []
+    for dots, origin, names in _UNINDENTED_IMPORT.findall(head.replace("\\\n", " ")):
+        parents = module.split(".")[: max(0, module.count(".") + 1 + is_package - len(dots))]
+        prefix = [*(parents if dots else ()), *filter(None, [origin])]
+        for entry in names.strip("()").split(","):
+            for name in entry.split()[:1]:
+                found.append(".".join([*prefix, name]).removesuffix(".*"))
+    return found

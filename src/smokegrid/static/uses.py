@@ -1,6 +1,7 @@
 """What a program takes from a package, independent of any release."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from smokegrid.static.doubts import Doubt
@@ -30,6 +31,7 @@ class Guard:
     catches: frozenset[str] | None = None  # names of exceptions; None for a condition
     tested: str = ""  # a name that is only known to exist, so that calling it is not guarded
     attempt: tuple["Use", ...] = ()  # the uses in a try block whose outcome decides if this runs
+    about: str = ""  # the top-level module or distribution that a check looks at, if it shows
 
     @property
     def is_condition(self) -> bool:
@@ -80,3 +82,20 @@ class Use:
 def dotted(path: DottedPath) -> str:
     """A path as a dotted name, without its calls."""
     return ".".join(step for step in path if step != CALL)
+
+
+def uses_of(uses: Iterable[Use], roots: Collection[str], packages: Collection[str]) -> list[Use]:
+    """The uses of some top-level modules, without the guards that are about other packages."""
+    found = []
+    for use in uses:
+        if use.path[0] not in roots:
+            continue
+        guards = []
+        for guard in use.guards:
+            if guard.about and guard.about not in roots and guard.about not in packages:
+                continue
+            attempt = tuple(tried for tried in guard.attempt if tried.path[0] in roots)
+            if attempt or guard.doubt.kind != "after-import":
+                guards.append(replace(guard, attempt=attempt, about=""))
+        found.append(replace(use, guards=tuple(dict.fromkeys(guards))))
+    return list(dict.fromkeys(found))

@@ -90,12 +90,14 @@ def feature_check(context: FileContext, node: ast.Call) -> Guard | None:
         if not dot or root not in context.program.roots:
             return None
     elif name in ("hasattr", "signature") or (name == "getattr" and len(node.args) == 3):
-        if not context.in_package(context.peek(node.args[0])):
+        inspected = context.in_package(context.peek(node.args[0]))
+        if not inspected:
             return None
+        root = inspected[0].path[0]
     else:
         return None
     tested = string_of(node.args[1]) if len(node.args) > 1 else None
-    return Guard(Doubt("feature-check", name), tested=tested or "")
+    return Guard(Doubt("feature-check", name), tested=tested or "", about=root)
 
 
 def _full_name(node: ast.Call, callees: Values) -> str:

@@ -31,8 +31,7 @@ _NO_ARGUMENTS = CallArguments()
 class ProgramContext(Protocol):
     """What the files of one program share."""
 
-    package: str
-    roots: frozenset[str]  # the package's import names
+    roots: frozenset[str]  # the import names of the packages whose uses are wanted
     # These outlive a pass, so that the next one knows what later code assigns and returns.
     classes: dict[ast.AST, UserClass]
     functions: dict[ast.AST, UserFunction]

@@ -31,8 +31,6 @@ from smokegrid.static.source.values import (
 from smokegrid.static.syntax import last_name, string_of, type_checking, union_members
 from smokegrid.static.uses import Guard
 
-_VERSION_CHECK = TruthValue((VERSION_GUARD,), (VERSION_GUARD,))
-
 
 class ExpressionReader(FileContext):
     """Reads expressions, conditions, annotations and the targets of assignments."""
@@ -234,32 +232,21 @@ class ExpressionReader(FileContext):
         if isinstance(node, ast.Call):
             if guard := feature_check(self, node):
                 return [TruthValue((guard,), (guard,))]
-            if self._call_gives_version(node):
-                return [_VERSION_CHECK]
-        elif isinstance(node, ast.Name | ast.Attribute):
+            return list(map(_version_check, _versions_given_by(node)))
+        if isinstance(node, ast.Name | ast.Attribute):
             values = self.peek(node)
-            if self._name_holds_version(node, values):
-                return [_VERSION_CHECK]
-            return only(TruthValue, values)
+            checks = list(map(_version_check, self._versions_held_by(node, values)))
+            return checks or only(TruthValue, values)
         return []
 
-    def _call_gives_version(self, node: ast.Call) -> bool:
-        name = last_name(node)
-        if name.lower() != "version":
-            return names_a_version(name)
-        # Version(x) is as good as x, and version("other") is about another package.
-        for argument in node.args:
-            if canonicalize_name(string_of(argument) or "") == self.program.package:
-                return True
-        return False
-
-    def _name_holds_version(self, node: ast.Name | ast.Attribute, values: Values) -> bool:
+    def _versions_held_by(self, node: ast.Name | ast.Attribute, values: Values) -> list[str]:
+        """The top-level modules whose version a name holds. An empty one stands for any."""
         name = last_name(node)
         if not names_a_version(name):
-            return False
+            return []
         if only(Reference, values):
-            return bool(self.in_package(values))
-        return isinstance(node, ast.Name) or name.isupper()
+            return [reference.path[0] for reference in self.in_package(values)]
+        return [""] if isinstance(node, ast.Name) or name.isupper() else []
 
     def _unpack(self, targets: list[ast.expr], values: Values) -> None:
         rows = [row for row in only(SequenceValue, values) if len(row.items) == len(targets)]
@@ -276,6 +263,20 @@ class ExpressionReader(FileContext):
                 add_values(holder.fields, target.attr, kept)
         for reference in self.in_package(holders):
             self.record("write", [reference.then(target.attr)], target.lineno)
+
+
+def _versions_given_by(call: ast.Call) -> list[str]:
+    """The distributions whose version a call gives. An empty one stands for any."""
+    name = last_name(call)
+    if name.lower() != "version":
+        return [""] if names_a_version(name) else []
+    # Version(x) is as good as x, and version("name") is about that package.
+    return [canonicalize_name(text) for text in map(string_of, call.args) if text]
+
+
+def _version_check(about: str) -> TruthValue:
+    guards = (replace(VERSION_GUARD, about=about),)
+    return TruthValue(guards, guards)
 
 
 def _with_more_keys(value: Value) -> Value:

@@ -13,13 +13,13 @@ from smokegrid.static.uses import DottedPath, Use
 
 
 def find_uses(
-    files: list[SourceFile], package: str, roots: frozenset[str]
+    files: list[SourceFile], roots: frozenset[str]
 ) -> tuple[list[Use], list[ParseFailure]]:
     """Find every use of the top-level modules ``roots``, and the files that do not parse.
 
-    ``package`` is the distribution whose version checks count as guards.
+    They may be those of many packages. ``uses_of`` then gives the part that concerns one.
     """
-    reader = _ProgramReader(files, package, roots)
+    reader = _ProgramReader(files, roots)
     # The first pass learns what is assigned to attributes and globals, and what is returned.
     reader.read([file for file in files if _mentions(file, roots)])
     uses = reader.read(files)
@@ -31,6 +31,11 @@ def find_uses(
     return list(dict.fromkeys(uses)), list(reader.failures.values())
 
 
+def own_top_modules(files: list[SourceFile]) -> set[str]:
+    """The top-level names under which some of the files may be imported."""
+    return {path[0] for path in _by_import_name(files)}
+
+
 def _mentions(file: SourceFile, roots: frozenset[str]) -> bool:
     code = file.code.replace(b"\0", b"")  # UTF-16 too
     return any(root.encode() in code for root in roots)
@@ -39,8 +44,7 @@ def _mentions(file: SourceFile, roots: frozenset[str]) -> bool:
 class _ProgramReader:
     """Reads each file once in a pass, and on demand when another imports from it."""
 
-    def __init__(self, files: list[SourceFile], package: str, roots: frozenset[str]) -> None:
-        self.package = package
+    def __init__(self, files: list[SourceFile], roots: frozenset[str]) -> None:
         self.roots = roots
         self.classes: dict[ast.AST, UserClass] = {}
         self.functions: dict[ast.AST, UserFunction] = {}

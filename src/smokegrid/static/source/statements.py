@@ -158,9 +158,13 @@ class StatementReader(ExpressionReader):
                 return ()
             guards = _after_success(self.uses[self._attempt_start :])
             return (TruthValue(guards, ()),) if guards else ()
-        if isinstance(node, ast.Call) and self.in_package(values) and last_name(node) != "getattr":
-            return values
         truth = self.condition(node)
+        results = self.in_package(values)
+        if isinstance(node, ast.Call) and results and last_name(node) != "getattr":
+            # A package's own object says nothing of its version, but parse(other.__version__) does.
+            own = ("", results[0].path[0])
+            guards = tuple(guard for guard in truth.if_true if guard.about not in own)
+            truth = TruthValue(guards, guards)
         if truth.if_true or truth.if_false:
             return (*values, truth)
         return values

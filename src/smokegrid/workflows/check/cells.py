@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
@@ -31,7 +32,8 @@ from smokegrid.workflows.audit.cells import unprobed_result
 from smokegrid.workflows.audit.config import AuditConfig
 from smokegrid.workflows.audit.findings import missing_wheel
 from smokegrid.workflows.check.findings import failed_probe, skipped_probe
-from smokegrid.workflows.check.reading import READ, LinkReading, ReadablePackages
+from smokegrid.workflows.check.readable import PackageOpener
+from smokegrid.workflows.check.reading import MOST_NATIVE_BYTES, READ, LinkReading
 
 log = logging.getLogger(__name__)
 
@@ -78,17 +80,21 @@ class CellChecker:
     def read(self, cell: LockedCell, probes: Probes) -> CellResult:
         """Check a cell by reading its wheels. Nothing is installed."""
         assert probes.discover
-        packages = ReadablePackages.locked(cell, self.files)
+        packages = self._opener.locked(cell)
         reading = LinkReading(packages, probes.discover, cell.target)
         found = []
-        for entry in cell.packages.values():
-            if entry.name not in packages.versions and (probe := self._no_wheel(entry, cell)):
+        for name in packages.unread:
+            if probe := no_wheel_probe(cell.packages[name], cell, self.files, self.config):
                 found.append(probe)
-        found += [*reading.python_results(), *reading.native_results(), *packages.unread]
-        result = structs.replace(unprobed_result(cell, "untested", _NOT_RUN), probes=found)
-        if packages.unread and not packages.versions:
-            return undecided(result, packages.unread[0].error)
-        return judged(result)
+        found += [*reading.python_results(), *reading.native_results(MOST_NATIVE_BYTES)]
+        for name in packages.versions:
+            if why := packages.left_out(name):
+                found.append(skipped_probe(name, why, decides=name in packages.failed))
+        return judged(structs.replace(unprobed_result(cell, "untested", _NOT_RUN), probes=found))
+
+    @cached_property
+    def _opener(self) -> PackageOpener:
+        return PackageOpener(self.config)
 
     def _run(self, plans: Sequence[_Plan], quiet: bool) -> None:
         """Evaluate the plans' cases. Those that install and run the same do so once."""
@@ -170,27 +176,10 @@ class CellChecker:
         if entry.sdist and entry.name not in plan.build:
             log.debug("%s has no wheel for %s, so it is built", entry, plan.cell.target.platform)
             plan.build.add(entry.name)
-        elif probe := self._no_wheel(entry, plan.cell):
+        elif probe := no_wheel_probe(entry, plan.cell, self.files, self.config):
             plan.known.append(probe)
         else:
             raise UndecidedError(f"{entry} has no file that can be installed")
-
-    def _no_wheel(self, entry: LockEntry, cell: LockedCell) -> ProbeResult | None:
-        """The failure of a package with no file to install. On an unnamed platform, a review."""
-        try:
-            entry = self.files.with_files(entry) if entry.source == "index" else entry
-        except UndecidedError:
-            return None
-        if entry.sdist or best_wheel(entry.wheels, cell.target) or not entry.wheels:
-            return None
-        scope = cell.lock.scope
-        is_named = self.config.platforms or scope.environments or scope.required
-        is_break = bool(is_named) or cell.target.platform == this_platform()
-        for acceptance in self.config.accept:
-            is_break &= (acceptance.kind, acceptance.package) != ("no-wheel", entry.name)
-        message = str(missing_wheel(entry, cell.target)).partition(", so it")[0]
-        cause = Cause("no-wheel", message, blame=Blame(lacker=entry.name))
-        return failed_probe(entry.name, cause, READ, decides=is_break)
 
     def _drop_builds(self, plan: _Plan) -> bool:
         """If a cell with builds could not be installed, plan to check the rest. True if so."""
@@ -233,10 +222,33 @@ class CellChecker:
 
     def _read_native_code(self, plan: _Plan) -> list[ProbeResult]:
         assert plan.probes.discover
-        packages = ReadablePackages.locked(plan.cell, self.files)
-        unread = [probe for probe in packages.unread if probe.name not in plan.left_out]
+        packages = self._opener.locked(plan.cell)
+        unread = []
+        for name, why in packages.unread.items():
+            if name not in plan.left_out:
+                unread.append(skipped_probe(name, why))
         reading = LinkReading(packages, plan.probes.discover, plan.cell.target)
         return [*reading.native_results(), *unread]
+
+
+def no_wheel_probe(
+    entry: LockEntry, cell: LockedCell, files: LockFiles, config: AuditConfig
+) -> ProbeResult | None:
+    """The failure of a package with no file to install. On an unnamed platform, a review."""
+    try:
+        entry = files.with_files(entry) if entry.source == "index" else entry
+    except UndecidedError:
+        return None
+    if entry.sdist or best_wheel(entry.wheels, cell.target) or not entry.wheels:
+        return None
+    scope = cell.lock.scope
+    is_named = config.platforms or scope.environments or scope.required
+    is_break = bool(is_named) or cell.target.platform == this_platform()
+    for acceptance in config.accept:
+        is_break &= (acceptance.kind, acceptance.package) != ("no-wheel", entry.name)
+    message = str(missing_wheel(entry, cell.target)).partition(", so it")[0]
+    cause = Cause("no-wheel", message, blame=Blame(lacker=entry.name))
+    return failed_probe(entry.name, cause, READ, decides=is_break)
 
 
 def judged(result: CellResult) -> CellResult:

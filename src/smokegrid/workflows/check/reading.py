@@ -1,135 +1,196 @@
 """Link checks that run nothing: for ``--no-probe``, and for another platform's native code."""
 
+import math
 import posixpath
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Self
+from contextlib import suppress
+from functools import cached_property
 
 from msgspec import structs
 
+from smokegrid.engine.probing.discovery.starts import is_auxiliary_path
 from smokegrid.model.case import Discovery, Target
-from smokegrid.model.cause import Blame, Cause
+from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import ProbeResult
 from smokegrid.model.text import count, without_addresses, without_credentials
-from smokegrid.packages.installed import InstalledPackages
-from smokegrid.packages.locks.contents import CONNECTIONS, LockFiles
-from smokegrid.packages.locks.model import LockedCell, LockEntry
-from smokegrid.packages.locks.targets import best_wheel
-from smokegrid.packages.wheels import Wheel
-from smokegrid.static.api.reader import ApiReader
-from smokegrid.static.api.symbols import MissingSymbol
-from smokegrid.static.files import InstalledFiles, ModuleFiles, WheelFiles
-from smokegrid.static.links import LinkReader, Reachability
-from smokegrid.static.native import NativeFiles, NativeLinker, NativeProblem
-from smokegrid.static.uses import Use
+from smokegrid.packages.locks.model import reachable
+from smokegrid.static.imports import top_level
+from smokegrid.static.links import Crossing, Link
+from smokegrid.static.native import NativeLinker, NativeProblem
 from smokegrid.workflows.check.findings import failed_probe, skipped_probe, unread_source
+from smokegrid.workflows.check.readable import Providers, ReadablePackages
 
 READ = "read from the files"
-MOST_NATIVE_BYTES = 100_000_000  # that are fetched of one remote wheel
-
-
-@dataclass
-class ReadablePackages:
-    """The files of a set of packages, installed or in wheels."""
-
-    versions: dict[str, str] = field(default_factory=dict)
-    modules: dict[str, ModuleFiles] = field(default_factory=dict)
-    native: dict[str, NativeFiles] = field(default_factory=dict)
-    too_large: dict[str, NativeFiles] = field(default_factory=dict)
-    unread: list[ProbeResult] = field(default_factory=list)
-
-    @classmethod
-    def installed(cls, installed: InstalledPackages) -> Self:
-        packages = cls(installed.versions)
-        for name in installed.versions:
-            packages.modules[name] = InstalledFiles(installed, [name])
-            packages.native[name] = NativeFiles.of_installed(installed, name)
-        return packages
-
-    @classmethod
-    def locked(cls, cell: LockedCell, files: LockFiles) -> Self:
-        """The wheels that the cell's own platform gets. One that cannot be opened is undecided."""
-
-        def open_wheel(entry: LockEntry) -> Wheel | None:
-            if entry.source in ("git", "folder"):
-                return None
-            file = best_wheel(files.with_files(entry).wheels, cell.target)
-            return files.wheel(file) if file else None
-
-        packages = cls()
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
-            wheels = {name: pool.submit(open_wheel, entry) for name, entry in cell.packages.items()}
-        for name, future in wheels.items():
-            try:
-                packages._add(name, cell.packages[name].version, future.result())
-            except UndecidedError as error:
-                why = without_addresses(without_credentials(str(error)))
-                packages.unread.append(skipped_probe(name, f"its wheel was not read: {why}"))
-        return packages
-
-    def _add(self, name: str, version: str, wheel: Wheel | None) -> None:
-        if not wheel:
-            self.unread.append(skipped_probe(name, "it has no wheel to read"))
-            return
-        self.versions[name] = version
-        self.modules[name] = WheelFiles(wheel)
-        native = NativeFiles.of_wheel(wheel, version)
-        size = sum(wheel.members[path].packed_size for path in native.stamps)
-        is_large = size > MOST_NATIVE_BYTES and not wheel.file.path
-        (self.too_large if is_large else self.native)[name] = native
+MOST_NATIVE_BYTES = 100_000_000  # that are fetched of one wheel, and with --no-probe of one cell
+_THREADS = 4  # that fetch and scan packages
 
 
 class LinkReading:
-    """Reads one set of packages. A fault is a break only if the program surely reaches it."""
+    """Reads one set of packages. A fault is a break only if the program surely reaches it.
 
-    def __init__(self, packages: ReadablePackages, discovery: Discovery, target: Target) -> None:
+    Only the code of ``askers`` is read, and of the other packages what that code imports.
+    """
+
+    def __init__(
+        self,
+        packages: ReadablePackages,
+        discovery: Discovery,
+        target: Target,
+        askers: Collection[str] | None = None,
+    ) -> None:
         self._packages, self._discovery, self._target = packages, discovery, target
-        self._api = cache(lambda name: ApiReader(packages.modules[name]))
-
-    @cached_property
-    def _reader(self) -> LinkReader:
-        return LinkReader(self._packages.modules, self._packages.versions)
+        self._askers = [name for name in packages.releases if askers is None or name in askers]
+        self.failures: dict[str, str] = {}  # the packages whose files could not be fetched
 
     def python_results(self) -> list[ProbeResult]:
         """The project's imports, and those that cross between the packages."""
-        crossings = []
-        for name in self._packages.modules:
-            crossings += self._reader.crossings(name)
-        reachability = Reachability(self._reader, crossings, self._started_modules(), {})
         results = list(self._project_results())
-        for crossing in crossings:
-            if not self._missing(crossing.spec, crossing.asker, ""):
-                continue
-            for link in self._reader.locate(crossing):
-                if cause := self._missing(crossing.spec, link.asker, link.where):
-                    is_break = reachability.reaches(link)
-                    results.append(_import_failure(crossing.spec, cause, is_break))
-        self._reader.save()
-        for failure, name in self._reader.unread.items():
-            results.append(skipped_probe(name, unread_source(name, failure).why))
-        recorded = {"checked": count(len(crossings) + len(self._discovery.uses), "import")}
-        return [*results, ProbeResult("imports", "pass", method=READ, recorded=recorded)]
+        checked = len(self._discovery.uses)
+        for top, crossings in self.crossings.items():
+            if providers := self._packages.providers.get(top):
+                checked += len(crossings)
+                for crossing, cause in self.broken(crossings, providers):
+                    if cause.blame and cause.blame.lacker:
+                        results += self.link_results(crossing, cause)
+        recorded = {"checked": count(checked, "import")}
+        passed = ProbeResult("imports", "pass", method=READ, recorded=recorded)
+        return [*results, *self.unread_results(), passed]
 
-    def native_results(self) -> list[ProbeResult]:
-        """What would stop a shared object from loading on the target."""
-        system, _, processor = str(self._target.platform).partition("-")
+    @cached_property
+    def crossings(self) -> dict[str, list[Crossing]]:
+        """What the askers import from outside themselves, by top-level module."""
+        with ThreadPoolExecutor(_THREADS) as pool:
+            futures = {}
+            for name in self._askers:
+                futures[name] = pool.submit(self._packages.releases[name].code.imports)
+        found = defaultdict(list)
+        for name, future in futures.items():
+            try:
+                for top, crossings in future.result().items():
+                    found[top] += crossings
+            except UndecidedError as error:
+                self.note_failure([name], error)
+        return dict(found)
+
+    def broken(
+        self, crossings: list[Crossing], providers: Providers
+    ) -> list[tuple[Crossing, Cause]]:
+        """The imports that ``providers`` cannot meet."""
+        lacking = self._lacking({crossing.spec for crossing in crossings}, providers)
+        return [(one, lacking[one.spec]) for one in crossings if one.spec in lacking]
+
+    def link_results(self, crossing: Crossing, cause: Cause) -> list[ProbeResult]:
+        """A failure for each place where a file makes an import that cannot be met."""
         results = []
-        for name, files in self._packages.too_large.items():
-            why = f"{count(len(files.stamps), 'shared object')} for {self._target.platform}"
-            results.append(skipped_probe(name, f"its {why}, which are too large to fetch"))
+        for link in self._packages.releases[crossing.asker].code.locate(crossing):
+            results.append(
+                _import_failure(link.spec, cause, link.asker, link.where, self._reaches(link))
+            )
+        return results
+
+    def unread_results(self) -> list[ProbeResult]:
+        """The files and packages that reading has had to leave out so far."""
+        results = []
+        for name in self._askers:
+            for failure in self._packages.releases[name].code.unread:
+                results.append(skipped_probe(name, unread_source(name, failure).why))
+        for name, why in self.failures.items():
+            results.append(skipped_probe(name, why, decides=True))
+        return results
+
+    def note_failure(self, names: Iterable[str], error: UndecidedError) -> None:
+        why = without_addresses(without_credentials(str(error)))
+        for name in names:
+            self.failures.setdefault(name, f"its files were not read: {why}")
+
+    def _lacking(self, specs: Collection[str], providers: Providers) -> dict[str, Cause]:
+        try:
+            return providers.lacking(specs)
+        except UndecidedError as error:
+            self.note_failure([release.name for release in providers.releases], error)
+            return {}
+
+    def _project_results(self) -> Iterator[ProbeResult]:
+        by_top = defaultdict(list)
+        for use in self._discovery.uses:
+            by_top[top_level(use.spec)].append(use)
+        for top in sorted(by_top.keys() & self._packages.providers.keys()):
+            uses = by_top[top]
+            lacking = self._lacking({use.spec for use in uses}, self._packages.providers[top])
+            for use in uses:
+                cause = lacking.get(use.spec)
+                if cause and cause.blame and cause.blame.lacker:
+                    is_guarded = use.caught or use.conditional or use.fallback_for
+                    asker, where = self._discovery.project, f"{use.file}:{use.line}"
+                    yield _import_failure(use.spec, cause, asker, where, not is_guarded)
+
+    # What the program reaches
+
+    def _reaches(self, link: Link) -> bool:
+        if link.site.guarded:
+            return False
+        if link.module in self._loaded and not link.site.function:
+            return True
+        code = self._packages.releases[link.asker].code
+        is_used = any(top_level(use.spec) in code.top_modules for use in self._discovery.uses)
+        called = self._discovery.calls if is_used else ()
+        return code.reaches(link, frozenset(self._loaded & code.files.modules.keys()), called)
+
+    @cached_property
+    def _loaded(self) -> set[str]:
+        """The modules that the project's imports and the direct dependencies surely import."""
+        names = self._discovery.distributions
+        waiting = []
+        for use in self._discovery.uses:
+            if not (use.caught or use.conditional or use.fallback_for):
+                waiting.append(use.spec)
+        for name, release in self._packages.releases.items():
+            if names is None or name in names:
+                tops = release.code.top_modules
+                waiting += [top for top in tops if not is_auxiliary_path([top]) and top[0] != "_"]
+
+        askers, seen, loaded = set(self._askers), set(), set()
+        while waiting:
+            module = waiting.pop().replace(":", ".")
+            providers = self._packages.providers.get(top_level(module))
+            if module in seen or not providers:
+                continue
+            seen.add(module)
+            waiting.append(module.rpartition(".")[0])
+            owner = providers.owner(module)
+            if owner and module in owner.files.modules:
+                loaded.add(module)
+                with suppress(UndecidedError):  # noted when its imports were read
+                    waiting += owner.loads(module) if owner.name in askers else []
+        return loaded
+
+    # Native code
+
+    def native_results(self, budget: float = math.inf) -> list[ProbeResult]:
+        """What would stop a shared object from loading on the target.
+
+        Of remote wheels, the smallest are read first, as far as ``budget`` bytes go.
+        """
+        releases, platform = self._packages.releases, str(self._target.platform)
+        system, _, processor = platform.partition("-")
+        results = []
         if system != "linux":
-            for name, files in self._packages.native.items():
-                if any(module.compiled for module in files.modules.values()):
-                    why = f"its native code for {self._target.platform}; only Linux's can be read"
+            for name in self._askers:
+                if any(module.compiled for module in releases[name].native.modules.values()):
+                    why = f"its native code for {platform}; only Linux's can be read"
                     results.append(skipped_probe(name, why))
             return results
 
-        linker = NativeLinker(self._packages.native)
+        chosen, too_large = self._choose_native(budget)
+        for name in sorted(too_large):
+            why = f"its native code for {platform}, which is too large to fetch"
+            results.append(skipped_probe(name, why))
+        linker = NativeLinker({name: releases[name].native for name in chosen})
         problems = linker.problems(processor, self._target.glibc, self._target.python)
-        for problem in self._certain(problems):
+        for problem in self._certain(problems, releases.keys() - chosen):
             module = next(iter(problem.modules), problem.blame.where or "")
             cause = structs.replace(problem.cause, subject=module)
             results.append(failed_probe(module, cause, READ, decides=self._stops_program(problem)))
@@ -137,11 +198,28 @@ class LinkReading:
             results.append(skipped_probe(name, f"{path} cannot be read: {without_addresses(why)}"))
         return results
 
-    def _certain(self, problems: list[NativeProblem]) -> Iterator[NativeProblem]:
+    def _choose_native(self, budget: float) -> tuple[list[str], list[str]]:
+        """The askers with shared objects and all that they require: those to read, and the rest."""
+        releases = self._packages.releases
+        graph = {name: set(release.requires) for name, release in releases.items()}
+        roots = [name for name in self._askers if releases[name].native.stamps]
+        chosen, too_large = [], []
+        sizes = {name: releases[name].native_bytes for name in reachable(graph, roots) & {*graph}}
+        for name in sorted(sizes, key=lambda name: (sizes[name], name)):
+            if sizes[name] > min(budget, MOST_NATIVE_BYTES):
+                too_large.append(name)
+            else:
+                budget -= sizes[name]
+                chosen.append(name)
+        return chosen, too_large
+
+    def _certain(
+        self, problems: list[NativeProblem], left_out: Iterable[str]
+    ) -> Iterator[NativeProblem]:
         """Those that no unread library could explain, and that are not about the system alone."""
         unread: set[str] = set()
-        for files in self._packages.too_large.values():
-            unread.update(map(posixpath.basename, files.stamps))
+        for name in left_out:
+            unread.update(map(posixpath.basename, self._packages.releases[name].native.stamps))
         users = {problem.blame.where for problem in problems if problem.blame.missing in unread}
         for problem in problems:
             is_link = problem.cause.kind in ("missing-symbol", "missing-library")
@@ -151,53 +229,11 @@ class LinkReading:
     def _stops_program(self, problem: NativeProblem) -> bool:
         if not problem.is_break or not self._discovery.uses:
             return problem.is_break
-        reachability = Reachability(self._reader, [], self._started_modules(every=True), {})
-        for module in problem.modules:
-            if reachability.reaches_module(self._reader.provider(module) or "", module):
-                return True
-        return False
-
-    def _started_modules(self, *, every: bool = False) -> set[str]:
-        """The top-level modules of the direct dependencies or of all, and the project's imports."""
-        names = self._discovery.distributions
-        modules: set[str] = set()
-        for name, files in self._packages.modules.items():
-            if every or names is None or name in names:
-                modules.update(module for module in files.modules if "." not in module)
-        for use in self._discovery.uses:
-            dotted = "" if use.caught or use.conditional else use.spec.replace(":", ".")
-            while dotted:
-                modules.add(dotted)
-                dotted = dotted.rpartition(".")[0]
-        return modules
-
-    def _project_results(self) -> Iterator[ProbeResult]:
-        for use in self._discovery.uses:
-            where = f"{use.file}:{use.line}"
-            if cause := self._missing(use.spec, self._discovery.project, where):
-                is_guarded = use.caught or use.conditional or use.fallback_for
-                yield _import_failure(use.spec, cause, not is_guarded)
-
-    def _missing(self, spec: str, asker: str, where: str) -> Cause | None:
-        """The cause, if the package that should have what a spec names surely lacks it."""
-        provider = self._reader.provider(spec)
-        if not provider or self._reader.presence(spec) == "present":
-            return None
-        module, _, name = spec.partition(":")
-        steps = tuple(module.split("."))
-        use = Use("", 0, "import", (*steps, *filter(None, [name])), module_steps=len(steps))
-        found = self._api(provider).follow(use)
-        if not isinstance(found[-1], MissingSymbol):
-            return None
-        if len(found) > len(steps):
-            message = f"cannot import name {name!r} from {module!r}"
-            return Cause("missing-name", message, blame=Blame(asker, where, provider, spec))
-        module = ".".join(steps[: len(found)])
-        blame = Blame(asker, where, provider, module)
-        return Cause("missing-module", f"No module named {module!r}", blame=blame)
+        return not self._loaded.isdisjoint(problem.modules)
 
 
-def _import_failure(spec: str, cause: Cause, is_break: bool) -> ProbeResult:
+def _import_failure(spec: str, cause: Cause, asker: str, where: str, is_break: bool) -> ProbeResult:
     assert cause.blame
-    name, cause = f"{spec} at {cause.blame.where}", structs.replace(cause, subject=spec)
-    return failed_probe(name, cause, READ, decides=is_break)
+    blame = structs.replace(cause.blame, asker=asker, where=where)
+    cause = structs.replace(cause, subject=spec, blame=blame)
+    return failed_probe(f"{spec} at {where}", cause, READ, decides=is_break)

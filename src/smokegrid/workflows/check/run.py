@@ -39,7 +39,8 @@ from smokegrid.workflows.check.findings import (
     not_checked_in,
 )
 from smokegrid.workflows.check.fix import FixOutcome, FixSearch, break_key
-from smokegrid.workflows.check.reading import READ, LinkReading, ReadablePackages
+from smokegrid.workflows.check.readable import PackageOpener
+from smokegrid.workflows.check.reading import READ, LinkReading
 from smokegrid.workflows.check.targets import (
     CheckOptions,
     CheckTarget,
@@ -302,7 +303,7 @@ def _read_environment(target: EnvironmentTarget) -> CellResult:
     installed = target.environment.installed
     library, _, version = inspect_machine().host.libc.partition(" ")
     place = Target(target.python, this_platform(), version if library == "glibc" else None)
-    reading = LinkReading(ReadablePackages.installed(installed), Discovery(), place)
+    reading = LinkReading(PackageOpener(AuditConfig()).installed(installed), Discovery(), place)
     result = CellResult(
         pins={},
         python=target.python,

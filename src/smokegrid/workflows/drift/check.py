@@ -21,7 +21,7 @@ from smokegrid.static.compare.judge import judge_use
 from smokegrid.static.compare.moves import find_new_home, find_similar_name
 from smokegrid.static.doubts import Doubt, ParseFailure
 from smokegrid.static.source.project import find_uses
-from smokegrid.static.uses import Use
+from smokegrid.static.uses import Use, uses_of
 from smokegrid.workflows.drift.releases import PackageReleases
 from smokegrid.workflows.drift.sources import load_sources
 
@@ -100,10 +100,10 @@ class DriftCheck:
         self.old, self.new = _in_parallel(self._reader, ends)
 
         roots = self.old.roots | self.new.roots
-        uses, self.source_failures = find_uses(files, package, roots)
+        uses, self.source_failures = find_uses(files, roots)
         self.uses = []
-        for use in uses:
-            if not (_is_from_a_neighbour(use, self.old) and _is_from_a_neighbour(use, self.new)):
+        for use in uses_of(uses, roots, [package]):
+            if not (is_from_a_neighbour(use, self.old) and is_from_a_neighbour(use, self.new)):
                 self.uses.append(use)
         if not self.uses and not self.source_failures:
             raise BadInputError(
@@ -111,19 +111,10 @@ class DriftCheck:
                 f"{count(len(files), 'file')}, so nothing was checked; "
                 "give the files or folders that import it"
             )
-        _in_parallel(lambda api: api.prefetch(_first_modules(self.uses)), [self.old, self.new])
 
     def outcome(self) -> DriftOutcome:
         """Judge the last release, and read those before it only to date each change."""
-        unchecked = set()
-        changes = {}
-        for use, change in self._judge(self.new, self.uses).items():
-            if change.unchecked:
-                unchecked.add(use.symbol)
-            else:
-                changes[use] = change
-        affected = _merge_repeats(changes)
-
+        affected, unchecked = affected_uses(self.uses, self.old, self.new)
         dated = [item.use for item in affected if _has_history(item)]
         history = self._judge_each(self._releases[1:-1], dated) if dated else {}
         reported = []
@@ -131,11 +122,11 @@ class DriftCheck:
             item = self._with_history(item, history)
             if not item.change.is_consequence:
                 reported.append(item)
-        reported = _in_parallel(self._with_new_home, reported)
+        reported = _in_parallel(lambda item: with_new_home(item, self.old, self.new), reported)
 
         failures = self.old.parse_failures | self.new.parse_failures
         failures -= {item.change.parse_failure for item in reported}
-        return DriftOutcome(reported, sorted(unchecked), sorted(failures))
+        return DriftOutcome(reported, unchecked, sorted(failures))
 
     def columns(self) -> list[ReleaseColumn]:
         """Judge every use against every release."""
@@ -164,10 +155,6 @@ class DriftCheck:
             self._readers[release] = self._catalog.read_api(release)
         return self._readers[release]
 
-    def _judge(self, api: ApiReader, uses: list[Use]) -> ChangesByUse:
-        changes = _in_parallel(lambda use: judge_use(use, self.old, api), uses)
-        return {use: change for use, change in zip(uses, changes, strict=True) if change}
-
     def _judge_each(
         self, releases: list[Release], uses: list[Use]
     ) -> dict[str, ChangesByUse | None]:
@@ -176,9 +163,7 @@ class DriftCheck:
         def judge_release(release: Release) -> tuple[str, ChangesByUse | None]:
             version = str(release.version)
             try:
-                api = self._reader(release)
-                api.prefetch(_first_modules(uses))
-                return version, self._judge(api, uses)
+                return version, _judge(uses, self.old, self._reader(release))
             except UndecidedError as error:
                 self.read_errors[version] = str(error)
                 return version, None
@@ -212,16 +197,38 @@ class DriftCheck:
             unread = []
         return replace(item, since=since, unread_before=tuple(unread))
 
-    def _with_new_home(self, item: AffectedUse) -> AffectedUse:
-        step = item.change.gone_at
-        if step is None:
-            return item
-        if moved_to := find_new_home(item.use, step, self.old, self.new):
-            return replace(item, moved_to=moved_to)
-        return replace(item, similar_name=find_similar_name(item.use, step, self.old, self.new))
+
+def affected_uses(
+    uses: list[Use], old: ApiReader, new: ApiReader
+) -> tuple[list[AffectedUse], list[str]]:
+    """The uses that ``new`` breaks or puts in doubt, and the names that neither release shows."""
+    unchecked = set()
+    changes = {}
+    for use, change in _judge(uses, old, new).items():
+        if change.unchecked:
+            unchecked.add(use.symbol)
+        else:
+            changes[use] = change
+    return _merge_repeats(changes), sorted(unchecked)
 
 
-def _is_from_a_neighbour(use: Use, api: ApiReader) -> bool:
+def with_new_home(item: AffectedUse, old: ApiReader, new: ApiReader) -> AffectedUse:
+    """Add where a name that is gone has moved to, or what may have replaced it."""
+    step = item.change.gone_at
+    if step is None:
+        return item
+    if moved_to := find_new_home(item.use, step, old, new):
+        return replace(item, moved_to=moved_to)
+    return replace(item, similar_name=find_similar_name(item.use, step, old, new))
+
+
+def _judge(uses: list[Use], old: ApiReader, new: ApiReader) -> ChangesByUse:
+    _in_parallel(lambda api: api.prefetch(_first_modules(uses)), [old, new])
+    changes = _in_parallel(lambda use: judge_use(use, old, new), uses)
+    return {use: change for use, change in zip(uses, changes, strict=True) if change}
+
+
+def is_from_a_neighbour(use: Use, api: ApiReader) -> bool:
     """Whether a use is of another distribution in a shared namespace, such as ``google``."""
     if use.path[0] not in api.modules:
         return True

@@ -2,10 +2,14 @@
 
 import sys
 
+from smokegrid.model.results import Finding
+from smokegrid.model.text import count, listed
 from smokegrid.static.api.signatures import CallMismatch
 from smokegrid.static.compare.changes import ApiChange, Difference, DifferenceKind, SymbolSummary
 from smokegrid.static.doubts import Doubt, DoubtKind, ParseFailure
+from smokegrid.workflows.drift.check import AffectedUse
 
+_MOST_NAMES = 5
 _DIFFERENCES: dict[DifferenceKind, str] = {
     "name-gone": "{name} is gone",
     "module-gone": "the module {name} is gone",
@@ -67,6 +71,7 @@ _DOUBTS: dict[DoubtKind, str] = {
     "fallback": "it is only a fallback",
     "after-import": "it is skipped when an earlier import fails",
     "guarded-import": "its import is guarded",
+    "edited-call": "the call has changed too",
 }
 _MISMATCHES = {
     "too-many": "it passes {given} by position, and at most {limit} fit",
@@ -87,6 +92,27 @@ _SYMBOLS = {
     "property": "a property",
     "declared-in-stub": "a name that only a stub declares",
 }
+
+
+def use_finding(item: AffectedUse, package: str, old_version: str, new_version: str) -> Finding:
+    """An affected use as a finding."""
+    use, change = item.use, item.change
+    name = use.symbol.rpartition(".")[2]
+    return Finding(
+        kind=change.difference.kind,
+        extra=None,
+        package=package,
+        message=_use_message(item, old_version, new_version),
+        severity=change.severity,
+        file=use.file,
+        line=use.line,
+        symbol=use.symbol,
+        since=item.since,
+        old=name + change.old_signature if change.old_signature else None,
+        new=name + change.new_signature if change.new_signature else None,
+        moved_to=item.moved_to,
+        unread=change.is_incomplete,
+    )
 
 
 def describe_change(change: ApiChange, old_version: str) -> str:
@@ -118,6 +144,31 @@ def describe_parse_failure(failure: ParseFailure, subject: str = "") -> str:
     python = "{}.{}".format(*sys.version_info)
     cause = failure.message or "it is nested too deeply"
     return f"{subject} does not parse on Python {python}: {cause}"
+
+
+def _use_message(item: AffectedUse, old_version: str, new_version: str) -> str:
+    message = describe_change(item.change, old_version)
+    if item.gone_later:
+        message += f"; {new_version} does not have it at all"
+    if item.broken_earlier:
+        message += f"; {item.broken_earlier} already broke it in another way"
+    if item.similar_name:
+        message += f"; {item.similar_name} is new beside it"
+    if item.moved_to:
+        message += f"; it moved to {item.moved_to}"
+
+    if item.unread_before:
+        unread = ", ".join(item.unread_before)
+        message += f" (since {item.since}, or earlier: {unread} could not be read)"
+    elif item.since:
+        message += f" (since {item.since})"
+
+    if item.other_names:
+        message += f"; nor for {listed(item.other_names, _MOST_NAMES)}"
+    other_lines = {(use.file, use.line) for use in item.repeats} - {(item.use.file, item.use.line)}
+    if other_lines:
+        message += f"; the same on {count(len(other_lines), 'more line')}"
+    return message
 
 
 def _describe_difference(difference: Difference, old_version: str) -> str:
