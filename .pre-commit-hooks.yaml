@@ -4,5 +4,5 @@
   entry: smokegrid audit --no-probe
   args: ["."]
   language: python
-  files: (^|/)(pyproject\.toml|uv\.lock|pylock(\.[^./]+)?\.toml|requirements[^/]*\.txt)$
+  files: (^|/)(pyproject\.toml|Pipfile|(uv|poetry|pdm|Pipfile)\.lock|pylock(\.[^./]+)?\.toml|requirements[^/]*\.txt)$
   pass_filenames: false

@@ -128,13 +128,12 @@ def test_audit_and_bisect_take_a_command(lab):
 
 
 @pytest.mark.parametrize(
-    "target", ["nowhere", "empty", "notes.md", "photo.png", "poetry.lock", "script.py", "hollow"]
+    "target", ["nowhere", "empty", "notes.md", "photo.png", "script.py", "hollow"]
 )
 def test_what_is_no_target_is_told_what_is(lab, capsys, target):
     (lab.root / "empty").mkdir()
     lab.write("notes.md", "Some words, and no requirement.")
     (lab.root / "photo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\xff")
-    lab.write("poetry.lock", "[[package]]")
     lab.write("script.py", "pass")
     lab.write("hollow/pyvenv.cfg", "")
     assert main(["check", str(lab.root / target), "--json"]) == 2

@@ -8,7 +8,7 @@ from smokegrid.cli import options
 from smokegrid.model.text import one_line
 from smokegrid.model.values import parse_import
 from smokegrid.packages.locks.formats import open_lock, project_folder
-from smokegrid.reports.lock_summary import lock_summary
+from smokegrid.reports.lock_summary import lock_summary, unchecked_wheels
 from smokegrid.system.files import check_out_folder
 from smokegrid.workflows.audit.config import (
     AuditConfig,
@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "project",
         type=Path,
         metavar="PROJECT",
-        help="a project's folder; or a uv.lock, pylock.toml or pinned requirements file",
+        help="a project's folder; a lock of uv, Poetry, PDM or Pipenv; a pylock.toml; or pinned "
+        "requirements",
     )
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="write results and reports here (default: nowhere)"
@@ -85,6 +86,8 @@ def main(args: argparse.Namespace) -> int:
         from smokegrid.reports.publish import publish
 
         publish(audit.results, args.out, full=args.full)
+    if audit.unchecked_wheels:
+        print(unchecked_wheels(audit.unchecked_wheels, lock.path, audit.results))
     print(summary)
     if args.out:
         print(f"Wrote results.json, table.md and index.html to {args.out}")

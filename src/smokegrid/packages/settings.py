@@ -197,6 +197,12 @@ def local_path(location: str) -> Path | None:
     return None if "://" in location else Path(location)
 
 
+def is_public_index(address: str) -> bool:
+    """Whether an address is the public index's, today's or its former one under python.org."""
+    host = (urlsplit(address).hostname or "").replace(".python.", ".")
+    return host == urlsplit(Index(DEFAULT).address).hostname
+
+
 def login_in(url: str) -> tuple[str, str] | None:
     """The user name and password that an address holds."""
     parts = urlsplit(url)

@@ -9,6 +9,8 @@ from smokegrid.model.case import Target
 from smokegrid.model.results import CellResult, Finding
 from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, join_words, listed, one_line
+from smokegrid.packages.locks.model import Lock
+from smokegrid.packages.locks.poetry import PoetryLock
 from smokegrid.packages.locks.targets import marker_environment
 from smokegrid.workflows.check.fix import FixOutcome
 from smokegrid.workflows.check.run import Check, CheckedCell
@@ -211,12 +213,20 @@ def _command(check: Check, cell: CheckedCell, flags: Sequence[str]) -> str:
         words = ["pip", "install", *pins, *flags]
         if isinstance(target, EnvironmentTarget):
             words[:0] = [str(target.environment.python), "-m"]
+    elif target.tool == "pipenv":
+        words = ["pipenv", "install", *pins]
     else:
         words = [target.tool, "add"]
-        if cell.result.extra:
+        if cell.result.extra and isinstance(target, ProjectTarget) and _is_poetry_1(target.lock):
+            words.append("--optional")  # there it takes no name
+        elif cell.result.extra:
             words += [_EXTRA_FLAGS[target.tool], str(cell.result.extra).partition("+")[0]]
         words += [*pins, *(flags if target.tool == "uv" else ())]
     return shlex.join(words)
+
+
+def _is_poetry_1(lock: Lock) -> bool:
+    return isinstance(lock, PoetryLock) and lock.is_from_poetry_1
 
 
 def _marker(check: Check, cell: CheckedCell) -> str:

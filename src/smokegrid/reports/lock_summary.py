@@ -1,6 +1,8 @@
 """What an audit prints when it only reads the lock: its findings, and what they cover."""
 
+import shlex
 from collections import Counter
+from pathlib import Path
 
 from smokegrid.model.results import Finding, Results
 from smokegrid.model.text import count, join_words, one_line
@@ -37,6 +39,15 @@ def lock_summary(results: Results) -> str:
     total += f" in {count(len(cells), 'cell')} ({'; '.join(scope)})"
     lines.append(f"{one_line(results.matrix.name)}: {total}. Nothing was probed.")
     return "\n".join(lines)
+
+
+def unchecked_wheels(sentence: str, lock: Path, results: Results) -> str:
+    """An audit's sentence on wheels that it could not check, with the command that checks them."""
+    command = ["smokegrid", "check", str(lock), "--no-probe"]
+    for platform in dict.fromkeys(cell.platform for cell in results.cells):
+        command += ["--platform", platform]
+    lines = (f"{sentence}.", f"To look them up on the index, run: {shlex.join(command)}", "")
+    return "\n".join(one_line(line, 2000) for line in lines)
 
 
 def _finding_line(finding: Finding) -> str:

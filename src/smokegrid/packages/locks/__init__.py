@@ -1,1 +1,1 @@
-"""Readers of uv.lock, pylock.toml and pinned requirements files."""
+"""Readers of the locks of uv, Poetry, PDM and Pipenv, pylock.toml and pinned requirements."""

@@ -21,7 +21,7 @@ from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.client import explain, http_client
 from smokegrid.packages.index import File, Release, has_hash, list_releases
 from smokegrid.packages.locks.model import Lock, LockEntry
-from smokegrid.packages.locks.targets import best_wheel
+from smokegrid.packages.locks.targets import best_wheel, extras_in
 from smokegrid.packages.modules import Module, list_modules
 from smokegrid.packages.settings import Index, Settings, local_path
 from smokegrid.packages.wheels import Wheel
@@ -73,7 +73,7 @@ class LockFiles:
             if entry.hashes:
                 files = _listed(files, entry.hashes)
             if files or not entry.hashes:
-                candidates.append(_with_files(replace(entry, version=version), files))
+                candidates.append(replace(entry, version=version).with_files(files))
         if not candidates:
             raise UndecidedError(f"no file of {entry} has a hash that the lock lists")
         for candidate in candidates:
@@ -94,7 +94,7 @@ class LockFiles:
     def from_default_index(self, name: str, version: str) -> LockEntry:
         """That very version, as the user's own default index has it."""
         entry = LockEntry(name, version, "index", exact=True)
-        return _with_files(entry, self._releases(entry, self._default_settings)[0].files)
+        return entry.with_files(self._releases(entry, self._default_settings)[0].files)
 
     def dependencies(self, entry: LockEntry, target: Target) -> set[str] | None:
         """What its wheel can require on ``target``, with any extra. None if that cannot be read."""
@@ -108,7 +108,7 @@ class LockFiles:
         names: set[str] = set()
         for requirement in declared:
             marker = str(requirement.marker or "")
-            extras = ["", *re.findall(r'extra == "([^"]*)"', marker)]
+            extras = ["", *extras_in(marker)]
             if any(self._lock.meets(target, marker, extra) for extra in extras):
                 names.add(canonicalize_name(requirement.name))
         return names
@@ -163,14 +163,18 @@ class LockFiles:
     def _list_releases(self, entry: LockEntry, settings: Settings) -> list[Release]:
         """The releases that match an entry's version, best first: 2.1+cpu matches ==2.1."""
         choices = [settings]
+        logins = replace(settings, explicit_indexes=settings.known_indexes)
         if entry.location:  # the lock does not say whether it is an index or a flat list of files
-            logins = replace(settings, explicit_indexes=settings.known_indexes)
             choices = [
                 replace(logins, indexes=(Index(entry.location),), find_links=()),
                 replace(logins, indexes=(), find_links=(entry.location,)),
             ]
+        elif entry.hashes and len(settings.indexes) > 1:  # the hashes say which index is meant
+            for index in settings.indexes:
+                choices.append(replace(logins, indexes=(index,)))
         wanted = SpecifierSet(f"=={entry.version}", prereleases=True)
         errors = []
+        namesakes: list[Release] = []
         for choice in choices:
             try:
                 releases = list_releases(entry.name, choice)
@@ -182,8 +186,11 @@ class LockFiles:
                 adds_suffix = release.version.local and "+" not in entry.version
                 if release.version in wanted and not (entry.exact and adds_suffix):
                     matching.append(release)
-            if matching:
+            if any(not entry.hashes or _listed(one.files, entry.hashes) for one in matching):
                 return matching
+            namesakes = namesakes or matching
+        if namesakes:
+            return namesakes
         if errors:
             raise errors[0]
         raise UndecidedError(f"{entry} is not on the index")
@@ -258,16 +265,6 @@ def _provides(modules: Mapping[str, Module], name: str) -> bool:
         if name in modules and not modules[name].is_namespace:
             return True
     return False
-
-
-def _with_files(entry: LockEntry, files: Iterable[File]) -> LockEntry:
-    wheels, sdist = [], None
-    for file in files:
-        if file.filename.endswith(".whl"):
-            wheels.append(file)
-        else:
-            sdist = sdist or file
-    return replace(entry, wheels=tuple(wheels), sdist=sdist)
 
 
 def _listed(files: Iterable[File], hashes: frozenset[str]) -> list[File]:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -24,6 +24,7 @@ from smokegrid.packages.index import File
 from smokegrid.packages.locks import targets
 
 UNVERSIONED = "unversioned"  # a folder or repository whose version the lock does not record
+ARCHIVES = (".whl", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
 LockGraph = Mapping[str, set[str]]
 """The names that each package of one cell depends on."""
@@ -39,10 +40,11 @@ class LockEntry:
     location: str = ""  # the address of the index, repository or folder, where the lock has it
     wheels: tuple[File, ...] = ()
     sdist: File | None = None
-    hashes: frozenset[str] = frozenset()  # as algorithm:hex, from a lock that names no files
+    hashes: frozenset[str] = frozenset()  # as algorithm:hex, from a lock that locates no files
     exact: bool = False  # pinned with ===, so that no local version such as +cpu matches
     revision: str = ""  # of a repository
     subdirectory: str = ""  # of a repository or source archive
+    filenames: tuple[str, ...] = ()  # from a lock that names its files, and not their addresses
 
     @classmethod
     def of_file(cls, name: str, version: str, file: File, subdirectory: str = "") -> Self:
@@ -50,6 +52,23 @@ class LockEntry:
         if file.filename.endswith(".whl"):
             return cls(name, version, "file", wheels=(file,))
         return cls(name, version, "file", sdist=file, subdirectory=subdirectory)
+
+    def with_files(self, files: Iterable[File]) -> Self:
+        """This package with ``files`` as its wheels and its source archive."""
+        wheels, sdist = [], None
+        for file in files:
+            if file.filename.endswith(".whl"):
+                wheels.append(file)
+            else:
+                sdist = sdist or file
+        return replace(self, wheels=tuple(wheels), sdist=sdist)
+
+    @cached_property
+    def as_named(self) -> Self:
+        """This package with the files that the lock names, for their tags: none may be opened."""
+        if self.wheels or self.sdist:
+            return self
+        return self.with_files(File(name, "") for name in self.filenames if name)
 
     @property
     def public_version(self) -> Version | None:

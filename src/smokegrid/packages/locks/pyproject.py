@@ -63,6 +63,25 @@ def table_at(data: Any, *keys: str) -> dict[str, Any]:
     return dict(data)
 
 
+def key_line(text: str, table: str, key: str) -> int | None:
+    """The line of a key in a TOML text, below the header of its table."""
+    quoted = rf"[\"']?{re.escape(key)}[\"']?"
+    start = max(text.find(f"[{table}]"), 0)
+    own_table = re.compile(rf"^\[+{re.escape(table)}\.{quoted}\]", re.MULTILINE)
+    assigned = re.compile(rf"^[ \t]*{quoted}[ \t]*[=.]", re.MULTILINE)
+    found = own_table.search(text) or assigned.search(text, start)
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+def without_editable(line: str) -> str | None:
+    """A line that PDM allows, such as ``-e URL#egg=NAME``, as a requirement. None if unnamed."""
+    line = line.removeprefix("-e").strip() if line.startswith("-e ") else line
+    if not re.match(r"[./{]|[\w+]+://", line):
+        return line
+    egg = re.search(r"[#&]egg=([^&\s;]+)", line)
+    return f"{egg[1]} @ {line}" if egg else None
+
+
 def python_range(table: dict[str, Any]) -> SpecifierSet | None:
     """A table's ``requires-python``, if it has one that can be read."""
     try:
@@ -81,11 +100,16 @@ class Pyproject:
             self.name = f"{self._path.resolve().parent.name}/pyproject.toml"
         self._data = read_toml(self._path) if self._path.is_file() else {}
         self.project = table_at(self._data, "project")
-        self.uv = table_at(self._data, "tool", "uv")
+        self.uv = self.tool("uv")
+        self._groups = _standard_groups(table_at(self._data, "dependency-groups"))
+
+    def tool(self, name: str) -> dict[str, Any]:
+        """One tool's settings."""
+        return table_at(self._data, "tool", name)
 
     @property
     def classified_pythons(self) -> tuple[str, ...]:
-        text = "\n".join(map(str, self._list(self.project, "classifiers")))
+        text = "\n".join(map(str, self._list(self.project or self.tool("poetry"), "classifiers")))
         return tuple(re.findall(r"^Programming Language :: Python :: (3\.\d+)$", text, re.M))
 
     @cached_property
@@ -95,9 +119,8 @@ class Pyproject:
         extras = table_at(self.project, "optional-dependencies")
         for name in extras:
             lists[DependencyList("extra", canonicalize_name(name))] = self._parse_list(extras, name)
-        groups = table_at(self._data, "dependency-groups")
-        for name in groups:
-            self._check_group(groups, name)
+        for name in self._groups:
+            self._check_group(self._groups, name)
             lists[DependencyList("group", canonicalize_name(name))] = self._group(name, ())
         if legacy := self._parse_list(self.uv, "dev-dependencies"):
             lists.setdefault(DependencyList("group", "dev"), []).extend(legacy)
@@ -125,6 +148,9 @@ class Pyproject:
             return None
         return self._text.count("\n", 0, found.start()) + 1
 
+    def key_line(self, table: str, key: str) -> int | None:
+        return key_line(self._text, table, key)
+
     @cached_property
     def _text(self) -> str:
         """The file, with its comment lines blanked."""
@@ -150,7 +176,7 @@ class Pyproject:
         settings = _by_group_name(table_at(self.uv, "dependency-groups"))
         if own := python_range(table_at(settings, canonicalize_name(name))):
             pythons = (*pythons, own)
-        groups = _by_group_name(table_at(self._data, "dependency-groups"))
+        groups = _by_group_name(self._groups)
         written = []
         for item in groups[canonicalize_name(name)]:
             if isinstance(item, str):
@@ -166,6 +192,15 @@ class Pyproject:
             raise BadInputError(f"{self._path}: {text!r} is not a requirement") from None
         requirement.name = canonicalize_name(requirement.name)
         return WrittenRequirement(text, requirement, pythons)
+
+
+def _standard_groups(groups: dict[str, Any]) -> dict[str, Any]:
+    """Dependency groups with PDM's editable lines as plain requirements."""
+    for name, items in groups.items():
+        if isinstance(items, list):
+            plain = [without_editable(item) if isinstance(item, str) else item for item in items]
+            groups[name] = [item for item in plain if item is not None]
+    return groups
 
 
 def _by_group_name(table: dict[str, Any]) -> dict[str, Any]:

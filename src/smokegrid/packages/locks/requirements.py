@@ -21,6 +21,7 @@ from smokegrid.model.errors import BadInputError
 from smokegrid.model.values import is_project, parse_requirement, pinned_version
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import (
+    ARCHIVES,
     UNVERSIONED,
     ExtrasAndGroups,
     Lock,
@@ -48,8 +49,10 @@ _LONG_FLAGS = {
 }
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
-_HEADER = re.compile(r"^#.*(?:--python-version[= ]|pip-compile with Python )(3\.\d+)", re.M)
-_ARCHIVES = (".whl", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
+_HEADER = re.compile(
+    r"^#.*(?:--python(?:-version)?[= ]|compile .*-p[= ]?|pip-compile with [Pp]ython )(3\.\d+)",
+    re.MULTILINE,
+)
 # A requirement that is an address or a path, with or without a name.
 _DIRECT = re.compile(
     r"(?:(?P<name>[\w.-]+)\s*(?:\[[^\]]*\])?\s*@\s*)?(?P<location>.+?)(?:\[[\w\s,.-]*\])?"
@@ -84,12 +87,13 @@ class RequirementsFile(Lock):
         self._options: dict[str, list[str]] = defaultdict(list)
         self._items: list[_RequirementsItem] = []
         self._constraints: list[_RequirementsItem] = []
+        self._python: str | None = None  # from the first header that a compiling tool wrote
         self._read(path, self._items, ())
         if pinned:
             self._check_pinned()
         self.scope = LockScope(
             name=path.name,
-            requires_python=_pythons_of(path),
+            requires_python=self._pythons(),
             forks=tuple(item.marker for item in self._items + self._constraints if item.marker),
             sources=Sources(
                 index_url=next(reversed(self._options["--index-url"]), None),
@@ -145,6 +149,11 @@ class RequirementsFile(Lock):
         unpinned = {item.line.name for item in items if not item.entry}
         return items + [item for item in self._constraints if item.line.name in unpinned]
 
+    def _pythons(self) -> SpecifierSet | None:
+        if self._python:
+            return SpecifierSet(f"=={self._python}.*")
+        return python_range(Pyproject(self.path.parent).project)
+
     def _check_pinned(self) -> None:
         if not self._items:
             raise BadInputError(f"{self.path}: it pins no package")
@@ -157,7 +166,10 @@ class RequirementsFile(Lock):
         if path.resolve() in including:
             raise BadInputError(f"{path}: it includes itself")
         including = (*including, path.resolve())
-        for number, text, comment in _logical_lines(read_text(path)):
+        content = read_text(path)
+        if not self._python and (header := _HEADER.search(content)):
+            self._python = header[1]
+        for number, text, comment in _logical_lines(content):
             try:
                 if text.startswith("-") and not text.startswith(("-e", "--editable")):
                     includes = self._read_options(text, path.parent)
@@ -208,13 +220,6 @@ def _join_pins(
     if earlier == later:
         return earlier
     raise BadInputError(f"{item.line}: {target.platform} already has another version")
-
-
-def _pythons_of(path: Path) -> SpecifierSet | None:
-    """From the header that the compiling tool wrote, or else from the project beside the file."""
-    if found := _HEADER.search(read_text(path)):
-        return SpecifierSet(f"=={found[1]}.*")
-    return python_range(Pyproject(path.parent).project)
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str, str]]:
@@ -299,7 +304,7 @@ def _parse_item(text: str, path: Path, number: int) -> _RequirementsItem:
 
 
 def _is_location(text: str) -> bool:
-    return text.startswith((".", "$", "file:")) or "/" in text or text.endswith(_ARCHIVES)
+    return text.startswith((".", "$", "file:")) or "/" in text or text.endswith(ARCHIVES)
 
 
 def _index_entry(requirement: Requirement) -> LockEntry | None:
@@ -324,7 +329,7 @@ def _direct_entry(name: str | None, address: str) -> LockEntry:
             name, UNVERSIONED, "git", repository, revision=revision or "HEAD", subdirectory=inner
         )
     file = File.at(address)
-    if file.path and not file.filename.endswith(_ARCHIVES):
+    if file.path and not file.filename.endswith(ARCHIVES):
         folder = file.path / inner
         name = name or str(Pyproject(folder).project.get("name", "")) or _name_in(folder.name)
         return LockEntry(canonicalize_name(name), UNVERSIONED, "folder", folder.as_uri())

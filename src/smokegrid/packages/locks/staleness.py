@@ -115,7 +115,7 @@ def _compare_list(
         targets = samples if has_markers else samples[:1]
         for target in targets:
             if not _agree(now, then, target, where.extra):
-                yield _stale(name, _describe(name, now, then, pyproject, where), where.extra)
+                yield stale_finding(name, _describe(name, now, then, pyproject, where), where.extra)
                 break
 
 
@@ -170,7 +170,7 @@ def _compare_pythons(document: UvDocument, root: Pyproject) -> Iterator[Finding]
     if then == now or (document.manifest.members and then <= now):
         return
     difference = f"{root.name} requires Python {wanted}, but uv.lock was made for {locked}"
-    yield _stale("python", difference)
+    yield stale_finding("python", difference)
 
 
 def _compare_environments(
@@ -185,12 +185,12 @@ def _compare_environments(
         wanted = any(meets(target, marker) for marker in markers)
         locked = any(meets(target, marker) for marker in document.supported_markers or [""])
         if wanted != locked:
-            yield _stale("environments", f"{root.name} has other environments than uv.lock")
+            yield stale_finding("environments", f"{root.name} has other environments than uv.lock")
             return
 
 
-def _stale(package: str, difference: str, extra: str = "") -> Finding:
-    message = f"the lock is out of date: {without_addresses(difference)}; run `uv lock`"
+def stale_finding(package: str, difference: str, extra: str = "", tool: str = "uv") -> Finding:
+    message = f"the lock is out of date: {without_addresses(difference)}; run `{tool} lock`"
     return Finding("stale-lock", extra or None, package, message)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from packaging import tags
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
-from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import BuildTag, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from smokegrid.model.case import Target
 from smokegrid.model.errors import BadInputError, suggest
@@ -18,6 +18,7 @@ RARE = ("macos-x86_64", "windows-arm64", "linux-ppc64le", "linux-s390x", "linux-
 PLATFORMS = (*COMMON, *RARE)
 DEFAULT_GLIBC = "2.39"
 LAST_PATCH = 99  # stands for the newest patch release of a Python
+NEVER = "os_name == ''"  # a marker that holds nowhere
 
 _NEWEST_MACOS = (26, 0)
 _SYSTEM_VARIABLES = ("sys_platform", "platform_system", "os_name", "platform_release")
@@ -27,6 +28,7 @@ _SYSTEMS = {
     "windows": ("win32", "Windows", "nt", "11"),
 }
 _LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+_EXTRA_CONDITION = re.compile(r"""\bextra\s*(==|!=)\s*["']([^"']*)["']""")
 
 
 def parse_platform(text: str) -> str:
@@ -76,6 +78,23 @@ def meets(target: Target, marker: str | None, extra: str = "", patch: int = LAST
     except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName) as error:
         cause = str(error).splitlines()[0]
         raise BadInputError(f"cannot evaluate the marker {marker!r}: {cause}") from None
+
+
+def extras_in(marker: str) -> list[str]:
+    """The extras that a marker asks for."""
+    found = _EXTRA_CONDITION.findall(marker)
+    return [canonicalize_name(name) for operator, name in found if operator == "=="]
+
+
+def with_extras(marker: str, extras: Iterable[str]) -> str:
+    """``marker`` with its conditions on extras decided, for several that are installed together."""
+    installed = set(map(canonicalize_name, extras))
+
+    def as_constant(condition: re.Match[str]) -> str:
+        holds = (canonicalize_name(condition[2]) in installed) == (condition[1] == "==")
+        return "os_name != ''" if holds else NEVER
+
+    return _EXTRA_CONDITION.sub(as_constant, marker)
 
 
 def best_wheel(wheels: Iterable[File], target: Target) -> File | None:

@@ -25,6 +25,7 @@ from smokegrid.packages.locks.model import (
 )
 from smokegrid.packages.locks.pyproject import DependencyList, Pyproject
 from smokegrid.packages.locks.staleness import find_differences, written_line
+from smokegrid.packages.locks.targets import with_extras
 from smokegrid.packages.locks.uv_schema import UvEdge, UvPackage, UvRequirement, read_document
 from smokegrid.packages.settings import local_path
 from smokegrid.packages.uv import UV
@@ -38,8 +39,6 @@ _EXPORT = (
 _EXPORTED_NAME = re.compile(r"([\w.-]+)(?:==(\S+)| @ (\S+))")
 # The variables of uv that say where things are. The others could change what it selects.
 _KEPT_VARIABLES = re.compile(r"UV_(\w*INDEX\w*|FIND_LINKS|\w+_DIR(?<!WORKING_DIR))")
-# How uv writes, in an edge's marker, that one side of a declared conflict is installed.
-_CONFLICT_SIDE = re.compile(r"extra (==|!=) '([^']*)'")
 
 _ProjectList = tuple[UvPackage, DependencyList]
 
@@ -244,20 +243,15 @@ class UvLock(Lock):
         The lock lists a third party's extra only if something asks for it, so all of those count.
         """
         edges = list(package.dependencies) if package.folder else package.edges
-        sides = set()
+        sides = set()  # of declared conflicts, which uv writes into markers as extras
         for owner, where in self._active_lists(selection, target):
             sides.add(f"{where.kind}-{len(owner.name)}-{owner.name}-{where.name}".rstrip("-"))
             if owner is package and where.kind == "extra":
                 edges += package.optional_dependencies.get(where.name, [])
             elif owner is package and where.kind == "group":
                 edges += package.dev_dependencies.get(where.name, [])
-
-        def as_constant(condition: re.Match[str]) -> str:
-            holds = (condition[2] in sides) == (condition[1] == "==")
-            return "os_name != ''" if holds else "os_name == ''"
-
         for edge in edges:
-            if self.meets(target, _CONFLICT_SIDE.sub(as_constant, edge.marker or "")):
+            if self.meets(target, with_extras(edge.marker or "", sides)):
                 yield edge
 
     def _read_scope(self) -> LockScope:

@@ -207,7 +207,7 @@ def _newest_built_minor(lock: Lock) -> int:
     newest: dict[str, int] = {}
     for entry in lock.entries():
         abis: set[str] = set()
-        for wheel in entry.wheels:
+        for wheel in entry.as_named.wheels:
             abis.update(tag.abi for tag in targets.wheel_tags(wheel))
         reach = max(map(int, re.findall(r"cp3(\d+)", " ".join(abis))), default=_UNBOUNDED)
         if abis & {"none", "abi3"}:

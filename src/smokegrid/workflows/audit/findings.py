@@ -60,8 +60,17 @@ def find_missing_wheels(cells: Sequence[LockedCell]) -> Iterator[Occurrence]:
     """Packages that have wheels, but none for a cell's target."""
     for cell in cells:
         for entry in cell.packages.values():
-            if message := missing_wheel(entry, cell.target, PLATFORMS_MARK):
+            if message := missing_wheel(entry.as_named, cell.target, PLATFORMS_MARK):
                 yield Occurrence("no-wheel", entry.name, message, cell)
+
+
+def unchecked_wheels(cell: LockedCell) -> list[str]:
+    """The packages of which the lock names no file, so that it cannot show a missing wheel."""
+    names = []
+    for name, entry in sorted(cell.packages.items()):
+        if entry.source == "index" and not (entry.as_named.wheels or entry.as_named.sdist):
+            names.append(name)
+    return names
 
 
 def missing_wheel(entry: LockEntry, target: Target, place: str | None = None) -> str | None:

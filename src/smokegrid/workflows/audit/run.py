@@ -18,14 +18,19 @@ from smokegrid.model.results import (
     Results,
     timestamp,
 )
-from smokegrid.model.text import join_words
+from smokegrid.model.text import count, join_words, listed
 from smokegrid.model.version import __version__
 from smokegrid.packages.locks.model import Lock, LockedCell
 from smokegrid.results.gate import Gate, stored_policy
 from smokegrid.results.store import load_results
 from smokegrid.workflows.audit.cells import locked_cells, unprobed_result
 from smokegrid.workflows.audit.config import KINDS, AuditConfig
-from smokegrid.workflows.audit.findings import find_missing_wheels, find_splits, merge_occurrences
+from smokegrid.workflows.audit.findings import (
+    find_missing_wheels,
+    find_splits,
+    merge_occurrences,
+    unchecked_wheels,
+)
 from smokegrid.workflows.audit.known import KnownResults
 
 if TYPE_CHECKING:  # the pre-commit hook only reads the lock, and starts faster without the engine
@@ -42,6 +47,7 @@ class Audit:
     results: Results
     status: Status
     remarks: list[str]  # on what was left out
+    unchecked_wheels: str  # says for which packages and platforms, if there are any
 
 
 class LockReading:
@@ -59,7 +65,8 @@ class LockReading:
         """The audit of the lock alone. Only a finding that is not accepted makes it fail."""
         verdicts = {cell: unprobed_result(cell, "untested", _NOT_PROBED) for cell in self.cells}
         refused = any(finding.accepted is None for finding in self.findings)
-        return Audit(self._results(verdicts), exit_status(refused=refused), self.remarks)
+        status = exit_status(refused=refused)
+        return Audit(self._results(verdicts), status, self.remarks, self._unchecked(verdicts))
 
     def with_probes(self, engine: "Engine", suite: "ProbeSuite") -> Audit:
         """The audit with a verdict for each cell. Its status is the gate's on the same results."""
@@ -67,7 +74,8 @@ class LockReading:
 
         config = structs.replace(self.config, build=[*self.config.build, *suite.build])
         prober = LockProber(engine, self.lock, config, suite, self.findings)
-        results = self._results(prober.probe(self.cells))
+        verdicts = prober.probe(self.cells)
+        results = self._results(verdicts)
         results.hosts = engine.hosts_of(results.cells)
         # A matrix's supported set and expected failures do not carry over: the lock is what ships.
         results.matrix = structs.replace(
@@ -79,7 +87,23 @@ class LockReading:
             require_targets=list(suite.policy.require_targets),
         )
         status = Gate(stored_policy(results.matrix)).decide(results).status
-        return Audit(results, status, self.remarks + prober.remarks)
+        return Audit(results, status, self.remarks + prober.remarks, self._unchecked(verdicts))
+
+    def _unchecked(self, verdicts: Mapping[LockedCell, CellResult]) -> str:
+        """Say which packages may lack a wheel: the lock names none, and no probe installed one."""
+        names: dict[str, None] = {}
+        platforms = []
+        for cell, result in verdicts.items():
+            for name in unchecked_wheels(cell):
+                if name not in result.installed:
+                    names[name] = None
+                    platforms.append(result.platform)
+        if not names:
+            return ""
+        return (
+            f"Wheels were not checked for {count(len(names), 'package')} ({listed(list(names))}) "
+            f"on {join_words(platforms)}: {self.lock.path.name} does not name their files"
+        )
 
     def _find(self) -> list[Finding]:
         occurrences = [*find_splits(self.cells), *find_missing_wheels(self.cells)]
@@ -109,9 +133,10 @@ class LockReading:
         cells = []
         for cell, result in verdicts.items():
             cells.append(structs.replace(result, notes=[*result.notes, *self._notes[cell]]))
-        description = ""
+        groups = ""
         if self.config.groups:
-            description = f"With the groups {', '.join(self.config.groups)}"
+            groups = f"With the groups {', '.join(self.config.groups)}"
+        description = ". ".join(filter(None, (groups, self._unchecked(verdicts))))
         return Results(
             format=FORMAT,
             kind="audit",

@@ -20,8 +20,16 @@ from smokegrid.model.values import parse_python
 from smokegrid.packages.borrow import existing_environment
 from smokegrid.packages.installed import Environment
 from smokegrid.packages.interpreters import Interpreter, find_interpreter
-from smokegrid.packages.locks.formats import open_lock
+from smokegrid.packages.locks.formats import (
+    conda_files_in,
+    locks_in,
+    read_lock_file,
+    refuse_other_tools,
+    say_which,
+)
+from smokegrid.packages.locks.managed import ManagedLock, Manager
 from smokegrid.packages.locks.model import Lock, LockScope
+from smokegrid.packages.locks.pipenv import PipfileLock
 from smokegrid.packages.locks.pyproject import Pyproject, python_range, table_at
 from smokegrid.packages.locks.requirements import RequirementsFile
 from smokegrid.packages.locks.resolved import ResolvedLock
@@ -34,12 +42,11 @@ from smokegrid.workflows.audit.config import AuditConfig, load_config, split_ext
 from smokegrid.workflows.check.findings import NotChecked, unread_source
 
 ACCEPTED = (
-    "check takes a project's folder, a uv.lock, pylock.toml or requirements file, "
+    "check takes a project's folder, a lock or requirements file, "
     "a virtual or conda environment, or a Python interpreter"
 )
 _INTERPRETER = re.compile(r"python[\d.]*")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_UNREAD_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 _OLDEST, _NEWEST = 9, 15  # the minor versions of Python 3 that are looked for
 _IMPORT_FROM_FOLDER = """
 import sys
@@ -49,7 +56,7 @@ import {module} as found
 found{attribute}
 """
 
-Tool = Literal["pip", "uv-pip", "uv", "poetry", "pdm"]
+Tool = Literal["pip", "uv-pip", "uv"] | Manager
 
 
 @dataclass(frozen=True)
@@ -107,6 +114,8 @@ class ProjectTarget:
     @property
     def is_package(self) -> bool:
         """Whether the project says how it is built."""
+        if Pyproject(self.folder).tool("poetry").get("package-mode") is False:
+            return False
         return has_build_system(self.folder)
 
 
@@ -128,8 +137,7 @@ def open_target(text: str, options: CheckOptions) -> CheckTarget:
 
 def is_project(folder: Path) -> bool:
     """Whether a folder has a file that says which packages its project needs."""
-    patterns = ("setup.py", "uv.lock", "pylock*.toml", "requirements*.txt")
-    if any(next(folder.glob(pattern), None) for pattern in patterns):
+    if locks_in(folder) or (folder / "setup.py").is_file():
         return True
     return bool(Pyproject(folder).project or _declaring_file(folder))
 
@@ -182,13 +190,15 @@ def open_project(path: Path, options: CheckOptions) -> ProjectTarget:
     folder = path if path.is_dir() else path.parent
     if path.is_dir() or path.name == "pyproject.toml":
         lock = _folder_lock(folder, options.sources, may_be_listed=path.is_dir())
+        if lock.path in locks_in(folder):
+            say_which(lock.path)
     else:
         lock = _file_lock(path, options.sources)
     lock.scope = replace(lock.scope, sources=_laid_over(lock.scope.sources, options.sources, lock))
 
     discovery, unread = read_folder(folder)
     other_lists = [file for file in folder.glob("*requirements*.txt") if file != lock.path]
-    if lock.scope.extras or (other_lists and not isinstance(lock, UvLock)):
+    if lock.scope.extras or (other_lists and not isinstance(lock, UvLock | ManagedLock)):
         discovery = replace(discovery, partial=True)
     config = _config(lock, folder, options)
     not_checked = [unread_source(discovery.project, failure) for failure in unread]
@@ -200,10 +210,11 @@ def open_project(path: Path, options: CheckOptions) -> ProjectTarget:
 
 def _folder_lock(folder: Path, sources: Sources, may_be_listed: bool) -> Lock:
     """A folder's lock; failing that, what its project declares; failing that, its requirements."""
-    if (folder / "uv.lock").is_file() or any(folder.glob("pylock*.toml")):
-        return open_lock(folder)
-    if member := workspace_lock(folder):
+    if not (folder / "uv.lock").is_file() and (member := workspace_lock(folder)):
         return member
+    for path in locks_in(folder):
+        if path.suffix != ".txt":
+            return _file_lock(path, sources)
     listed = None
     files = [folder / "requirements.txt", *sorted(folder.glob("requirements*.txt"))]
     if may_be_listed and (file := next(filter(Path.is_file, files), None)):
@@ -217,6 +228,7 @@ def _folder_lock(folder: Path, sources: Sources, may_be_listed: bool) -> Lock:
         return _declared_lock(declared)
     if Pyproject(folder).project:
         return _declared_lock(folder / "pyproject.toml")
+    refuse_other_tools(folder)
     hint = (
         f"; for its environment, give {folder / '.venv'}"
         if is_environment(folder / ".venv")
@@ -253,9 +265,9 @@ def _declaring_file(folder: Path) -> Path | None:
 def _file_lock(path: Path, sources: Sources) -> Lock:
     if path.name in _BUILD_FILES:
         return _declared_lock(path)
-    if path.name == "uv.lock" or path.match("pylock*.toml"):
-        return open_lock(path)
-    if path.name in _UNREAD_LOCKS or path.suffix in (".toml", ".yml", ".yaml", ".json", ".py"):
+    if lock := read_lock_file(path):
+        return lock
+    if path.suffix in (".toml", ".yml", ".yaml", ".json", ".py"):
         raise BadInputError(f"{path}: this kind of file is not read; {ACCEPTED}")
     try:
         written = RequirementsFile(path, pinned=False)
@@ -300,7 +312,7 @@ def _config(lock: Lock, folder: Path, options: CheckOptions) -> AuditConfig:
         config.groups = ["dev"]  # as `uv run` would
     config.python = list(options.pythons) or config.python or [_default_python(lock, folder)]
     config.platforms = list(options.platforms) or config.platforms
-    if not config.platforms and isinstance(lock, ResolvedLock | RequirementsFile):
+    if not config.platforms and isinstance(lock, ResolvedLock | RequirementsFile | PipfileLock):
         config.platforms = [this_platform()]
     library, version = platform.libc_ver()
     if not config.glibc and library == "glibc":
@@ -334,15 +346,14 @@ def _default_python(lock: Lock, folder: Path) -> str:
 
 
 def _not_resolved(lock: ResolvedLock, project: str, config: AuditConfig) -> list[NotChecked]:
-    """What resolving today leaves out: extras that were not asked for, and other tools' locks."""
+    """What resolving today leaves out: extras that were not asked for, and conda's files."""
     left = []
     asked = set().union(*map(split_extras, config.extras))
     if extras := [extra for extra in lock.scope.extras if canonicalize_name(extra) not in asked]:
         left.append(NotChecked(project, f"its extras {join_words(extras)}; pass --extra NAME"))
-    for name in _UNREAD_LOCKS:
-        if (lock.path.parent / name).is_file():
-            why = f"{name} is not read; to check its versions, check the environment that it makes"
-            left.append(NotChecked(project, why))
+    for file in conda_files_in(lock.path.parent):
+        why = f"{file.name} is not read; for its versions, run `smokegrid check ENVIRONMENT`"
+        left.append(NotChecked(project, why))
     return left
 
 
@@ -350,6 +361,8 @@ def _tool(lock: Lock) -> Tool:
     """The program with which this project's packages are managed, as far as its files tell."""
     if isinstance(lock, UvLock):
         return "uv"
+    if isinstance(lock, ManagedLock):
+        return lock.tool
     pyproject = lock.path.parent / "pyproject.toml"
     tools = table_at(read_toml(pyproject), "tool") if pyproject.is_file() else {}
     if lock.path == pyproject:

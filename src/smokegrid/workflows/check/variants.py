@@ -59,6 +59,7 @@ class PublishedReleases:
 
 def _has_other_files(entry: LockEntry, release: Release) -> bool:
     locked = {file.sha256 for file in (*entry.wheels, entry.sdist) if file and file.sha256}
+    locked |= {text.removeprefix("sha256:") for text in entry.hashes if "sha256:" in text}
     published = {file.sha256 for file in release.files if file.sha256}
     return bool(locked and published and locked.isdisjoint(published))
 
