@@ -6,9 +6,10 @@ import shlex
 import pytest
 from support.cells import verdicts
 from support.projects import HERE, TAG_HERE, THERE, lock_project, lock_split, run_uv
-from support.wheels import build_project
+from support.wheels import BACKEND, build_project
 
 from smokegrid.cli.main import main
+from smokegrid.workflows.check.targets import CheckOptions, open_project
 
 SOURCES = ("--no-index", "--find-links=wheels")
 
@@ -101,12 +102,40 @@ def test_requirements_that_conflict_are_a_break_and_a_missing_index_is_not(lab):
 def test_a_project_with_no_lock_is_resolved_and_left_as_it_is(lab):
     dropped_name(lab)
     text = '[project]\nname = "app"\nversion = "1"\ndependencies = ["core"]\n'
-    lab.write("app/pyproject.toml", text + 'optional-dependencies.more = ["user"]')
+    extras = 'optional-dependencies = { more = ["user"], private = ["unheard-of"] }'
+    lab.write("app/pyproject.toml", text + extras)
     lab.write("app/own.py", "import core\nvalue = 1")
-    found = check(lab, "app", "--import=own:value", *SOURCES, status=0)
-    assert "--extra" in found["not_checked"][0]["why"]
-    assert check(lab, "app", "--extra=more", *SOURCES, status=1)["fix"] == ["core==1"]
+    found = check(lab, "app", *SOURCES, status=1)
+    assert (breaks(found, "lacker", "extra"), found["fix"]) == ([("core", "more")], ["core==1"])
+    assert "its extra private cannot be resolved" in found["not_checked"][0]["why"]
+    check(lab, "app", "--extra=none", "--import=own:value", *SOURCES, status=0)
     assert {path.name for path in (lab.root / "app").iterdir()} == {"pyproject.toml", "own.py"}
+
+
+def test_a_backend_that_tells_the_requirements_runs_in_a_copy(lab):
+    dropped_name(lab)
+    project = lab.root / "mine"
+    build_project(project, requires=["core", "user ; extra == 'more'"])
+    text = (project / "pyproject.toml").read_text().partition("dependencies =")[0]
+    lab.write("mine/pyproject.toml", text + 'dynamic = ["dependencies", "optional-dependencies"]')
+    lab.write("mine/backend.py", f"open('left-behind', 'w').close()\n{BACKEND}")
+    found = check(lab, "mine", *SOURCES, status=0)
+    assert "pass --extra" in found["not_checked"][0]["why"]
+    assert not (project / "left-behind").exists()
+
+
+@pytest.mark.parametrize(
+    ("tables", "extras", "groups"),
+    [
+        ("[dependency-groups]\ndev = []\ntest = []", [], ["test"]),
+        ("optional-dependencies.tests = []\n[dependency-groups]\ndev = []", ["none+tests"], []),
+        ("", [], []),
+    ],
+)
+def test_a_command_gets_the_projects_test_tools(lab, tables, extras, groups):
+    lab.write("pyproject.toml", f'[project]\nname = "app"\nversion = "1"\n{tables}')
+    config = open_project(lab.root, CheckOptions(commands=("pytest",))).config
+    assert (config.extras, config.groups) == (extras, groups)
 
 
 def test_a_command_runs_with_the_project_installed(lab):

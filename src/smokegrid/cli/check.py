@@ -30,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for flag, metavar, text in (
         ("--import", "SPEC", "a further probe: module, or module:attribute"),
-        ("--group", "NAME", "install a dependency group too (default with --test: dev)"),
+        ("--group", "NAME", "install a dependency group too (default with --test: test or dev)"),
         ("--python", "X.Y", "check this Python (default: the project's, or one that it allows)"),
         ("--platform", "NAME", "check this one, such as linux-aarch64 (default: the lock's)"),
-        ("--extra", "NAME", "check only this: none, a, or a+b (default: each of a lock's)"),
+        ("--extra", "NAME", "check only this: none, a, or a+b (default: each by itself)"),
         ("--build", "NAME", "build this package from its git repository, not leave it out"),
     ):
         parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text)

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from smokegrid.model.case import Local
-from smokegrid.model.errors import BadInputError, suggest
+from smokegrid.model.errors import BadInputError, UndecidedError, suggest
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import Interpreter
 from smokegrid.packages.locks.pyproject import DependencyList, Pyproject, table_at
@@ -22,6 +22,7 @@ from smokegrid.system.files import file_digest, read_toml
 
 # A fixed time stamp makes equal sources give an equal wheel, so that results can be reused.
 _REPRODUCIBLE = {"SOURCE_DATE_EPOCH": "1577836800"}
+_NOT_SOURCE = shutil.ignore_patterns(".git", ".venv", ".nox", ".tox", "__pycache__", "node_modules")
 
 
 def local_requirement(local: Local, interpreter: Interpreter, settings: Settings) -> str:
@@ -38,6 +39,20 @@ def local_requirement(local: Local, interpreter: Interpreter, settings: Settings
     if local.name not in ("", name):
         raise BadInputError(f"{local.path} is the package {name}, but it is on {local.name}'s axis")
     return requirement_line(name, local.extras, wheel.as_uri())
+
+
+def copy_project(folder: Path, parent: Path) -> Path:
+    """A copy in ``parent`` to build from, since build backends write into the project's folder."""
+    copy = parent / folder.name
+    if copy.exists():
+        return copy
+    try:
+        shutil.copytree(folder, copy, ignore=_NOT_SOURCE, ignore_dangling_symlinks=True)
+        if (folder / ".git").exists():  # where a version may come from
+            (copy / ".git").symlink_to(folder / ".git")
+    except OSError as error:
+        raise UndecidedError(f"cannot copy {folder} to build it: {error}") from error
+    return copy
 
 
 def group_requirements(project: Path, groups: Sequence[str]) -> list[str]:

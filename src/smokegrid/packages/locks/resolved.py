@@ -9,6 +9,7 @@ import tomli_w
 from smokegrid.model.case import Refusal, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.interpreters import any_interpreter
+from smokegrid.packages.local import copy_project
 from smokegrid.packages.locks.model import (
     ExtrasAndGroups,
     Lock,
@@ -23,9 +24,12 @@ from smokegrid.packages.refusals import read_refusal
 from smokegrid.packages.request import target_flags
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import run_uv
+from smokegrid.system.files import scratch_folder
 from smokegrid.system.host import this_platform
 
 Entries = dict[str, LockEntry]
+
+_REQUIREMENT_KEYS = {"dependencies", "optional-dependencies"}
 
 
 class UnresolvedError(UndecidedError):
@@ -137,16 +141,26 @@ class ResolvedLock(Lock):
 
     def _resolve(self, selection: ExtrasAndGroups, target: Target) -> Entries:
         folder = self.path.parent.resolve()
-        arguments = [f"--directory={folder}", f"./{self.path.name}"]
-        arguments += [f"--extra={extra}" for extra in selection.extras]
+        arguments = [f"--extra={extra}" for extra in selection.extras]
         arguments += [f"--group={group}" for group in selection.groups]
-        return resolve_entries(
-            Settings.load(self.scope.sources),
-            target,
-            arguments,
-            constraints=self._rules("constraint"),
-            overrides=self._rules("override"),
-        )
+        with scratch_folder() as scratch:
+            if self._needs_build:
+                folder = copy_project(folder, scratch)
+            return resolve_entries(
+                Settings.load(self.scope.sources),
+                target,
+                [f"--directory={folder}", f"./{self.path.name}", *arguments],
+                constraints=self._rules("constraint"),
+                overrides=self._rules("override"),
+            )
+
+    @property
+    def _needs_build(self) -> bool:
+        """Whether uv has to ask the project's build backend for its requirements."""
+        if self._written:
+            return False
+        dynamic = set(self._project.project.get("dynamic", ()))
+        return not self._project.project or bool(dynamic & _REQUIREMENT_KEYS)
 
     def _rules(self, kind: str) -> list[str]:
         """The constraints or overrides in [tool.uv], which uv applies to all that it installs."""

@@ -1,7 +1,6 @@
 """From a cell of a lock to the ``Exact`` packages of a case: its very files, or stand-ins."""
 
 import re
-import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from smokegrid.model.results import Note
 from smokegrid.model.text import join_words
 from smokegrid.model.values import is_project
 from smokegrid.packages.index import File
+from smokegrid.packages.local import copy_project
 from smokegrid.packages.locks.contents import CONNECTIONS, LockFiles
 from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry, reachable, version_of
 from smokegrid.packages.locks.targets import PLATFORMS, best_wheel
@@ -25,7 +25,6 @@ from smokegrid.workflows.audit.config import AuditConfig
 from smokegrid.workflows.audit.findings import missing_wheel
 
 _ACCELERATOR = re.compile(r"cpu|xpu|cu\d+|rocm[\d.]+")
-_NOT_SOURCE = shutil.ignore_patterns(".git", ".venv", ".nox", ".tox", "__pycache__", "node_modules")
 
 
 class NoWheelError(Exception):
@@ -113,7 +112,8 @@ class PackageChooser:
         locked, local = [], []
         for choice in sorted(chosen, key=lambda choice: choice.name):
             if isinstance(choice.package, Local):
-                local.append(Local(self._copy(choice.package.path)))
+                folder = choice.package.path
+                local.append(Local(copy_project(folder, self._scratch / digest(folder))))
             else:
                 locked.append(choice.package)
         return Exact(tuple(locked), tuple(local), sources=self._files.sources), notes
@@ -263,19 +263,6 @@ class PackageChooser:
         if not is_project(folder):
             raise UndecidedError(f"{name} cannot be built: its folder is not checked out")
         return Local(folder)
-
-    def _copy(self, folder: Path) -> Path:
-        """A copy to build from, since build backends write into the project's folder."""
-        copy = self._scratch / digest(folder) / folder.name
-        if copy.exists():
-            return copy
-        try:
-            shutil.copytree(folder, copy, ignore=_NOT_SOURCE, ignore_dangling_symlinks=True)
-            if (folder / ".git").exists():  # where a version may come from
-                (copy / ".git").symlink_to(folder / ".git")
-        except OSError as error:
-            raise UndecidedError(f"cannot copy {folder} to build it: {error}") from error
-        return copy
 
 
 def _require_wheel(entry: LockEntry, target: Target) -> None:

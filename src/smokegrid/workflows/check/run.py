@@ -24,7 +24,7 @@ from smokegrid.model.results import (
 from smokegrid.model.text import without_addresses, without_credentials
 from smokegrid.model.version import __version__
 from smokegrid.packages.locks.contents import LockFiles, ModuleProviders
-from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry
+from smokegrid.packages.locks.model import UNVERSIONED, ExtrasAndGroups, LockedCell, LockEntry
 from smokegrid.packages.locks.resolved import ResolvedLock, UnresolvedError
 from smokegrid.system.host import inspect_machine, this_platform
 from smokegrid.workflows.audit.cells import selections_of, targets_of, unprobed_result
@@ -37,6 +37,7 @@ from smokegrid.workflows.check.findings import (
     failed_probe,
     findings_of,
     not_checked_in,
+    skipped_probe,
 )
 from smokegrid.workflows.check.fix import FixOutcome, FixSearch, break_key
 from smokegrid.workflows.check.readable import PackageOpener
@@ -228,16 +229,23 @@ class Checker:
         lock, config = target.lock, target.config
         if isinstance(lock, ResolvedLock):
             log.info("resolving %s", target.name)
-            config = structs.replace(config, extras=config.extras or ["none"])
         for selection, place in product(selections_of(lock, config), targets_of(lock, config)):
             blank = LockedCell(lock, selection, place, {})
             result = unprobed_result(blank, "untested", Cause("no-probe"))
             try:
                 cell = self._with_own_package(target, lock.cell(selection, place))
             except UnresolvedError as error:
-                yield CheckedCell(_unresolved(result, error, target.name))
+                is_asked = config.extras or not selection.extras
+                if error.refusal.verdict == "undecided" and not is_asked:
+                    yield CheckedCell(_unavailable_extra(result, error, target.name))
+                else:
+                    yield CheckedCell(_unresolved(result, error, target.name))
             else:
                 yield CheckedCell(result, locked=cell)
+
+    def _imports(self, target: ProjectTarget) -> list[str]:
+        """The imports that the user names, in the project's settings or with a flag."""
+        return list(dict.fromkeys((*target.config.imports, *self._options.imports)))
 
     def _with_own_package(self, target: ProjectTarget, cell: LockedCell) -> LockedCell:
         """The cell with the project itself if the user's own probes need it, and else without."""
@@ -245,7 +253,7 @@ class Checker:
         own = [entry for entry in cell.packages.values() if entry.location == home]
         packages = {name: entry for name, entry in cell.packages.items() if entry not in own}
         needs_it = self._options.commands or any(
-            import_from_folder(spec, target.folder) for spec in self._options.imports
+            import_from_folder(spec, target.folder) for spec in self._imports(target)
         )
         is_package = own or (target.is_package and target.tool != "uv")
         if needs_it and is_package:
@@ -270,7 +278,7 @@ class Checker:
         providers = ModuleProviders(files, target.config.provides)
         here = list(cell.packages.values())
         imports, checks = [], {}
-        for spec in self._options.imports:
+        for spec in self._imports(target):
             module = spec.partition(":")[0]
             if (code := import_from_folder(spec, target.folder)) and not has_itself:
                 checks[spec] = code
@@ -282,12 +290,19 @@ class Checker:
 
 
 def _direct_dependencies(cell: LockedCell) -> tuple[str, ...] | None:
-    """What the project itself asks for. None if that is not known, as in a list of all."""
-    names = {line.name for line in cell.lines} & cell.packages.keys()
+    """What the project asks for, groups aside. None if that is not known, as in a list of all."""
+    lines = cell.lock.lines(ExtrasAndGroups(cell.selection.extras), cell.target)
+    names = {line.name for line in lines or cell.lines} & cell.packages.keys()
     is_listing = cell.lock.path.name not in ("uv.lock", "pyproject.toml")
-    if is_listing and names == cell.packages.keys() and all(line.is_exact for line in cell.lines):
+    if is_listing and names == cell.packages.keys() and all(line.is_exact for line in lines):
         return None
     return tuple(sorted(names)) or None
+
+
+def _unavailable_extra(blank: CellResult, error: UnresolvedError, name: str) -> CellResult:
+    """An extra that nobody asked for may need an index that is not set up, so it is only listed."""
+    why = f"its extra {blank.extra} cannot be resolved here: {error.refusal.reason}"
+    return structs.replace(blank, probes=[skipped_probe(name, why)])
 
 
 def _unresolved(blank: CellResult, error: UnresolvedError, name: str) -> CellResult:

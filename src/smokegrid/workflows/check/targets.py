@@ -5,13 +5,13 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Discovery, Probes, Sources
 from smokegrid.model.errors import BadInputError, UndecidedError
@@ -38,7 +38,7 @@ from smokegrid.static.files import is_environment
 from smokegrid.static.project import read_folder
 from smokegrid.system.files import read_text, read_toml
 from smokegrid.system.host import this_platform
-from smokegrid.workflows.audit.config import AuditConfig, load_config, split_extras
+from smokegrid.workflows.audit.config import NO_EXTRA, AuditConfig, load_config, split_extras
 from smokegrid.workflows.check.findings import NotChecked, unread_source
 
 ACCEPTED = (
@@ -47,6 +47,8 @@ ACCEPTED = (
 )
 _INTERPRETER = re.compile(r"python[\d.]*")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_TEST_LISTS = ("test", "tests", "testing", "dev")  # the groups or extras that bring a test runner
+_BUILT_EXTRAS = re.compile(r"extras_require|optional-dependencies|poetry\.extras")
 _OLDEST, _NEWEST = 9, 15  # the minor versions of Python 3 that are looked for
 _IMPORT_FROM_FOLDER = """
 import sys
@@ -196,14 +198,21 @@ def open_project(path: Path, options: CheckOptions) -> ProjectTarget:
         lock = _file_lock(path, options.sources)
     lock.scope = replace(lock.scope, sources=_laid_over(lock.scope.sources, options.sources, lock))
 
+    hides_extras = _hides_extras(lock)
+    if hides_extras:  # uv will say if one of these is not there
+        lock.scope = replace(lock.scope, extras=tuple(sorted(_extras_in(options.extras))))
+
     discovery, unread = read_folder(folder)
     other_lists = [file for file in folder.glob("*requirements*.txt") if file != lock.path]
-    if lock.scope.extras or (other_lists and not isinstance(lock, UvLock | ManagedLock)):
+    has_other_lists = other_lists and not isinstance(lock, UvLock | ManagedLock)
+    if lock.scope.extras or hides_extras or has_other_lists:
         discovery = replace(discovery, partial=True)
     config = _config(lock, folder, options)
     not_checked = [unread_source(discovery.project, failure) for failure in unread]
     if isinstance(lock, ResolvedLock):
-        not_checked += _not_resolved(lock, discovery.project, config)
+        not_checked += _unread_locks(folder, discovery.project)
+    if not options.extras and (extras := _extras_left(lock, config, hides_extras)):
+        not_checked.append(NotChecked(discovery.project, f"{extras}; pass --extra NAME"))
     name = os.path.normpath(lock.path)
     return ProjectTarget(name, lock, folder.resolve(), config, discovery, _tool(lock), not_checked)
 
@@ -308,8 +317,8 @@ def _config(lock: Lock, folder: Path, options: CheckOptions) -> AuditConfig:
         config = load_config(folder / "pyproject.toml")
     config.extras = list(options.extras) or config.extras
     config.groups = list(options.groups) or config.groups
-    if options.commands and not config.groups and "dev" in lock.scope.groups:
-        config.groups = ["dev"]  # as `uv run` would
+    if options.commands and not config.groups:
+        _add_test_tools(config, lock.scope)
     config.python = list(options.pythons) or config.python or [_default_python(lock, folder)]
     config.platforms = list(options.platforms) or config.platforms
     if not config.platforms and isinstance(lock, ResolvedLock | RequirementsFile | PipfileLock):
@@ -319,6 +328,17 @@ def _config(lock: Lock, folder: Path, options: CheckOptions) -> AuditConfig:
         config.glibc = {this_platform(): version}
     config.build += options.build
     return config
+
+
+def _add_test_tools(config: AuditConfig, scope: LockScope) -> None:
+    """Install the group or extra from which the project's tests get their tools, if it has one."""
+    for name in _TEST_LISTS:
+        if name in scope.groups:
+            config.groups = [name]
+            return
+        if name in scope.extras:
+            config.extras = [f"{extra}+{name}" for extra in config.extras or [NO_EXTRA]]
+            return
 
 
 def _default_python(lock: Lock, folder: Path) -> str:
@@ -345,13 +365,31 @@ def _default_python(lock: Lock, folder: Path) -> str:
     return allowed[0]
 
 
-def _not_resolved(lock: ResolvedLock, project: str, config: AuditConfig) -> list[NotChecked]:
-    """What resolving today leaves out: extras that were not asked for, and conda's files."""
+def _hides_extras(lock: Lock) -> bool:
+    """Whether the project has extras whose names only its build backend knows."""
+    if lock.path.name not in _BUILD_FILES or lock.scope.extras:
+        return False
+    files = filter(Path.is_file, (lock.path.with_name(name) for name in _BUILD_FILES))
+    return any(_BUILT_EXTRAS.search(read_text(file)) for file in files)
+
+
+def _extras_in(selections: Iterable[str]) -> set[str]:
+    return set().union(*map(split_extras, selections))
+
+
+def _extras_left(lock: Lock, config: AuditConfig, are_hidden: bool) -> str:
+    """The extras that no cell has, in words; nothing if each is checked."""
+    if are_hidden:
+        return "its extras, which only its build backend knows"
+    checked = _extras_in(config.extras or lock.scope.extras)
+    left = [extra for extra in lock.scope.extras if extra not in checked]
+    return f"its extras {join_words(left)}" if left else ""
+
+
+def _unread_locks(folder: Path, project: str) -> list[NotChecked]:
+    """conda's files, whose versions may differ from those that are resolved today."""
     left = []
-    asked = set().union(*map(split_extras, config.extras))
-    if extras := [extra for extra in lock.scope.extras if canonicalize_name(extra) not in asked]:
-        left.append(NotChecked(project, f"its extras {join_words(extras)}; pass --extra NAME"))
-    for file in conda_files_in(lock.path.parent):
+    for file in conda_files_in(folder):
         why = f"{file.name} is not read; for its versions, run `smokegrid check ENVIRONMENT`"
         left.append(NotChecked(project, why))
     return left
