@@ -234,7 +234,7 @@ def test_pipenv(lab, monkeypatch):
     sources.append({"name": "own", "url": "https://${SERVER}/simple"})
     default = {"A_b": {"version": "==1.0", "index": "pypi"}}
     default["arm"] = {"version": "==1.0", "markers": ON_THERE, "index": "own"}
-    default["win"] = {"version": "==1.0", "sys_platform": "== 'win32'"}
+    default["win"] = {"version": "*", "sys_platform": "== 'win32'"}
     develop = {"a-b": {"version": "==2.0"}, "tester": {"version": "==1.0"}}
     lock = pipfile_lock(lab, sources, "3.10", default=default, develop=develop, docs={})
     assert (pins(lock), pins(lock, THERE, groups=("dev",))) == ("a-b", "a-b arm tester")

@@ -20,7 +20,7 @@ from smokegrid.model.case import Sources, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.client import explain, http_client
 from smokegrid.packages.index import File, Release, has_hash, list_releases
-from smokegrid.packages.locks.model import Lock, LockEntry
+from smokegrid.packages.locks.model import UNVERSIONED, Lock, LockEntry
 from smokegrid.packages.locks.targets import best_wheel, extras_in
 from smokegrid.packages.modules import Module, list_modules
 from smokegrid.packages.settings import Index, Settings, local_path
@@ -162,6 +162,8 @@ class LockFiles:
 
     def _list_releases(self, entry: LockEntry, settings: Settings) -> list[Release]:
         """The releases that match an entry's version, best first: 2.1+cpu matches ==2.1."""
+        if entry.version == UNVERSIONED:
+            raise UndecidedError(f"the lock pins no version of {entry}; lock on that platform")
         choices = [settings]
         logins = replace(settings, explicit_indexes=settings.known_indexes)
         if entry.location:  # the lock does not say whether it is an index or a flat list of files

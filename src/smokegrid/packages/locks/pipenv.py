@@ -138,7 +138,9 @@ def _entry(name: str, package: _Package, indexes: dict[str, str], path: Path) ->
         return LockEntry(name, UNVERSIONED, "git", address, revision=revision, subdirectory=inner)
     hashes = frozenset(map(str.lower, package.hashes))
     if not location:
-        version = locked_version(package.version.lstrip("= "), name, path)
+        version = UNVERSIONED  # Pipenv pins nothing whose marker did not hold where it locked
+        if package.version.startswith("==") or not package.markers:
+            version = locked_version(package.version.lstrip("= "), name, path)
         return LockEntry(
             name, version, "index", indexes.get(package.index or "", ""), hashes=hashes
         )
