@@ -29,6 +29,7 @@ def test_it_finds_the_boundary_in_log_time(lab, is_bad, ends, answer):
     lab.matrix('imports = ["lib"]\nrequires = ["lib==3"]')
     found = bisect(lab, *ends, "--package", "Lib")
     assert (found["last_good"], found["first_bad"], found["exact"]) == (*answer, True)
+    assert found["constraints"] == ["lib<12" if ends[0] < ends[1] else "lib>=5"]
     assert found["cells_run"] <= 2 + 5
     assert "too new" in found["reason"]
 
@@ -45,6 +46,7 @@ def test_releases_that_cannot_be_tried_blur_the_boundary(lab, index):
     assert (found["last_good"], found["first_bad"], found["exact"]) == ("2", "6", False)
     why = [reason.partition(":")[0] for reason in found["skipped"].values()]
     assert why == ["conflict", "yanked", "no-wheel"]
+    assert found["constraints"] == ["lib<=2"]
 
 
 def test_other_axes_are_held_where_the_two_ends_differ(lab):
@@ -101,6 +103,28 @@ def test_by_date_it_names_the_release_that_appeared(lab, index):
     found = bisect(lab, "2024-01-31", "2024-12-01")
     assert (found["first_bad"], found["releases"]) == ("2024-04-10T12:00:01Z", ["lib==4"])
     assert found["moved"] == {"lib": {"good": "3", "bad": "4"}}
+    assert (found["constraints"], found["constraints_pass"]) == (["lib<4"], True)
+
+
+def test_by_date_a_release_that_was_yanked_later_is_there(lab, index):
+    """app 2 fails with lib 2. It was mended and yanked in the afternoon of the bad day."""
+    uploads = {
+        lab.wheel("app", "1", requires=["lib"]): "2024-01-01T00",
+        lab.wheel("app", "1.1", BROKEN): "2024-02-01T00",
+        lab.wheel("app", "2", "from lib import name", requires=["lib"]): "2024-05-16T00",
+        lab.wheel("app", "3", requires=["lib"]): "2024-06-26T15",
+        lab.wheel("lib", "1", "name = 1"): "2024-01-01T00",
+        lab.wheel("lib", "2"): "2024-06-25T18",
+    }
+    index.uploaded = {wheel.name: f"{hour}:00:00Z" for wheel, hour in uploads.items()}
+    index.yanked = {"app-1.1-py3-none-any.whl", "app-2-py3-none-any.whl"}
+    lab.matrix('imports = ["app"]\nrequires = ["app"]', index=index)
+    done = lab.cli("bisect", "matrix.toml", "--good=2024-05-01", "--bad=2024-06-26", status=0)
+    lines = done.stdout.splitlines()
+    assert "Released between the two: lib==2" in lines
+    assert "Yanked since, and taken as installable then: app==2" in lines
+    assert "a later release made it pass again" in done.stdout
+    assert lines[-1] == "Constraint to use (passed with lib==1): lib<2"
 
 
 def test_a_local_project_is_built_once(lab):

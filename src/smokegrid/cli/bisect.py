@@ -22,8 +22,9 @@ from smokegrid.model.errors import BadInputError, Status
 from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, one_line
-from smokegrid.model.values import parse_cutoff, parse_package, parse_version
+from smokegrid.model.values import parse_cutoff, parse_package, parse_version, requirement_name
 from smokegrid.results.selection import label, moved, outcome_of
+from smokegrid.system.files import scratch_folder
 from smokegrid.workflows.bisect import Bisection, bisect_dates, bisect_versions
 
 _DATE = re.compile(r"\s*\d{4}-\d\d?-\d")
@@ -68,13 +69,14 @@ def main(args: argparse.Namespace) -> int:
 
     if not (by_date or package):
         raise BadInputError("name the package whose versions these are with --package")
-    with Engine(options) as engine:
+    with scratch_folder() as scratch, Engine(options) as engine:
         if package and not by_date:
             versions = (_version(args.good), _version(args.bad))
             found = bisect_versions(engine, matrix, package, versions, only, show)
         else:
             moments = (parse_cutoff(args.good), parse_cutoff(args.bad))
-            found = bisect_dates(engine, matrix, package, moments, only, show)
+            is_day = ":" not in args.bad
+            found = bisect_dates(engine, matrix, package, moments, only, show, scratch, is_day)
     if args.json:
         print(json.dumps(_as_data(found, package, by_date), indent=1))
     else:
@@ -107,6 +109,9 @@ def _as_data(found: Bisection, package: str | None, by_date: bool) -> dict[str, 
         "held": found.held.facts,
         "moved": changes,
         "releases": found.releases,
+        "yanked": found.yanked,
+        "constraints": found.constraints,
+        "constraints_pass": not found.constrained or found.constrained.verdict == "pass",
         "cells_run": found.cells_run,
     }
 
@@ -121,6 +126,10 @@ def _as_text(found: Bisection, package: str | None) -> Iterator[str]:
             yield f"- {point}: {why}"
     if found.releases:
         yield f"Released between the two: {', '.join(found.releases)}"
+    if found.yanked:
+        yield f"Yanked since, and taken as installable then: {', '.join(found.yanked)}"
+    if found.mended_that_day:
+        yield "By the end of the day of --bad, a later release made it pass again."
     changes = moved(found.good_cell.installed, found.bad_cell.installed)
     if len(changes) > 1 or not package:
         yield f"From good to bad: {', '.join(changes)}"
@@ -128,3 +137,17 @@ def _as_text(found: Bisection, package: str | None) -> Iterator[str]:
     if (near.cause or near.reason) != (far.cause or far.reason):
         yield f"--bad fails in another way, so there may be a second boundary: {outcome_of(far)}"
     yield f"Held: {found.held}. Ran {count(found.cells_run, 'cell')}, then both sides again."
+    if found.constraints:
+        yield from _constraint_lines(found)
+
+
+def _constraint_lines(found: Bisection) -> Iterator[str]:
+    cell = found.constrained or found.good_cell
+    constraints = " ".join(found.constraints)
+    if cell.verdict != "pass":
+        yield f"The constraint below is not enough at --bad, where it gives {outcome_of(cell)}"
+        yield f"Constraint for this break only: {constraints}"
+        return
+    names = map(requirement_name, found.constraints)
+    pins = " ".join(f"{name}=={cell.installed.get(name)}" for name in names)
+    yield f"Constraint to use (passed with {pins}): {constraints}"

@@ -1,11 +1,14 @@
 """``bisect``: finding the first bad release of a package, or the first bad date."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
+from typing import Generic, TypeVar
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from smokegrid.engine.engine import Engine
@@ -22,7 +25,10 @@ from smokegrid.model.values import parse_cutoff, requirement_line, requirement_n
 from smokegrid.packages.index import Release, list_releases
 from smokegrid.packages.settings import Settings
 from smokegrid.results.selection import label, outcome_of
+from smokegrid.workflows.past_index import PastTrials
 from smokegrid.workflows.search import Boundary, OnTrial, Trials, find_boundary
+
+SomeTrials = TypeVar("SomeTrials", bound=Trials)
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,19 @@ class Bisection:
     held: Combination  # the other axes
     cells_run: int
     releases: tuple[str, ...] = ()  # by date: what appeared between the two, as name==version
+    yanked: tuple[str, ...] = ()  # by date: what the two sides install, and is yanked now
+    mended_that_day: bool = False  # --bad is a date, at whose end it passes again
+    constraints: tuple[str, ...] = ()  # that keep to the good side
+    constrained: CellResult | None = None  # by date: the result at --bad with them
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Search(Generic[SomeTrials]):
     """The points to search among, with the other axes held where the two ends differ."""
 
     held: Combination
-    trials: Trials
+    trials: SomeTrials
+    bad: str
     cells_spent: int  # on choices for the other axes that did not fit
 
     def bisect(self, points: Sequence[str], untried: dict[str, str]) -> Bisection:
@@ -80,7 +91,11 @@ def bisect_versions(
     choices = [held for held in choices if not (is_excluded(held, good) or is_excluded(held, bad))]
     if not choices:
         raise BadInputError(f"the matrix's 'exclude' rules out {package} {good} or {bad}")
-    search = _fix_other_axes(engine, choices, case_at, (good, bad), on_trial)
+
+    def trials_for(held: Combination) -> Trials:
+        return Trials(engine, partial(case_at, held), on_trial)
+
+    search = _fix_other_axes(choices, trials_for, good, lambda _: bad)
 
     untried = {}
     for point, release in zip(points, releases, strict=True):
@@ -90,7 +105,10 @@ def bisect_versions(
             untried[point] = "no-wheel: it has only a source archive"
         elif is_excluded(search.held, point):
             untried[point] = "excluded by the matrix"
-    return search.bisect(points, untried)
+    found = search.bisect(points, untried)
+    boundary = found.boundary
+    constraint = _constraint(package, boundary.last_good, boundary.first_bad, not boundary.skipped)
+    return replace(found, constraints=(constraint,))
 
 
 def bisect_dates(
@@ -100,10 +118,13 @@ def bisect_dates(
     ends: tuple[str, str],
     only: Selector,
     on_trial: OnTrial,
+    scratch: Path,
+    bad_is_day: bool = False,
 ) -> Bisection:
     """Bisect time: the same requirements, resolved against the index as it was.
 
-    ``ends`` is the good moment and the bad one. ``package`` is left unpinned.
+    ``ends`` is the good moment and the bad one. ``package`` is left unpinned. With
+    ``bad_is_day``, the bad one is the end of a day at some time of which it was broken.
     """
     good, bad = ends
     if good == bad:
@@ -114,31 +135,92 @@ def bisect_dates(
     def case_at(held: Combination, moment: str) -> Case:
         return next(cases_of(_as_of(loose, moment), [held]))
 
-    choices = _other_axes(_as_of(matrix, early), package, only)
-    search = _fix_other_axes(engine, choices, case_at, ends, on_trial)
+    def trials_for(held: Combination) -> PastTrials:
+        return PastTrials(engine, partial(case_at, held), on_trial, good, settings, scratch)
 
-    # Only a release of a package that differs between the two ends is worth stopping at.
-    names = _differing(search.trials.at(good), search.trials.at(bad))
-    if not names:
-        raise UndecidedError(f"{good} and {bad} install the same versions, yet only one passes")
+    def bad_moment(trials: PastTrials) -> str:
+        return _broken_moment(trials, bad, good) if bad_is_day else bad
+
     settings = Settings.load(_as_of(matrix, late).sources)
-    listings = {name: list_releases(name, settings) for name in names}
+    choices = _other_axes(_as_of(matrix, early), package, only)
+    search = _fix_other_axes(choices, trials_for, good, bad_moment)
+    trials = search.trials
+    if not _differing(trials.at(good), trials.at(search.bad)):
+        raise UndecidedError(f"{good} and {bad} install the same versions, yet only one passes")
+    found = search.bisect([good, *_moments_between(trials, good, search.bad), search.bad], {})
+
+    sides = found.boundary.last_good, found.boundary.first_bad
+    appeared = _appeared(trials, *sorted(sides))
+    constraints = _constraints(found, appeared)
+    constrained = None
+    if constraints:
+        (constrained,) = engine.evaluate_all([trials.case_at(search.bad, constraints)])
+    return replace(
+        found,
+        releases=tuple(f"{name}=={version}" for name, version in appeared.items()),
+        yanked=tuple(dict.fromkeys([*trials.yanked_in(sides[0]), *trials.yanked_in(sides[1])])),
+        mended_that_day=search.bad != bad,
+        constraints=constraints,
+        constrained=constrained,
+    )
+
+
+def _broken_moment(trials: PastTrials, end: str, good: str) -> str:
+    """The end of a day; or if that passes, the day's last moment that does not, if it has one."""
+    start = f"{end.partition('T')[0]}T00:00:00Z"
+    if good < end:
+        start = max(start, good)
+    if trials.at(end).verdict != "pass":
+        return end
+    for moment in (*_moments_between(trials, end, start), start):
+        if trials.at(moment).verdict in BROKEN:
+            return moment
+    return end
+
+
+def _moments_between(trials: PastTrials, first: str, last: str) -> list[str]:
+    """From ``first`` to ``last``, the releases of the packages that differ between the two."""
+    early, late = sorted((first, last))
     moments: set[str] = set()
-    for releases in listings.values():
-        for release in releases:
+    for name in _differing(trials.at(first), trials.at(last)):
+        for release in trials.releases(name):
             uploads = _upload_moments(release)  # from its first wheel to its last
             moments.update(moment for moment in uploads[:1] + uploads[-1:] if early < moment < late)
-    found = search.bisect([good, *sorted(moments, reverse=good > bad), bad], {})
+    return sorted(moments, reverse=first > last)
 
-    start, end = sorted((found.boundary.last_good, found.boundary.first_bad))
-    later = search.trials.at(end)
-    appeared = []
-    for name in _differing(found.good_cell, found.bad_cell):
-        for release in listings.get(name) or list_releases(name, settings):
+
+def _appeared(trials: PastTrials, start: str, end: str) -> dict[str, str]:
+    """The versions that were released between two moments, and that the later one installs."""
+    later = trials.at(end)
+    appeared = {}
+    for name in _differing(trials.at(start), later):
+        for release in trials.releases(name):
             is_installed = release.version == Version(later.installed.get(name, "0"))
             if is_installed and any(start < moment <= end for moment in _upload_moments(release)):
-                appeared.append(f"{name}=={release.version}")
-    return replace(found, releases=tuple(appeared))
+                appeared[name] = str(release.version)
+    return appeared
+
+
+def _constraints(found: Bisection, appeared: Collection[str]) -> tuple[str, ...]:
+    """Constraints on what appeared; failing that, on all that moved across the boundary."""
+    good, bad = found.good_cell.installed, found.bad_cell.installed
+    moved = [name for name in _differing(found.good_cell, found.bad_cell) if name in good]
+    moved = [name for name in moved if name in bad]
+    names = [name for name in moved if name in appeared] or moved
+    is_exact = not found.boundary.skipped
+    return tuple(_constraint(name, good[name], bad[name], is_exact) for name in names)
+
+
+def _constraint(name: str, good: str, bad: str, is_exact: bool) -> str:
+    """A bound that admits ``good``, and nothing from ``bad`` on."""
+    last, first = Version(Version(good).public), Version(Version(bad).public)
+    if last == first:  # two builds of one release
+        return f"{name}=={good}"
+    if last > first:
+        return f"{name}>={last}"
+    if is_exact and SpecifierSet(f"<{first}").contains(last, prereleases=True):
+        return f"{name}<{first}"
+    return f"{name}<={last}"
 
 
 def _other_axes(matrix: Matrix, package: str | None, only: Selector) -> list[Combination]:
@@ -160,26 +242,24 @@ def _other_axes(matrix: Matrix, package: str | None, only: Selector) -> list[Com
 
 
 def _fix_other_axes(
-    engine: Engine,
     choices: Sequence[Combination],
-    case_at: Callable[[Combination, str], Case],
-    ends: tuple[str, str],
-    on_trial: OnTrial,
-) -> _Search:
+    trials_for: Callable[[Combination], SomeTrials],
+    good: str,
+    bad_of: Callable[[SomeTrials], str],
+) -> _Search[SomeTrials]:
     """Settle on the first of ``choices`` with which the good end passes and the bad one breaks."""
-    good, bad = ends
     misfits: list[tuple[str, CellResult]] = []
     spent = 0
     for held in choices:
-        trials = Trials(engine, partial(case_at, held), on_trial)
+        trials = trials_for(held)
         if trials.at(good).verdict != "pass":
             misfits.append((f"--good {good} does not pass", trials.at(good)))
-        elif trials.at(bad).verdict == "pass":
+        elif trials.at(bad := bad_of(trials)).verdict == "pass":
             misfits.append((f"--bad {bad} passes", trials.at(bad)))
         elif trials.at(bad).verdict not in BROKEN:
             misfits.append((f"--bad {bad} was not probed", trials.at(bad)))
         else:
-            return _Search(held, trials, spent)
+            return _Search(held, trials, bad, spent)
         spent += len(trials.results)
 
     def rank(misfit: tuple[str, CellResult]) -> tuple[bool, bool, str]:
