@@ -105,6 +105,31 @@ def test_an_unreleased_build_goes_in_every_cell(lab, what):
     assert verdicts(lab.run()) == ["pass", "pass"]
 
 
+def source_archive(lab, name, files):
+    with tarfile.open(lab.wheels / f"{name}-1.tar.gz", "w:gz") as archive:
+        for path, text in {"setup.py": "raise SystemExit('it was run')", **files}.items():
+            info = tarfile.TarInfo(f"{name}-1/{path}")
+            info.size = len(text)
+            archive.addfile(info, io.BytesIO(text.encode()))
+
+
+def test_every_package_without_a_wheel_is_named(lab):
+    lab.wheel("app", requires=["outer", "foreign", "plain"])
+    lab.wheel("plain")
+    lab.wheel("foreign", tag="py3-none-win_amd64")
+    source_archive(lab, "outer", {"PKG-INFO": "Name: outer\nRequires-Dist: middle"})
+    source_archive(lab, "middle", {"middle.egg-info/requires.txt": "inner\n[docs]\nunused"})
+    for name in ("inner", "unused"):
+        source_archive(lab, name, {})
+    lab.matrix('imports = "app"\naxes = {app = ["1.0"]}')
+    (cell,) = lab.run()
+    named, _, advice = cell["reason"].partition("; to build from source, add ")
+    assert cell["verdict"] == "no-wheel"
+    assert all(name in named for name in ("outer", "middle", "inner", "foreign"))
+    assert "unused" not in named
+    assert advice == "outer, middle and inner to the matrix's `build`"
+
+
 def test_building_from_source_is_opt_in(lab):
     lab.wheel("lib")
     project(lab, "")

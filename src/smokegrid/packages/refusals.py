@@ -52,7 +52,10 @@ def read_refusal(output: str, pins: Mapping[str, str]) -> Refusal:
         return structs.replace(conflict, detail=output)
 
     argument = output.partition("Because ")[2].partition("\nhint:")[0]
+    # A package whose requirements uv could read has a wheel in some release, so it comes last.
+    askers = {requirement_name(item.asker) for item in declared}
     without_wheels = list(_NO_WHEEL.finditer(argument))
+    without_wheels.sort(key=lambda match: requirement_name(match["release"]) in askers)
     undecided = Refusal(
         "undecided",
         _what_is_missing(argument, output),

@@ -1,6 +1,6 @@
 """Resolving requirements with uv, and checking that no fault of the index shaped the answer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -47,7 +47,9 @@ class Solver:
         while isinstance(answer, Refusal):
             to_build = set(may_build).intersection(answer.wheelless).difference(request.build)
             if not to_build:
-                return self._confirm_refusal(request, answer)
+                return self._name_wheelless(
+                    request, self._confirm_refusal(request, answer), may_build
+                )
             request = replace(request, build=(*request.build, *sorted(to_build)))
             answer = self._ask(request)
         if self.settings.offline:
@@ -123,6 +125,21 @@ class Solver:
                 reason = f"{answer.reason}, which the index lacks"
                 return Refusal("undecided", reason, answer.detail)
         return refusal
+
+    def _name_wheelless(
+        self, request: Request, refusal: Refusal, may_build: Collection[str]
+    ) -> Refusal:
+        """Have a refusal for want of a wheel name every package that lacks one."""
+        if refusal.verdict != "no-wheel":
+            return refusal
+        from smokegrid.packages.wheelless import name_all  # slow to import
+
+        def ask(overrides: Sequence[str], added: Sequence[str]) -> Refusal | None:
+            roots = (*request.roots, *added)
+            answer = self._ask(replace(request, roots=roots, overrides=tuple(overrides)))
+            return answer if isinstance(answer, Refusal) else None
+
+        return name_all(refusal, ask, self.settings, request.roots, request.overrides, may_build)
 
     def _refusal_from_roots(self, request: Request) -> Refusal | None:
         """Find a root that the index does not have, or else two pins that rule each other out."""

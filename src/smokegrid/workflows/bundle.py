@@ -105,7 +105,7 @@ def _resolve(resolver: Resolver, case: Case, node: Target, node_has: Sequence[st
             f"{' '.join([*pins, f'python=={case.target.python}'])}: {answer.reason}"
         )
     if answer.verdict == "no-wheel" and node.glibc:
-        answer = structs.replace(answer, reason=f"{answer.reason} for glibc {node.glibc}")
+        answer = structs.replace(answer, reason=f"with glibc {node.glibc}, {answer.reason}")
     return BundledCell((), answer)
 
 

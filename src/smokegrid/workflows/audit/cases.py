@@ -30,9 +30,10 @@ _ACCELERATOR = re.compile(r"cpu|xpu|cu\d+|rocm[\d.]+")
 class NoWheelError(Exception):
     """The target could not install ``packages`` from wheels."""
 
-    def __init__(self, message: str, *packages: str) -> None:
+    def __init__(self, message: str, *packages: str, has_source: bool = False) -> None:
         super().__init__(message)
         self.packages = set(packages)
+        self.has_source = has_source
 
 
 class NoStandInError(UndecidedError):
@@ -174,7 +175,7 @@ class PackageChooser:
                 no_wheel.append(error)
         if no_wheel:  # a fact about the lock, so it goes before what could not be found out
             packages = set().union(*(error.packages for error in no_wheel))
-            raise NoWheelError(_first_of(no_wheel), *packages)
+            raise NoWheelError(_all_of(no_wheel), *packages)
         lacking = [error for error in undecided if isinstance(error, NoStandInError)]
         if lacking and lacking == undecided:
             packages = set().union(*(error.packages for error in lacking))
@@ -197,7 +198,7 @@ class PackageChooser:
             return _ChosenPackage(name, self._from_file(entry, entry.sdist))
         _require_wheel(entry, cell.target)
         if not wanted:
-            raise NoWheelError(f"{entry} has no wheel; to build it, pass --build {name}", name)
+            raise NoWheelError(f"{entry} has no wheel", name, has_source=bool(entry.sdist))
         if self._may_substitute(entry) and self._files.availability(wanted) == "unreachable":
             why = "as its own index cannot be reached"
             return self._substitute(entry, str(entry.public_version), host, why)
@@ -267,7 +268,7 @@ class PackageChooser:
 
 def _require_wheel(entry: LockEntry, target: Target) -> None:
     if message := missing_wheel(entry, target):
-        raise NoWheelError(message, entry.name)
+        raise NoWheelError(message, entry.name, has_source=bool(entry.sdist))
 
 
 def _commit_of(entry: LockEntry) -> str:
@@ -278,6 +279,16 @@ def _commit_of(entry: LockEntry) -> str:
     if not done.stdout.split():
         raise UndecidedError(f"cannot find {entry.revision} in the repository of {entry.name}")
     return done.stdout.split()[0]
+
+
+def _all_of(errors: Sequence[NoWheelError]) -> str:
+    """Name every package that has no wheel, and those that can be built."""
+    message = str(errors[0])
+    if others := [min(error.packages) for error in errors[1:]]:
+        message += f"; {join_words(others)} {'has' if len(others) == 1 else 'have'} none either"
+    if buildable := [min(error.packages) for error in errors if error.has_source]:
+        message += f"; to build from source, pass --build {' '.join(buildable)}"
+    return message
 
 
 def _first_of(errors: Sequence[Exception]) -> str:
