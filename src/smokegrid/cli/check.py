@@ -12,11 +12,19 @@ from smokegrid.model.text import without_credentials
 from smokegrid.model.values import parse_import, parse_python
 from smokegrid.packages.locks.targets import parse_platform
 from smokegrid.reports import check as report
+from smokegrid.reports import comparison as comparison_report
 from smokegrid.system.fields import at
 from smokegrid.system.files import check_out_folder, scratch_folder, write_whole
 from smokegrid.workflows.audit.config import parse_name
-from smokegrid.workflows.check.run import Checker
-from smokegrid.workflows.check.targets import CheckOptions, EnvironmentTarget, open_target
+from smokegrid.workflows.check.against import Comparer
+from smokegrid.workflows.check.run import Check, Checker
+from smokegrid.workflows.check.sides import Sides, sides_against, sides_of_upgrade
+from smokegrid.workflows.check.targets import (
+    CheckOptions,
+    CheckTarget,
+    EnvironmentTarget,
+    open_target,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +35,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TARGET",
         help="a project's folder, a lock or requirements file, an environment, or an interpreter "
         "(default: .)",
+    )
+    other_side = parser.add_mutually_exclusive_group()
+    other_side.add_argument(
+        "--against",
+        metavar="OLD",
+        help="count only what is new since OLD, which is any target or a git revision of the "
+        "project, and name the changes that cause it",
+    )
+    other_side.add_argument(
+        "--upgrade",
+        action="store_true",
+        help="compare the target with what an upgrade would give today; no file is changed",
     )
     for flag, metavar, text in (
         ("--import", "SPEC", "a further probe: module, or module:attribute"),
@@ -72,18 +92,28 @@ def main(args: argparse.Namespace) -> Status:
         if lines and not args.json:
             print("\n".join(lines), flush=True)
 
+    flags = _installer_flags(wanted.sources)
     with scratch_folder() as scratch:
+        sides = _sides(args, target, wanted, scratch)
         with engine_with_progress(options.run_options_from(args)) as engine:
-            checker = Checker(engine, target, wanted, scratch)
-            check = checker.examine()
-            engine.progress.close()
-            show(report.break_lines(check))  # now, since a search may take long
-            if wanted.probe and not args.no_fix:
-                checker.find_fixes(check)
-        flags = _installer_flags(wanted.sources)
-        show([*report.fix_lines(check, flags), *report.closing_lines(check, full=args.full)])
+            if sides:
+                comparer = Comparer(engine, sides, wanted, scratch)
+                checker, comparison = comparer.checker, comparer.compare(find_fix=not args.no_fix)
+                check: Check = comparison
+                lines = comparison_report.comparison_lines(comparison, flags, full=args.full)
+                data = comparison_report.as_json(comparison, flags)
+            else:
+                checker = Checker(engine, target, wanted, scratch)
+                check = checker.examine()
+                engine.progress.close()
+                show(report.break_lines(check))  # now, since a search may take long
+                if wanted.probe and not args.no_fix:
+                    checker.find_fixes(check)
+                lines = report.fix_lines(check, flags) + report.closing_lines(check, full=args.full)
+                data = report.as_json(check, flags)
+    show(lines)
 
-    answer = json.dumps(report.as_json(check, flags), indent=1)
+    answer = json.dumps(data, indent=1)
     if args.json:
         print(answer)
     if args.out:
@@ -93,6 +123,18 @@ def main(args: argparse.Namespace) -> Status:
         write_whole(args.out / "check.json", answer + "\n")
         show([f"Wrote check.json, results.json, table.md and index.html to {args.out}"])
     return check.status
+
+
+def _sides(
+    args: argparse.Namespace, target: CheckTarget, wanted: CheckOptions, scratch: Path
+) -> Sides | None:
+    if args.upgrade:
+        return sides_of_upgrade(target, wanted.sources, scratch)
+    if args.against is None:
+        return None
+    if not args.against:
+        raise BadInputError("--against is empty; give a lock, a folder or a git revision")
+    return sides_against(args.against, args.target, target, wanted.sources, scratch)
 
 
 def _options(args: argparse.Namespace) -> CheckOptions:

@@ -243,6 +243,8 @@ class Finding(Struct, omit_defaults=True):
     missing: str | None = None
     platform: str | None = None
     python: str | None = None
+    is_new: bool | None = None  # in a comparison: the old side lacks it. None if that is not known
+    culprits: list[str] = []  # the changed packages that bring it
 
 
 class Results(Struct, kw_only=True, omit_defaults=True):

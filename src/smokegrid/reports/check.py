@@ -37,10 +37,10 @@ def fix_lines(check: Check, flags: Sequence[str] = ()) -> list[str]:
     return _printable(list(dict.fromkeys(lines)))
 
 
-def closing_lines(check: Check, *, full: bool) -> list[str]:
-    """The reviews if ``full``, what was not checked, and the counts."""
+def remark_lines(check: Check, *, full: bool) -> list[str]:
+    """The reviews if ``full``, and what was not checked."""
     lines = []
-    reviews = _grouped(check, "review")
+    reviews = grouped(check, "review")
     if full and reviews:
         lines += ["", "For review; the program is not known to reach these:"]
         lines += [f"  {line}" for line in _finding_lines(check, "review")]
@@ -49,11 +49,17 @@ def closing_lines(check: Check, *, full: bool) -> list[str]:
         lines += ["", "Not checked:", *(f"  {item.package}: {item.why}" for item in shown)]
         if hidden := len(check.not_checked) - len(shown):
             lines.append(f"  and {hidden} more, which --full lists")
-    breaks = len(_grouped(check, "break"))
+    return _printable(lines)
+
+
+def closing_lines(check: Check, *, full: bool) -> list[str]:
+    """The remarks, and the counts."""
+    lines, reviews = remark_lines(check, full=full), grouped(check, "review")
+    breaks = len(grouped(check, "break"))
     summary = count(breaks, "break") if breaks else "No break found"
     if not breaks and check.status:
         summary = "Could not be decided: no break found, but not everything ran,"
-    summary += f" in {_scope(check)}."
+    summary += f" in {scope(check)}."
     if reviews and not full:
         summary += f" {len(reviews)} for review, which --full lists."
     if lines or breaks:
@@ -78,7 +84,7 @@ def as_json(check: Check, flags: Sequence[str] = ()) -> dict[str, object]:
             )
     return {
         "status": int(check.status),
-        "findings": list(map(_finding_data, check.findings)),
+        "findings": list(map(finding_data, check.findings)),
         "culprits": [],
         "fix": _pins(check.fix),
         "fixes": fixes,
@@ -87,7 +93,7 @@ def as_json(check: Check, flags: Sequence[str] = ()) -> dict[str, object]:
     }
 
 
-def _finding_data(finding: Finding) -> dict[str, object]:
+def finding_data(finding: Finding) -> dict[str, object]:
     return {
         "kind": finding.kind,
         "severity": finding.severity,
@@ -117,7 +123,7 @@ def _printable(lines: list[str]) -> list[str]:
     return [line[: len(line) - len(line.lstrip(" "))] + one_line(line, 2000) for line in lines]
 
 
-def _grouped(check: Check, severity: str) -> list[list[Finding]]:
+def grouped(check: Check, severity: str) -> list[list[Finding]]:
     """The findings of one severity, with those that differ only in their cell together."""
     groups = defaultdict(list)
     for finding in check.findings:
@@ -128,7 +134,7 @@ def _grouped(check: Check, severity: str) -> list[list[Finding]]:
 
 def _finding_lines(check: Check, severity: str) -> list[str]:
     lines = []
-    for group in _grouped(check, severity):
+    for group in grouped(check, severity):
         lines.append(group[0].message)
         lines += [f"  {line}" for line in (_asker(group[0], check), _where(group, check)) if line]
     return _printable(lines)
@@ -167,7 +173,8 @@ def _where(group: list[Finding], check: Check) -> str:
     return " ".join(parts)
 
 
-def _scope(check: Check) -> str:
+def scope(check: Check) -> str:
+    """The target, with how much of it there is."""
     results = [cell.result for cell in check.cells]
     packages: set[str] = set()
     for result in results:

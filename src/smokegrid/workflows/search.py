@@ -1,6 +1,6 @@
-"""Finding where passing turns into failing, along any ordered list of points."""
+"""Finding where passing turns into failing: along a list of points, or among a set of changes."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,6 +62,97 @@ def find_nearest(size: int, side_of: SideOf) -> int | None:
                 return first
         near = end
     return None
+
+
+Subset = frozenset[str]
+"""Some of the changes that are searched."""
+
+_MOST_REVERTS = 200  # that are kept, since each pair of changes that breaks doubles their number
+
+
+class DeltaSearch:
+    """Delta debugging, among only those subsets that hold whatever their members need.
+
+    ``needs`` maps each change to all that have to be made with it, itself included.
+    """
+
+    def __init__(self, needs: Mapping[str, Subset]) -> None:
+        self._needs = needs
+        self.everything = frozenset(needs)
+
+    def with_needs(self, changes: Iterable[str]) -> Subset:
+        """``changes``, and those that they cannot be made without."""
+        return frozenset().union(*(self._needs[change] for change in changes))
+
+    def with_dependents(self, changes: Collection[str]) -> Subset:
+        """``changes``, and those that have to be reverted with them."""
+        return frozenset(name for name, needs in self._needs.items() if needs & set(changes))
+
+    def minimize(
+        self,
+        failing: Subset,
+        suspects: Sequence[str],
+        side_of: Callable[[Subset], Side],
+        confirm: Callable[[Subset], None],
+    ) -> Subset:
+        """Shrink a subset that fails (is "far") to one from which nothing can be taken away.
+
+        ``suspects`` are tried first. Each member costs a bisection, so one change among n takes
+        log n trials. ``confirm`` is given a failing subset before the search relies on it again.
+        """
+        unclear = set()
+
+        def fails(subset: Subset) -> bool:
+            side = side_of(subset)
+            if side == "skip":
+                unclear.add(subset)
+            return side == "far"
+
+        def side_of_first(number: int) -> Side:
+            return "far" if fails(found | self.with_needs(order[:number])) else "near"
+
+        suspects = [name for name in suspects if name in failing]
+        first = self.with_needs(suspects)
+        order = list(dict.fromkeys([*suspects, *sorted(failing)]))
+        order.sort(key=lambda name: (name not in first, len(self._needs[name])))
+        passing, end = 0, len(order)  # of the first so many changes in that order
+        if first and fails(first):
+            end = len(first)
+        else:
+            passing = len(first)
+
+        found: Subset = frozenset()
+        while True:
+            _, end = narrow(passing, end, side_of_first)
+            found |= self._needs[order[end - 1]]
+            order = [name for name in order[:end] if name not in found]
+            if not order or fails(found):
+                break
+            confirm(found.union(order))
+            passing, end = 0, len(order)
+
+        if unclear:  # the bisections took those for passes, and may have kept too much
+            for name in sorted(found, key=lambda name: (-len(self._needs[name]), name)):
+                fewer = found - self.with_dependents([name])
+                if fewer and fewer != found and fails(fewer):
+                    found = fewer
+        return found
+
+    def reverts(self, failing: Iterable[Subset]) -> list[Subset]:
+        """The minimal subsets without which none of ``failing`` is whole, the smallest first."""
+        reverts: list[Subset] = [frozenset()]
+        for subset in failing:
+            grown = set()
+            for revert in reverts:
+                if revert & subset:
+                    grown.add(revert)
+                else:
+                    grown.update(revert | self.with_dependents([name]) for name in subset)
+            reverts = []
+            for revert in sorted(grown, key=lambda revert: (len(revert), sorted(revert))):
+                if len(reverts) < _MOST_REVERTS and not any(kept < revert for kept in reverts):
+                    reverts.append(revert)
+        return reverts
 
 
 class Trials:

@@ -69,12 +69,19 @@ class CellChecker:
     _results: dict[str, CellResult] = field(default_factory=dict)  # by what was installed and run
 
     def check(
-        self, cells: Sequence[tuple[LockedCell, Probes]], *, quiet: bool = False
+        self,
+        cells: Sequence[tuple[LockedCell, Probes]],
+        *,
+        quiet: bool = False,
+        fresh: bool = False,
     ) -> list[CellResult]:
-        """Install and probe each cell. Another platform's native code is read, and the rest run."""
+        """Install and probe each cell. Another platform's native code is read, and the rest run.
+
+        With ``fresh``, no earlier result is used.
+        """
         plans = [_Plan(cell, probes, set(self.config.build)) for cell, probes in cells]
-        self._run(plans, quiet)
-        self._run([plan for plan in plans if self._drop_builds(plan)], quiet)
+        self._run(plans, quiet, fresh)
+        self._run([plan for plan in plans if self._drop_builds(plan)], quiet, fresh)
         return list(map(self._result, plans))
 
     def read(self, cell: LockedCell, probes: Probes) -> CellResult:
@@ -96,7 +103,7 @@ class CellChecker:
     def _opener(self) -> PackageOpener:
         return PackageOpener(self.config)
 
-    def _run(self, plans: Sequence[_Plan], quiet: bool) -> None:
+    def _run(self, plans: Sequence[_Plan], quiet: bool, fresh: bool) -> None:
         """Evaluate the plans' cases. Those that install and run the same do so once."""
         new: dict[str, Case] = {}
         for plan in plans:
@@ -104,13 +111,14 @@ class CellChecker:
                 plan.case = self._case(plan)
             except UndecidedError as error:
                 plan.case, plan.error = None, error
-            if plan.case and _key(plan.case) not in self._results:
+            if plan.case and (fresh or _key(plan.case) not in self._results):
                 new.setdefault(_key(plan.case), plan.case)
         if quiet:
             for key, case in new.items():
-                (self._results[key],) = self.engine.evaluate([case])
+                (self._results[key],) = self.engine.evaluate([case], fresh=fresh)
         elif new:
-            self._results.update(zip(new, self.engine.evaluate_all([*new.values()]), strict=True))
+            results = self.engine.evaluate_all([*new.values()], fresh=fresh)
+            self._results.update(zip(new, results, strict=True))
 
     def _case(self, plan: _Plan) -> Case | None:
         """The case for all of a cell that can be installed here; None if nothing is to be run."""

@@ -53,7 +53,7 @@ from smokegrid.workflows.check.variants import PublishedReleases, Variants, copy
 
 log = logging.getLogger(__name__)
 
-_ONLY_READ = "nothing was run (--no-probe), so only what the files show was found"
+ONLY_READ = "nothing was run (--no-probe), so only what the files show was found"
 
 
 @dataclass
@@ -124,7 +124,7 @@ class Checker:
             findings += findings_of(cell.result, cell.probes)
             not_checked += not_checked_in(cell.result, target.name)
         if not self._options.probe:
-            not_checked.append(NotChecked(target.name, _ONLY_READ))
+            not_checked.append(NotChecked(target.name, ONLY_READ))
         findings.sort(key=lambda finding: finding.severity != "break")
         return Check(target, cells, findings + of_the_lock, list(dict.fromkeys(not_checked)))
 
@@ -171,17 +171,19 @@ class Checker:
 
     # An environment
 
+    def probe_environment(self, target: EnvironmentTarget, probes: Probes) -> CellResult:
+        """Run probes in an environment, where it is."""
+        packages = Existing(str(target.environment.python))
+        case = Case(Coordinates(extra=None), packages, Target(target.python), probes)
+        (result,) = self._engine.evaluate_all([case])
+        return structs.replace(result, pins=dict(target.environment.installed.versions))
+
     def _examine_environment(self, target: EnvironmentTarget) -> CheckedCell:
-        installed = target.environment.installed
         probes = self._options.probes(Discovery(), Path.cwd())
         if self._options.probe:
-            packages = Existing(str(target.environment.python))
-            case = Case(Coordinates(extra=None), packages, Target(target.python), probes)
-            (result,) = self._engine.evaluate_all([case])
-        else:
-            result = _read_environment(target)
-        result = structs.replace(result, pins=dict(installed.versions))
-        return CheckedCell(result, probes)
+            return CheckedCell(self.probe_environment(target, probes), probes)
+        pins = dict(target.environment.installed.versions)
+        return CheckedCell(structs.replace(_read_environment(target), pins=pins), probes)
 
     def _fix_environment(
         self, target: EnvironmentTarget, cell: CheckedCell, releases: PublishedReleases
@@ -198,21 +200,25 @@ class Checker:
             raise UndecidedError(result.reason)
         own, copied = (set(map(break_key, breaks_of(one))) for one in (cell.result, result))
         if not own <= copied:
-            return FixOutcome(remark=_not_reproduced(cell.result, copied))
+            return FixOutcome(remark=not_reproduced(cell.result, copied))
         return FixSearch(checker, Variants(copy, releases), cell.probes, result, copied - own).run()
 
     # A project
 
-    def _examine_project(self, target: ProjectTarget) -> list[CheckedCell]:
+    def plan_project(self, target: ProjectTarget) -> tuple[CellChecker, list[CheckedCell]]:
+        """A project's cells with their probes, none of which has run, and what runs them."""
         files = LockFiles(target.lock, target.lock.scope.sources)
-        self._cells = checker = CellChecker(self._engine, files, target.config, self._scratch)
+        self._cells = CellChecker(self._engine, files, target.config, self._scratch)
         cells = list(self._list_cells(target))
         locked = [cell.locked for cell in cells if cell.locked]
-        work = []
         for cell in cells:
             if cell.locked:
                 cell.probes = self._project_probes(target, cell.locked, locked, files)
-                work.append((cell.locked, cell.probes))
+        return self._cells, cells
+
+    def _examine_project(self, target: ProjectTarget) -> list[CheckedCell]:
+        checker, cells = self.plan_project(target)
+        work = [(cell.locked, cell.probes) for cell in cells if cell.locked]
         if self._options.probe:
             results = checker.check(work)
         else:
@@ -239,7 +245,7 @@ class Checker:
                 if error.refusal.verdict == "undecided" and not is_asked:
                     yield CheckedCell(_unavailable_extra(result, error, target.name))
                 else:
-                    yield CheckedCell(_unresolved(result, error, target.name))
+                    yield CheckedCell(unresolved_result(result, error, target.name))
             else:
                 yield CheckedCell(result, locked=cell)
 
@@ -305,7 +311,8 @@ def _unavailable_extra(blank: CellResult, error: UnresolvedError, name: str) -> 
     return structs.replace(blank, probes=[skipped_probe(name, why)])
 
 
-def _unresolved(blank: CellResult, error: UnresolvedError, name: str) -> CellResult:
+def unresolved_result(blank: CellResult, error: UnresolvedError, name: str) -> CellResult:
+    """The result of a cell for whose requirements uv found no versions."""
     refusal = error.refusal
     if refusal.verdict == "undecided":
         return undecided(blank, refusal.reason)
@@ -341,7 +348,7 @@ def _lock_reviews(target: ProjectTarget, cells: list[CheckedCell]) -> list[Findi
     return reviews
 
 
-def _not_reproduced(result: CellResult, copied: set[tuple[str, str]]) -> str:
+def not_reproduced(result: CellResult, copied: set[tuple[str, str]]) -> str:
     names: list[str | None] = []
     for cause in breaks_of(result):
         if break_key(cause) not in copied and cause.blame:

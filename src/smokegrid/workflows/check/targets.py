@@ -141,7 +141,7 @@ def is_project(folder: Path) -> bool:
     """Whether a folder has a file that says which packages its project needs."""
     if locks_in(folder) or (folder / "setup.py").is_file():
         return True
-    return bool(Pyproject(folder).project or _declaring_file(folder))
+    return bool(Pyproject(folder).project or declaring_file(folder))
 
 
 def has_build_system(folder: Path) -> bool:
@@ -228,7 +228,7 @@ def _folder_lock(folder: Path, sources: Sources, may_be_listed: bool) -> Lock:
     files = [folder / "requirements.txt", *sorted(folder.glob("requirements*.txt"))]
     if may_be_listed and (file := next(filter(Path.is_file, files), None)):
         listed = _file_lock(file, sources)
-    declared = _declaring_file(folder)
+    declared = declaring_file(folder)
     if isinstance(listed, RequirementsFile):
         return listed
     if listed and (not declared or _is_pinned(listed.path)):
@@ -255,7 +255,7 @@ def _is_pinned(path: Path) -> bool:
     return False
 
 
-def _declaring_file(folder: Path) -> Path | None:
+def declaring_file(folder: Path) -> Path | None:
     """The file from which an installer would learn the project's dependencies, if it has any."""
     pyproject = folder / "pyproject.toml"
     data = read_toml(pyproject) if pyproject.is_file() else {}

@@ -66,10 +66,7 @@ def _has_other_files(entry: LockEntry, release: Release) -> bool:
 
 def copy_of(target: EnvironmentTarget, releases: PublishedReleases, sources: Sources) -> LockedCell:
     """An environment as a cell: its versions from the index, and what that lacks from its files."""
-    installed = target.environment.installed
-    entries = {}
-    for name, version in installed.versions.items():
-        entries[name] = _installed_entry(target, name, version)
+    entries = installed_entries(target)
     published = releases.matching(entries)
     place = Target(target.python, this_platform())
     for name, entry in list(entries.items()):
@@ -86,6 +83,19 @@ def copy_of(target: EnvironmentTarget, releases: PublishedReleases, sources: Sou
     }
     lock = FixedLock(Path.cwd() / "environment", LockScope(target.name, sources=sources), entries)
     return lock.cell(ExtrasAndGroups(), place)
+
+
+def installed_entries(target: EnvironmentTarget) -> Entries:
+    """An environment's packages, with no files."""
+    versions = target.environment.installed.versions
+    return {name: _installed_entry(target, name, version) for name, version in versions.items()}
+
+
+def direct_requirement(entry: LockEntry, target: Target) -> str:
+    """A requirement for a package's own wheel. One that has none to read is kept from uv."""
+    if wheel := best_wheel(entry.wheels, target):
+        return f"{entry.name} @ {wheel.url}"
+    return f"{entry.name} ; {_NEVER}"
 
 
 def _installed_entry(target: EnvironmentTarget, name: str, version: str) -> LockEntry:
@@ -211,9 +221,7 @@ class Variants:
         )
 
     def _exactly(self, entry: LockEntry) -> str:
-        """A requirement for this very package. One that has no wheel to read is kept from uv."""
+        """A requirement for this very package."""
         if entry.name in self._published:
             return f"{entry.name}=={entry.version}"
-        if wheel := best_wheel(entry.wheels, self.cell.target):
-            return f"{entry.name} @ {wheel.url}"
-        return f"{entry.name} ; {_NEVER}"
+        return direct_requirement(entry, self.cell.target)

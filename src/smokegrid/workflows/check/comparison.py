@@ -1,0 +1,193 @@
+"""What is known of two sides of a target: each cell's changes, and which findings are new."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from smokegrid.model.errors import Status, exit_status
+from smokegrid.model.results import CellResult, Finding, ProbeResult
+from smokegrid.model.text import join_words, listed, one_line
+from smokegrid.packages.locks.model import LockedCell
+from smokegrid.workflows.check.change_reading import ChangeReading
+from smokegrid.workflows.check.changes import PackageChange
+from smokegrid.workflows.check.culprits import Baseline, blamed_names
+from smokegrid.workflows.check.findings import NotChecked, findings_of, not_checked_in
+from smokegrid.workflows.check.run import Check, CheckedCell
+from smokegrid.workflows.check.targets import CheckTarget
+
+_MOST_NAMED = 3  # of the changes in one message
+
+
+@dataclass
+class BreakingChanges:
+    """A smallest set of changes that breaks a cell, and the result with just those made."""
+
+    culprits: list[str]
+    result: CellResult | None  # None if only reading shows the break
+
+
+@dataclass(kw_only=True)
+class ComparedCell(CheckedCell):
+    """One cell on both sides. What it inherits is about the new side."""
+
+    old: LockedCell | None = None  # None if the old side has no such cell, or does not resolve
+    changes: dict[str, PackageChange] = field(default_factory=dict)
+    is_reached: bool = True  # by the change; if not, nothing is run or read
+    old_result: CellResult | None = None  # None if there was no need for it
+    baseline: Baseline
+    reading: ChangeReading = field(default_factory=ChangeReading)
+    breaking: list[BreakingChanges] = field(default_factory=list)
+    held: list[PackageChange] = field(default_factory=list)  # the rest passed without them
+    undone: list[PackageChange] = field(default_factory=list)  # those, and what follows them
+    remark: str = ""  # why not every culprit may be named
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether it is known which failures the old side has."""
+        return not self.old_result or self.baseline.is_known(self.old_result)
+
+    @property
+    def new_breaks(self) -> list[ProbeResult]:
+        return self.baseline.new_breaks(self.result) if self.is_comparable else []
+
+    @property
+    def read_breaks(self) -> list[Finding]:
+        return [finding for finding in self.reading.new if finding.severity == "break"]
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(self.new_breaks or self.read_breaks)
+
+    @property
+    def is_undecided(self) -> bool:
+        is_open = bool(self.baseline.flaky) or not self.is_comparable or self.reading.is_undecided
+        return is_open or self.result.verdict == "undecided"
+
+    @property
+    def culprits(self) -> set[str]:
+        names = {name for found in self.breaking for name in found.culprits}
+        return names.union(*(finding.culprits for finding in self.findings()))
+
+    def findings(self) -> Iterator[Finding]:
+        """Those of the new side, then the breaks that one of them hid, then what was read."""
+        baseline = self.baseline
+        for probe in self.result.probes:
+            if probe.failed and probe.name not in baseline.flaky:
+                yield from self._compared(probe)
+        seen = set(map(baseline.key, self.new_breaks))
+        for found in self.breaking:
+            for probe in baseline.new_breaks(found.result) if found.result else ():
+                if found.result and baseline.key(probe) not in seen:
+                    yield self._blamed(self._finding(probe, found.result), found.culprits)
+        for probe in baseline.flaky.values():
+            finding = self._finding(probe, self.result)
+            message = f"flaky, as it also passed with the same packages: {finding.message}"
+            yield structs.replace(finding, kind="flaky", severity="review", message=message)
+        for finding in self.reading.new:
+            is_culprit = finding.severity == "break" and finding.package in self.changes
+            culprits = [finding.package] if is_culprit else []
+            yield structs.replace(finding, is_new=True, culprits=culprits)
+        for finding in self.reading.old:
+            yield structs.replace(finding, severity="review", is_new=False)
+
+    def not_checked(self, name: str) -> Iterator[NotChecked]:
+        """What is left open. ``name`` stands for the cell as a whole."""
+        yield from not_checked_in(self.result, name)
+        yield from self.reading.not_checked
+        if self.old_result and not self.is_comparable:
+            why = f"whether its failures are new, as the old side gave: {self.old_result.reason}"
+            yield NotChecked(name, why)
+        for probe in self.result.probes:
+            if probe.name in self.probes.commands and probe.failed and self.baseline.is_old(probe):
+                why = f"`{one_line(probe.name, 80)}` fails on both sides, and may hide a new break"
+                yield NotChecked(name, why)
+        if self.remark:
+            yield NotChecked(name, f"there may be further culprits: {self.remark}")
+
+    def _compared(self, probe: ProbeResult) -> Iterator[Finding]:
+        """A new finding, or an old break as a review. An old review is of no interest."""
+        finding = self._finding(probe, self.result)
+        if not self.is_comparable:
+            yield structs.replace(finding, severity="review")
+        elif self.baseline.is_old(probe):
+            if probe.decides:
+                yield structs.replace(finding, severity="review", is_new=False)
+        elif probe.decides:
+            yield from (self._blamed(finding, culprits) for culprits in self._causes(probe))
+        elif not self.changes.keys().isdisjoint(blamed_names([probe])):
+            yield structs.replace(finding, is_new=True)
+
+    def _causes(self, probe: ProbeResult) -> list[list[str]]:
+        """Each set of changes that was seen to bring a break; failing that, an empty one."""
+        key = self.baseline.key
+        causes = []
+        for found in self.breaking:
+            if found.result and key(probe) in map(key, self.baseline.new_breaks(found.result)):
+                causes.append(found.culprits)
+        return causes or [[]]
+
+    def _blamed(self, finding: Finding, culprits: list[str]) -> Finding:
+        """A new break, whose message starts with its changes: first those that it points to."""
+        finding = structs.replace(finding, is_new=True, culprits=culprits)
+        if not culprits:
+            return finding
+        names = sorted(culprits, key=lambda name: name not in (finding.lacker, finding.asker))
+        changes = [str(self.changes[name]) for name in names]
+        heading = listed(changes, _MOST_NAMED) if changes[_MOST_NAMED:] else join_words(changes)
+        return structs.replace(finding, package=names[0], message=f"{heading}: {finding.message}")
+
+    def _finding(self, probe: ProbeResult, result: CellResult) -> Finding:
+        return findings_of(structs.replace(result, probes=[probe]), self.probes)[0]
+
+
+@dataclass(kw_only=True)
+class Comparison(Check):
+    """A check in which only what the old side lacks is a break."""
+
+    old: CheckTarget
+    is_upgrade: bool  # the new side is what an upgrade of the old one would give
+    is_probed: bool
+    conflict: str = ""  # why the cells' fixes do not add up to one
+
+    @property
+    def compared(self) -> list[ComparedCell]:
+        return [cell for cell in self.cells if isinstance(cell, ComparedCell)]
+
+    @property
+    def status(self) -> Status:
+        refused = any(finding.severity == "break" for finding in self.findings)
+        unknown = any(cell.is_undecided for cell in self.compared)
+        return exit_status(refused=refused, undecided=unknown)
+
+    @property
+    def changes(self) -> list[PackageChange]:
+        """Each change once, however many cells have it."""
+        return distinct_changes(
+            change for cell in self.compared for change in cell.changes.values()
+        )
+
+    @property
+    def held(self) -> list[PackageChange]:
+        return distinct_changes(change for cell in self.compared for change in cell.held)
+
+    @property
+    def culprits(self) -> list[str]:
+        return sorted(set().union(*(cell.culprits for cell in self.compared)))
+
+    @property
+    def fix(self) -> dict[str, str]:
+        return {} if self.conflict else super().fix
+
+    def holds_everywhere(self, pins: Mapping[str, str]) -> bool:
+        """Whether every cell that has one of these packages was left with that very version."""
+        for cell in self.compared:
+            versions = {**cell.result.pins, **(cell.fix.pins if cell.fix else {})}
+            if any(versions.get(name, version) != version for name, version in pins.items()):
+                return False
+        return True
+
+
+def distinct_changes(changes: Iterable[PackageChange]) -> list[PackageChange]:
+    by_text = {str(change): change for change in changes}
+    return [by_text[text] for text in sorted(by_text)]

@@ -1,0 +1,333 @@
+"""The other side of a comparison: a path, a git revision, or what an upgrade would give.
+
+Nothing of the user's is written to. A revision or a project is copied to the scratch folder.
+"""
+
+import logging
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from smokegrid.model.case import Discovery, Sources, Target
+from smokegrid.model.errors import BadInputError, UndecidedError
+from smokegrid.model.text import one_line, publishable
+from smokegrid.model.values import requirement_line
+from smokegrid.packages.interpreters import any_interpreter
+from smokegrid.packages.locks.model import (
+    ExtrasAndGroups,
+    Lock,
+    LockedCell,
+    LockEntry,
+    RequirementLine,
+    reachable,
+)
+from smokegrid.packages.locks.requirements import RequirementsFile
+from smokegrid.packages.locks.resolved import Entries, ResolvedLock, resolve_entries
+from smokegrid.packages.locks.uv_lock import UvLock
+from smokegrid.packages.settings import Settings
+from smokegrid.packages.uv import UV, UvError
+from smokegrid.static.files import is_environment
+from smokegrid.system.files import read_text
+from smokegrid.system.host import this_platform
+from smokegrid.system.processes import capture
+from smokegrid.workflows.audit.config import AuditConfig
+from smokegrid.workflows.check.targets import (
+    ACCEPTED,
+    CheckOptions,
+    CheckTarget,
+    EnvironmentTarget,
+    ProjectTarget,
+    declaring_file,
+    open_project,
+    open_target,
+)
+from smokegrid.workflows.check.variants import PublishedReleases, copy_of, direct_requirement
+
+log = logging.getLogger(__name__)
+
+_ARCHIVES = (".whl", ".tar.gz", ".zip")
+_NOT_COPIED = (".git", ".nox", ".tox", "__pycache__", "node_modules")
+_LARGEST_COPIED = 2**20  # bytes; a larger file is linked
+# With these, uv would lock another project, or refuse to write the copy's lock.
+_DROPPED_VARIABLES = ("UV_FROZEN", "UV_LOCKED", "UV_PROJECT", "UV_WORKING_DIR")
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two targets of a comparison."""
+
+    old: CheckTarget
+    new: CheckTarget
+    is_upgrade: bool = False
+    source: Path | None = None  # the folder of the project's source
+    old_source: Path | None = None  # of the source before the change, if that is known
+    new_imports: frozenset[str] = frozenset()  # the specs that only the new source imports
+
+
+def sides_against(
+    text: str, given: str, new: CheckTarget, sources: Sources, scratch: Path
+) -> Sides:
+    """Read OLD, which ``text`` names. ``given`` is how the user named the new side."""
+    old, is_revision = _open_old(text, given, new, sources, scratch)
+    if not isinstance(new, ProjectTarget):
+        return Sides(old, new)
+    if not isinstance(old, ProjectTarget) or not (is_revision or old.discovery.uses):
+        return Sides(old, new, source=new.folder)
+    before, now = ({use.spec for use in side.discovery.uses} for side in (old, new))
+    old_source = old.folder if old.folder != new.folder else None
+    return Sides(old, new, False, new.folder, old_source, frozenset(now - before))
+
+
+def sides_of_upgrade(old: CheckTarget, sources: Sources, scratch: Path) -> Sides:
+    """A target, and what an upgrade of all its packages would make of it today."""
+    source = old.folder if isinstance(old, ProjectTarget) else None
+    return Sides(old, _upgraded(old, sources, scratch), is_upgrade=True, source=source)
+
+
+def _open_old(
+    text: str, given: str, target: CheckTarget, sources: Sources, scratch: Path
+) -> tuple[CheckTarget, bool]:
+    """The old side, and whether it is a git revision. A path comes before a revision."""
+    options = CheckOptions(sources=sources)
+    path = Path(given).expanduser() if isinstance(target, ProjectTarget) else Path()
+    folder = path if path.is_dir() else path.parent
+    try:
+        return open_target(text, options), False
+    except BadInputError as error:
+        commit = _commit_of(text, folder)
+        if not commit and os.path.lexists(os.path.expanduser(text)):
+            raise BadInputError(f"--against: {error}") from None
+    if not commit:
+        raise BadInputError(
+            f"--against {text}: it is neither a file, a folder nor a git revision of {folder}; "
+            f"in a shallow clone, fetch the revision first. Besides a revision, {ACCEPTED}"
+        )
+
+    then = _export(commit, folder, scratch / "old")
+    if not path.is_dir() and (then / path.name).is_file():
+        then /= path.name
+    try:
+        old = open_project(then, options)
+    except (BadInputError, OSError) as error:
+        why = str(error).replace(str(scratch / "old"), "")
+        raise BadInputError(f"--against {text}: at that revision, {why}") from None
+    return replace(old, name=text), True
+
+
+def _git(folder: Path, *arguments: str, **variables: str) -> "subprocess.CompletedProcess[str]":
+    environ = {**os.environ, "GIT_LFS_SKIP_SMUDGE": "1", **variables}
+    return capture(["git", *arguments], cwd=folder, env=environ)
+
+
+def _commit_of(revision: str, folder: Path) -> str:
+    """The commit that a revision names, or nothing."""
+    if not shutil.which("git"):
+        return ""
+    spelt = f"{revision}^{{commit}}"
+    return _git(
+        folder, "rev-parse", "--verify", "--quiet", "--end-of-options", spelt
+    ).stdout.strip()
+
+
+def _export(commit: str, folder: Path, mirror: Path) -> Path:
+    """Write out a commit through an index of its own. Returns the place of ``folder`` in it."""
+    root = Path(_git(folder, "rev-parse", "--show-toplevel").stdout.rstrip("\n")).resolve()
+    copy = _mirrored(root, mirror)
+    copy.mkdir(parents=True)
+    for arguments in (("read-tree", commit), ("checkout-index", "--all", f"--prefix={copy}/")):
+        done = _git(root, *arguments, GIT_INDEX_FILE=f"{mirror}.index")
+        if done.returncode:
+            raise UndecidedError(f"git cannot write out {commit[:12]}: {one_line(done.stderr)}")
+    then = _mirrored(folder, mirror)
+    if not then.is_dir():
+        raise BadInputError(f"--against: {folder} is not in commit {commit[:12]}")
+    for inner, _, _ in list(os.walk(copy)):
+        _link_missing(Path(inner), mirror, every_file=False)
+    _link_surroundings(copy, mirror)
+    return then
+
+
+def _mirrored(path: Path, mirror: Path) -> Path:
+    return mirror / path.resolve().relative_to("/")
+
+
+def _link_surroundings(copy: Path, mirror: Path) -> None:
+    """Make paths such as ../wheels lead from a copy to where they lead from the original."""
+    for parent in copy.parents:
+        if parent.is_relative_to(mirror):
+            _link_missing(parent, mirror, every_file=True)
+
+
+def _link_missing(copy: Path, mirror: Path, *, every_file: bool) -> None:
+    """Link to the folders and packages that the original folder has and its copy lacks."""
+    with suppress(OSError), os.scandir("/" / copy.relative_to(mirror)) as entries:
+        for entry in entries:
+            is_wanted = every_file or entry.is_dir() or entry.name.endswith(_ARCHIVES)
+            if is_wanted and entry.name != ".git" and not os.path.lexists(copy / entry.name):
+                (copy / entry.name).symlink_to(entry.path)
+
+
+def _upgraded(target: CheckTarget, sources: Sources, scratch: Path) -> ProjectTarget:
+    log.info("resolving an upgrade of %s", target.name)
+    if isinstance(target, EnvironmentTarget):
+        copy = copy_of(target, PublishedReleases(sources), sources)
+        config = AuditConfig(python=[target.python], platforms=[this_platform()])
+        new = UpgradedLock(copy.lock, None)
+        return ProjectTarget(target.name, new, Path.cwd(), config, Discovery(), target.tool, [])
+    lock = target.lock
+    if isinstance(lock, UvLock):
+        return replace(target, lock=_relocked(lock, target, sources, scratch / "new"))
+    if isinstance(lock, ResolvedLock):
+        lines = lock.lines(ExtrasAndGroups(), Target(target.config.python[0], this_platform()))
+        if lock.path.name == "pyproject.toml" or not any(line.is_exact for line in lines):
+            raise BadInputError(
+                f"{target.name} is no lock, so an install takes the newest releases already; "
+                "check it without --upgrade"
+            )
+    return replace(target, lock=UpgradedLock(lock, _source_of(lock)))
+
+
+class _CopiedUvLock(UvLock):
+    """The lock of a project's copy, whose local packages are still those of the original."""
+
+    def __init__(self, path: Path, member: Path | None, original: UvLock) -> None:
+        super().__init__(path, member)
+        self.scope = replace(self.scope, sources=original.scope.sources)
+        self._folders = {one.name: one for one in original.entries() if one.source == "folder"}
+
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> Entries:
+        entries = super().packages(selection, target)
+        for name in entries.keys() & self._folders.keys():
+            entries[name] = self._folders[name]
+        return entries
+
+
+def _relocked(lock: UvLock, target: ProjectTarget, sources: Sources, mirror: Path) -> UvLock:
+    """Run ``uv lock --upgrade`` in a copy, where uv reads the project's own settings."""
+    root = lock.path.parent.resolve()
+    copy = _mirrored(root, mirror)
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        paths = [Path(folder, name) for name in names]
+        return [path.name for path in paths if _is_left_out(path, mirror)]
+
+    try:
+        shutil.copytree(
+            root, copy, ignore=left_out, copy_function=_copy, ignore_dangling_symlinks=True
+        )
+    except OSError as error:
+        raise UndecidedError(f"cannot copy {root} to upgrade its lock: {error}") from error
+    if (root / ".git").exists():  # where a version may come from
+        (copy / ".git").symlink_to(root / ".git")
+    _link_surroundings(copy, mirror)
+
+    environ = {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
+    if sources.index_url:  # it may hold a password, and a command line is public
+        environ["UV_DEFAULT_INDEX"] = sources.index_url
+    command = [UV, "lock", "--upgrade", "--quiet", "--color=never", "--no-python-downloads"]
+    command.append(f"--python={any_interpreter(target.config.python[0]).path}")
+    command += [f"--find-links={link}" for link in sources.find_links]
+    if sources.no_index:
+        command.append("--no-index")
+    if sources.exclude_newer:
+        command.append(f"--exclude-newer={sources.exclude_newer}")
+    done = capture(command, cwd=copy, env=environ)
+    if done.returncode:
+        raise UvError("upgrade the lock", publishable(done.stderr, Settings.load(sources).secrets))
+    member = None if target.folder == root else _mirrored(target.folder, mirror)
+    return _CopiedUvLock(copy / lock.path.name, member, lock)
+
+
+def _is_left_out(path: Path, mirror: Path) -> bool:
+    if path.name in _NOT_COPIED or path == mirror.parent:
+        return True
+    return is_environment(path) if path.is_dir() else not path.is_file()
+
+
+def _copy(source: str, destination: str) -> None:
+    if os.path.getsize(source) > _LARGEST_COPIED and not source.endswith(".lock"):
+        os.symlink(source, destination)
+    else:
+        shutil.copyfile(source, destination)
+
+
+class UpgradedLock(Lock):
+    """Any other lock, resolved again with its pins lifted, and with the file that it came from."""
+
+    def __init__(self, old: Lock, source: Path | None) -> None:
+        self.path, self.scope = old.path, old.scope
+        self._old, self._source = old, source
+        self._resolved: dict[tuple[ExtrasAndGroups, Target], Entries] = {}
+
+    def entries(self) -> Sequence[LockEntry]:
+        found: list[LockEntry] = []
+        for entries in self._resolved.values():
+            found += entries.values()
+        return list(dict.fromkeys(found))
+
+    def packages(self, selection: ExtrasAndGroups, target: Target) -> Entries:
+        if (selection, target) not in self._resolved:
+            self._resolved[selection, target] = self._resolve(self._old.cell(selection, target))
+        return self._resolved[selection, target]
+
+    def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
+        return self._old.lines(selection, target)
+
+    def _resolve(self, old: LockedCell) -> Entries:
+        """What does not come from an index stays as it is."""
+        kept = {name: entry for name, entry in old.packages.items() if entry.source != "index"}
+        requirements = [_lifted(name, old) for name in sorted(_roots(old) - kept.keys())]
+        overrides = [direct_requirement(entry, old.target) for entry in kept.values()]
+        arguments = ["-", "--no-sources"]
+        if source := self._source:
+            arguments += [f"--directory={source.parent.resolve()}", f"./{source.name}"]
+            arguments += [f"--extra={extra}" for extra in old.selection.extras]
+        found = resolve_entries(
+            Settings.load(self.scope.sources),
+            old.target,
+            arguments,
+            requirements=[*requirements, *overrides],
+            overrides=overrides,
+        )
+        return found | kept
+
+
+def _roots(cell: LockedCell) -> set[str]:
+    """The packages that are asked for. What only they require may go with an upgrade."""
+    if cell.graph is None:
+        return {line.name for line in cell.lines} or set(cell.packages)
+    required: set[str] = set()
+    for name, entry in cell.packages.items():
+        if entry.source == "index":
+            required |= cell.graph.get(name, set())
+    roots = cell.packages.keys() - required
+    return roots | (cell.packages.keys() - reachable(cell.graph, roots))
+
+
+def _source_of(lock: Lock) -> Path | None:
+    """The file with the ranges from which a lock was made, if it is there."""
+    if not isinstance(lock, RequirementsFile | ResolvedLock):
+        return declaring_file(lock.path.parent)
+    written = lock.path.with_suffix(".in")
+    if written.is_file() and written != lock.path:
+        return written
+    declared = declaring_file(lock.path.parent)
+    return declared if declared and declared.name in read_text(lock.path) else None
+
+
+def _lifted(name: str, cell: LockedCell) -> str:
+    """The requirement on a package, with its extras and ranges, and with no exact pin."""
+    extras: set[str] = set()
+    ranges = []
+    for line in cell.lines_for(name):
+        with suppress(InvalidRequirement):
+            extras |= Requirement(line.text).extras
+        if not line.is_exact:
+            ranges += map(str, line.specifier)
+    return requirement_line(name, sorted(extras)) + ",".join(ranges)
