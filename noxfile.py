@@ -146,7 +146,7 @@ def agreement(session: nox.Session) -> None:
 @nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy and import-linter on the source."""
-    install(session, "lint")
+    install(session, "lint", extras="[emulate]")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")

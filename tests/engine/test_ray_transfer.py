@@ -257,7 +257,7 @@ def test_the_probes_that_need_a_gpu_are_found(lab, level, needs):
         (["--ray", "127.0.0.1:99999"], "expected auto, HOST:PORT"),
         (["--ray", "127.0.0.1:1", "--platform", "linux-arm64"], "did you mean 'linux-aarch64'"),
         (["--ray", "127.0.0.1:1", "--env", "env"], "takes no --ray"),
-        (["--platform", "linux-aarch64"], "--platform needs --ray"),
+        (["--ray", "127.0.0.1:1", "--emulate"], "so it takes no --ray"),
         (["--ray", "127.0.0.1:1"], "install smokegrid[ray]"),
     ],
 )

@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_list(parser, "--substitute", "NAME==V", "probe this in place of the locked package")
     options.add_list(parser, "--build", "NAME", "build these from their locked source")
     options.add_full(parser)
-    options.add_run_options(parser)
+    options.add_run_options(parser, of_a_lock=True)
 
 
 def main(args: argparse.Namespace) -> int:

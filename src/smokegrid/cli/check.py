@@ -77,7 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="DIR", help="write check.json, results and reports here"
     )
     options.add_sources(parser)
-    options.add_run_options(parser)
+    options.add_run_options(parser, of_a_lock=True)
 
 
 def main(args: argparse.Namespace) -> Status:

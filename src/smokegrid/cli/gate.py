@@ -32,7 +32,19 @@ from smokegrid.workflows.gate import (
 )
 from smokegrid.workflows.run import earlier_results, with_earlier_evidence
 
-_ONLY_WITH_RUN = ("level", "out", "jobs", "no_cache", "plain", "ray")
+_ONLY_WITH_RUN = (
+    "level",
+    "out",
+    "jobs",
+    "no_cache",
+    "plain",
+    "ray",
+    "platform",
+    "glibc",
+    "emulate",
+    "emulator",
+    "emulator_python",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

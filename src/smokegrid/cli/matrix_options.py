@@ -23,6 +23,7 @@ from smokegrid.model.values import (
     parse_program,
     parse_python,
 )
+from smokegrid.packages.emulator import EMULATED_PLATFORM
 from smokegrid.system.fields import at
 from smokegrid.system.host import this_platform
 
@@ -100,6 +101,8 @@ def _from_bundle(args: argparse.Namespace, given: dict[str, Any]) -> Matrix:
         raise BadInputError(f"{args.matrix} is a bundle, so its matrix and sources cannot change")
     elsewhere = getattr(args, "ray", None)
     platform = None if elsewhere else this_platform()
+    if getattr(args, "emulate", False):
+        platform = EMULATED_PLATFORM
     matrix, only = open_bundle(Path(args.matrix), platform, Selector.parse(args.only))
     args.only = only.texts
     return matrix

@@ -1,6 +1,8 @@
 """Arguments that several subcommands share."""
 
 import argparse
+import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +11,10 @@ from smokegrid.matrix.model import Matrix
 from smokegrid.model.case import LEVELS, Sources
 from smokegrid.model.errors import BadInputError
 from smokegrid.model.text import one_line
-from smokegrid.model.values import parse_cutoff, parse_location
+from smokegrid.model.values import parse_cutoff, parse_location, parse_platform
+from smokegrid.packages.emulator import EMULATED_PLATFORM, Emulation
+from smokegrid.packages.locks.targets import parse_glibc
+from smokegrid.system.host import this_platform
 
 
 def add_list(
@@ -63,7 +68,8 @@ def sources_from(args: argparse.Namespace, base: Sources | None = None) -> Sourc
     return base
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
+def add_run_options(parser: argparse.ArgumentParser, *, of_a_lock: bool = False) -> None:
+    """A command that reads a lock has a --platform of its own, which chooses among the lock's."""
     group = parser.add_argument_group("how cells are run")
     group.add_argument(
         "--jobs", "-j", type=positive, metavar="N", help="cells at once (default: by cores, memory)"
@@ -79,9 +85,70 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         "--ray", metavar="ADDRESS", help="run on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT"
     )
 
+    group = parser.add_argument_group("other platforms")
+    parser.set_defaults(of_a_lock=of_a_lock)
+    if not of_a_lock:
+        group.add_argument(
+            "--platform",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="test for this platform, such as linux-aarch64: on a node of it with --ray, under "
+            "QEMU with --emulate, and otherwise by replaying its versions here; run takes several",
+        )
+        group.add_argument("--glibc", metavar="2.X", help="that platform's glibc (default: 2.39)")
+    group.add_argument(
+        "--emulate", action="store_true", help=f"run {EMULATED_PLATFORM}'s own wheels under QEMU"
+    )
+    group.add_argument(
+        "--emulator", metavar="PROGRAM", help="your own qemu-aarch64 (default: fetch one)"
+    )
+    group.add_argument(
+        "--emulator-python",
+        metavar="PYTHON",
+        help="your own Arm Python, whose system libraries are in $QEMU_LD_PREFIX "
+        "(default: fetch one)",
+    )
 
-def run_options_from(args: argparse.Namespace) -> EngineOptions:
-    return EngineOptions(args.jobs, not args.no_cache, args.plain, args.level, args.ray)
+
+def run_options_from(args: argparse.Namespace, *, several_platforms: bool = False) -> EngineOptions:
+    """With ``several_platforms``, the command has to give each case its platform."""
+    options = EngineOptions(args.jobs, not args.no_cache, args.plain, args.level, args.ray)
+    options = replace(options, emulation=_emulation_from(args))
+    if args.of_a_lock:
+        return options
+    platforms = platforms_from(args)
+    if len(platforms) > 1 and not several_platforms:
+        raise BadInputError("this command takes one --platform; run it once for each")
+    if (args.emulate or args.glibc) and not platforms:
+        flag = "--emulate" if args.emulate else "--glibc"
+        raise BadInputError(f"{flag} needs a platform: add --platform {EMULATED_PLATFORM}")
+    glibc = parse_glibc(args.glibc) if args.glibc else None
+    return replace(options, platform=next(iter(platforms), None), glibc=glibc)
+
+
+def platforms_from(args: argparse.Namespace) -> list[str]:
+    return list(dict.fromkeys(map(parse_platform, args.platform)))
+
+
+def _emulation_from(args: argparse.Namespace) -> Emulation | None:
+    named = {"--emulator": args.emulator, "--emulator-python": args.emulator_python}
+    programs = []
+    for flag, text in named.items():
+        if text and not args.emulate:
+            raise BadInputError(f"{flag} needs --emulate")
+        program = shutil.which(os.path.expanduser(text)) if text else ""
+        if program is None:
+            raise BadInputError(f"{flag} {text}: there is no such program")
+        programs.append(program and os.path.realpath(program))
+    if not args.emulate:
+        return None
+    if args.ray is not None:
+        raise BadInputError("--emulate runs on this machine, so it takes no --ray")
+    asked = {text.strip().lower() for text in args.platform}
+    if asked - {this_platform()} and EMULATED_PLATFORM not in asked:
+        raise BadInputError(f"only {EMULATED_PLATFORM} can be emulated; leave --emulate out")
+    return Emulation(*programs)
 
 
 def add_test(parser: argparse.ArgumentParser) -> None:

@@ -5,14 +5,19 @@ import sys
 from pathlib import Path
 
 from smokegrid.cli.matrix_options import add_matrix, changes_the_file, matrix_from
-from smokegrid.cli.options import add_full, add_run_options, default_out, run_options_from
+from smokegrid.cli.options import (
+    add_full,
+    add_run_options,
+    default_out,
+    platforms_from,
+    run_options_from,
+)
 from smokegrid.cli.progress import engine_with_progress
 from smokegrid.matrix.cells import Shard
 from smokegrid.matrix.ranges import expand_ranges
 from smokegrid.model.errors import BadInputError, Status, exit_status
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count
-from smokegrid.model.values import parse_platform
 from smokegrid.reports.publish import publish
 from smokegrid.reports.terminal import summary
 from smokegrid.system.fields import at
@@ -36,22 +41,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     instead.add_argument("--list", action="store_true", help="print the cells")
     instead.add_argument("--env", type=Path, metavar="DIR", help="build one cell's environment")
     add_run_options(parser)
-    parser.add_argument(
-        "--platform",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="with --ray: run each cell on this platform, such as linux-aarch64; may be repeated",
-    )
 
 
 def main(args: argparse.Namespace) -> int:
-    matrix, options = matrix_from(args), run_options_from(args)
+    matrix, options = matrix_from(args), run_options_from(args, several_platforms=True)
     only = Selector.parse(args.only)
     shard = Shard.parse(args.shard) if args.shard else None
-    platforms = _platforms(args)
+    platforms = platforms_from(args)
     if args.env:
-        build_environment(matrix, only, args.env)
+        if args.ray is not None or len(platforms) > 1:
+            raise BadInputError(
+                "--env builds an environment on this machine, so it takes no --ray, "
+                "and one --platform at most"
+            )
+        build_environment(matrix, only, args.env, options)
         print(f"The cell's interpreter is {args.env / 'bin' / 'python'}")
         return Status.DONE
 
@@ -64,6 +67,7 @@ def main(args: argparse.Namespace) -> int:
         return Status.DONE
 
     partial = bool(args.only or shard or changes_the_file(args) or options.level != "run")
+    partial |= bool(platforms) and args.ray is None
     out = args.out or default_out(matrix, partial)
     if shard and not args.out:
         out /= f"shard-{shard.number}-of-{shard.total}"
@@ -80,11 +84,3 @@ def main(args: argparse.Namespace) -> int:
         number, first = count(len(undecided), "cell"), undecided[0].reason
         print(f"smokegrid: {number} could not be decided: {first}", file=sys.stderr)
     return exit_status(undecided=bool(undecided))
-
-
-def _platforms(args: argparse.Namespace) -> list[str]:
-    if args.platform and args.ray is None:
-        raise BadInputError("--platform needs --ray: a local run has this machine's platform")
-    if args.env and args.ray is not None:
-        raise BadInputError("--env builds an environment on this machine, so it takes no --ray")
-    return list(dict.fromkeys(map(parse_platform, args.platform)))

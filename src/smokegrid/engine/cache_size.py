@@ -18,6 +18,7 @@ DEFAULT_LIMIT = "5GB"
 # Each part of the cache, and the pattern of the entries in it that can go one at a time.
 PARTS = {
     "environments": "",
+    "emulators": "*/",
     "bytecode": "*/*",
     "wheels": "*",
     "wheel-contents": "*",
@@ -28,7 +29,7 @@ PARTS = {
 # Folders of earlier releases, and the part that each now counts as.
 FORMER_PARTS = {"drift": "wheel-contents", "audit": "wheel-contents"}
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-_IN_USE = 3600  # seconds for which a local build may still be wanted by a run
+_IN_USE = 3600  # seconds for which a local build or an emulator may still be wanted by a run
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def trim_cache() -> None:
     entries = sorted(cache_entries(), key=lambda entry: (entry.part == "results", entry.used))
     excess = sum(entry.size for entry in entries) - cache_limit()
     for entry in entries:
-        wanted = entry.part == "wheels" and time.time() - entry.used < _IN_USE
+        wanted = entry.part in ("wheels", "emulators") and time.time() - entry.used < _IN_USE
         if excess > 0 and not wanted and remove_entry(entry):
             excess -= entry.size
 

@@ -8,6 +8,7 @@ from smokegrid.engine.options import EngineOptions
 from smokegrid.engine.threads import ThreadExecutor
 from smokegrid.model.case import Case
 from smokegrid.model.results import CellResult, Host
+from smokegrid.packages.emulator import EMULATED_PLATFORM
 
 
 class Executor(Protocol):
@@ -65,7 +66,7 @@ class Engine:
 
         With ``fresh``, nothing is taken from the cache.
         """
-        with closing(self._executor.run(cases, self.options.use_cache and not fresh)) as finished:
+        with closing(self._run(cases, fresh)) as finished:
             for _, result in finished:
                 yield result
 
@@ -73,17 +74,24 @@ class Engine:
         """The results in the order of ``cases``, with progress."""
         self.progress.start(len(cases))
         results = {}
-        with closing(self._executor.run(cases, self.options.use_cache and not fresh)) as finished:
+        with closing(self._run(cases, fresh)) as finished:
             for position, result in finished:
                 results[position] = result
                 self.progress.done(result)
         return [results[position] for position in range(len(cases))]
 
     def platforms(self) -> list[str]:
-        """The platforms on which cases can run natively, the default first."""
-        return self._executor.platforms()
+        """The platforms on which cases can run their own binaries, the default first."""
+        platforms = self._executor.platforms()
+        if self.options.emulation and EMULATED_PLATFORM not in platforms:
+            return [*platforms, EMULATED_PLATFORM]
+        return platforms
 
     def hosts_of(self, results: Iterable[CellResult]) -> dict[str, Host]:
         """The hosts that ``results`` name."""
         keys = sorted({result.host for result in results} & self._executor.hosts.keys())
         return {key: self._executor.hosts[key] for key in keys}
+
+    def _run(self, cases: Iterable[Case], fresh: bool) -> Generator[tuple[int, CellResult]]:
+        placed = map(self.options.placed, cases)
+        return self._executor.run(placed, self.options.use_cache and not fresh)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import structs
 
@@ -18,8 +18,9 @@ from smokegrid.engine.verdict import blank_result, judge, refused, undecided
 from smokegrid.model.case import Case, Existing, Refusal, Resolve
 from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
-from smokegrid.model.results import CellResult
+from smokegrid.model.results import CellResult, Host
 from smokegrid.packages.borrow import existing_environment
+from smokegrid.packages.emulator import EMULATED_PLATFORM, SLOWDOWN
 from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.installed import Environment
 from smokegrid.packages.resolver import Resolver, SettingsLoader
@@ -45,7 +46,7 @@ class Evaluator:
     ) -> None:
         self.machine = inspect_machine()
         self._options = options
-        self._resolver = Resolver(self.machine.host, load_settings)
+        self._resolver = Resolver(self.machine.host, load_settings, options.emulation)
         self._cache = ResultCache(self.machine.host, options)
         self._environments = EnvironmentPool()
         self._supervisors = SupervisorPool()
@@ -75,6 +76,8 @@ class Evaluator:
         try:
             if plan:
                 observation, report = self._install_and_probe(case, plan)
+                if plan.emulator and any(probe.failed for probe in observation.probes):
+                    plan.emulator.self_test()  # it may have been damaged since its first
             else:
                 observation = self._probe_existing(case)
         except (UndecidedError, OSError) as error:
@@ -96,7 +99,7 @@ class Evaluator:
     def _probe_existing(self, case: Case) -> Observation:
         assert isinstance(case.packages, Existing)
         _, environment = existing_environment(case.packages.python)
-        report = self._run_probes(case, environment, case.packages.subjects, writes_bytecode=False)
+        report = self._run_probes(case, environment, case.packages.subjects)
         return Observation(report.named_results(), report.notes, environment.installed.versions)
 
     def _install_and_probe(self, case: Case, plan: InstallPlan) -> tuple[Observation, ProbeReport]:
@@ -123,7 +126,7 @@ class Evaluator:
             reusable.wipe()
         environment = reusable.prepare(plan, share_bytecode=not self._options.plain)
         try:
-            report = self._run_probes(case, environment, plan.subjects, plan.settings.secrets, only)
+            report = self._run_probes(case, environment, plan.subjects, plan, only)
         finally:
             damage = reusable.release(plan)
         return environment, report, damage
@@ -133,28 +136,35 @@ class Evaluator:
         case: Case,
         environment: Environment,
         subjects: tuple[str, ...],
-        secrets: Iterable[str] = (),
+        plan: InstallPlan | None = None,
         only: str | None = None,
-        writes_bytecode: bool = True,
     ) -> ProbeReport:
         installed = environment.installed
         absent = dict.fromkeys(name for name, pin in case.coordinates.pins.items() if not pin)
         variables = host_variables(case.probes)
-        if not writes_bytecode:
+        probes, machine, secrets = case.probes, self.machine, passed_secrets(case.probes)
+        if plan:
+            secrets.update(plan.settings.secrets)
+        else:  # the environment is the user's
             variables["PYTHONDONTWRITEBYTECODE"] = "1"
+        if plan and plan.emulator:  # which can use neither this machine's compiler nor its GPUs
+            guest = Host(EMULATED_PLATFORM, f"glibc {plan.emulator.glibc}")
+            machine = structs.replace(machine, host=guest, devices={})
+            probes = replace(probes, timeout=probes.timeout * SLOWDOWN)
         with scratch_folder() as scratch:
             request = ProbeRequest(
                 python=environment.python,
                 sites=installed.sites,
                 scratch=scratch,
-                probes=case.probes,
+                probes=probes,
                 facts={**absent, **installed.versions, "python": case.target.python},
                 variables=variables,
                 subjects=subjects,
-                secrets=sorted({*secrets, *passed_secrets(case.probes)}),
+                secrets=sorted(secrets),
                 level=self._options.level,
-                machine=self.machine,
+                machine=machine,
                 only=only,
+                emulated=machine is not self.machine,
             )
             return run_probes(request, installed, self._supervisors)
 
@@ -167,7 +177,8 @@ class Evaluator:
             seconds=observation.seconds,
         )
         if plan:
-            result.notes = [*notes.resolution_notes(plan.resolution), *observation.notes]
+            result.notes = [*notes.resolution_notes(plan.resolution), *notes.platform_notes(plan)]
+            result.notes += observation.notes
             result.builds = plan.resolution.builds
             result.borrowed = [name for name in observation.installed if name in plan.borrowed]
         return judge(result, case.fatal_notes)
@@ -183,4 +194,4 @@ class Evaluator:
         return refused(self._blank(case), refusal)
 
     def _blank(self, case: Case) -> CellResult:
-        return blank_result(case, self.machine.host)
+        return blank_result(case, self.machine.host, self._resolver.emulates(case.target))

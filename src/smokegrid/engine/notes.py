@@ -7,7 +7,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from smokegrid.engine.environments.reusable import Damage
 from smokegrid.model.case import Resolution
 from smokegrid.model.results import Note
-from smokegrid.model.text import one_line
+from smokegrid.model.text import join_words, one_line
 from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.installed import InstalledPackages
 
@@ -17,6 +17,15 @@ def resolution_notes(resolution: Resolution) -> Iterator[Note]:
         yield Note("yanked", one_line(words))
     if resolution.forced:
         yield Note("forced", f"forced by an override: {resolution.forced}")
+
+
+def platform_notes(plan: InstallPlan) -> Iterator[Note]:
+    """How a replayed or emulated cell differs from its own platform."""
+    if plan.added:
+        yield Note("added", f"this host's builds also need {join_words(plan.added)}")
+    if plan.emulator and plan.target and plan.emulator.glibc != plan.target.glibc:
+        text = f"glibc {plan.emulator.glibc} ran in place of glibc {plan.target.glibc}"
+        yield Note("substituted", text)
 
 
 def install_notes(installed: InstalledPackages, plan: InstallPlan) -> Iterator[Note]:

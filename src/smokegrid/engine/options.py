@@ -3,10 +3,12 @@
 import math
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from smokegrid.model.case import Level
+from smokegrid.model.case import Case, Level, Target
+from smokegrid.packages.emulator import Emulation
+from smokegrid.packages.locks.targets import DEFAULT_GLIBC
 
 MEMORY_PER_JOB = 2 * 2**30
 
@@ -18,6 +20,17 @@ class EngineOptions:
     plain: bool = False  # no short cuts: a new environment per case, and no stored bytecode
     level: Level = "run"  # probes above it are skipped
     ray: str | None = None  # the address of a cluster to run on
+    platform: str | None = None  # of the cases that name none; default: wherever they run
+    glibc: str | None = None  # of the cases for another platform that name none
+    emulation: Emulation | None = None  # without it, another platform's versions are replayed
+
+    def placed(self, case: Case) -> Case:
+        """A case with these options' platform and glibc, unless it has its own."""
+        platform = case.target.platform or self.platform
+        if not platform:
+            return case
+        glibc = case.target.glibc or self.glibc or DEFAULT_GLIBC
+        return replace(case, target=Target(case.target.python, platform, glibc))
 
 
 def default_jobs() -> int:

@@ -129,7 +129,7 @@ class ResultCache:
             asdict(probes),
             list(probes.checks),  # their order
             self._fingerprint("r", _pytest_version_file()) if probes.files else None,
-            (plan.interpreter.identity, case.target.python),
+            (plan.identity, case.target.python),
             sorted(map(content_key, plan.resolution.packages)),
             plan.subjects,
         )

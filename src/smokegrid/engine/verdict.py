@@ -11,7 +11,7 @@ from smokegrid.model.text import clip, one_line, without_paths
 from smokegrid.packages.uv import UvError
 
 
-def blank_result(case: Case, host: Host | None) -> CellResult:
+def blank_result(case: Case, host: Host | None, emulated: bool = False) -> CellResult:
     """A case's place in the table, and the host that took it, if one did."""
     platform = case.target.platform or (host.platform if host else None)
     return CellResult(
@@ -20,7 +20,8 @@ def blank_result(case: Case, host: Host | None) -> CellResult:
         python=case.target.python,
         verdict="untested",
         platform=platform,
-        replayed=bool(host and platform != host.platform),
+        replayed=bool(host and platform != host.platform and not emulated),
+        emulated=emulated,
         host=host.key if host else "",
     )
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from smokegrid.model.case import LockedPackage, Resolution
+from smokegrid.model.case import LockedPackage, Resolution, Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.selectors import version_order
+from smokegrid.packages.emulator import Emulator
 from smokegrid.packages.installed import InstalledPackages
 from smokegrid.packages.interpreters import Interpreter
-from smokegrid.packages.request import NO_CERTIFICATES, binary_flags
+from smokegrid.packages.request import NO_CERTIFICATES, binary_flags, target_flags
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UvError, run_uv
 from smokegrid.system.files import digest
@@ -28,6 +29,14 @@ class InstallPlan:
     settings: Settings
     subjects: tuple[str, ...] = ()  # the packages under test; of two that overlap, the later wins
     borrowed: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()  # in a replay: what only this machine's builds need
+    emulator: Emulator | None = None  # it runs the cell; ``interpreter`` then only installs
+    target: Target | None = None  # with an emulator: what the wheels have to fit
+
+    @property
+    def identity(self) -> str:
+        """Equal for plans that run in the same interpreter."""
+        return self.emulator.identity if self.emulator else self.interpreter.identity
 
 
 def content_key(package: LockedPackage) -> str:
@@ -61,6 +70,8 @@ def synchronise(
     flags = [f"--link-mode={link_mode}"]
     for name in _looks_installed(site, packages).intersection(again):
         flags.append(f"--reinstall-package={name}")
+    if plan.emulator:
+        plan.emulator.detach(root, plan.interpreter)
     _pip(root, plan, packages, "sync", "-", "--allow-empty-requirements", *flags)
     installed = InstalledPackages(site)
     _check_versions(installed, packages)
@@ -72,6 +83,8 @@ def synchronise(
             one = [package for package in packages if package.name == name]
             flags = [f"--link-mode={link_mode}", "--no-deps", "--reinstall"]
             _pip(root, plan, one, "install", "--requirements=-", *flags)
+    if plan.emulator:
+        plan.emulator.attach(root)
     return installed
 
 
@@ -97,6 +110,8 @@ def _pip(root: Path, plan: InstallPlan, packages: Sequence[LockedPackage], *argu
     settings, lines = plan.settings, "\n".join(map(_requirement_line, packages))
     command = ["pip", *arguments, "--quiet", "--no-sources", f"--python={root}/bin/python"]
     command += binary_flags(package.name for package in packages if package.built)
+    if plan.target:
+        command += target_flags(plan.target)
     if settings.exclude_newer:
         command.append(f"--exclude-newer={settings.exclude_newer}")
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -72,6 +72,12 @@ def inspect_interpreter(program: Path) -> Interpreter | None:
             status = os.stat(path)
             return Interpreter(path, version, tag, digest(path, build, status.st_mtime_ns))
     return None
+
+
+def compile_bytecode(interpreter: Interpreter, sources: Iterable[str]) -> None:
+    """Write the bytecode of those sources that lack it. Any that do not compile are skipped."""
+    if listing := "\n".join(sources):
+        capture([interpreter.path, "-I", "-S", "-m", "compileall", "-qq", "-i", "-"], stdin=listing)
 
 
 def _candidates(minor: str) -> Iterator[Path]:

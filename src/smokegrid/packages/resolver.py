@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from msgspec import Struct, structs
 from packaging.requirements import Requirement
@@ -14,6 +15,7 @@ from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import Host
 from smokegrid.model.values import requirement_line, requirement_name, without_version
 from smokegrid.packages.borrow import BorrowedPackages, borrow_packages
+from smokegrid.packages.emulator import EMULATED_PLATFORM, Emulation, open_emulator
 from smokegrid.packages.frozen import frozen_entry
 from smokegrid.packages.install import InstallPlan
 from smokegrid.packages.interpreters import (
@@ -27,6 +29,7 @@ from smokegrid.packages.memo import Memo
 from smokegrid.packages.request import Request, ResolverAnswer
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.solver import Solver
+from smokegrid.system.cache import cache_dir
 
 SettingsLoader = Callable[[Sources], Settings]  # a Ray node uses the driver's settings
 
@@ -38,24 +41,48 @@ class _StoredAnswer(Struct):
 class Resolver:
     """Resolves cases for one host. Work that cases have in common is done once, in any thread."""
 
-    def __init__(self, host: Host, load_settings: SettingsLoader = Settings.load) -> None:
+    def __init__(
+        self,
+        host: Host,
+        load_settings: SettingsLoader = Settings.load,
+        emulation: Emulation | None = None,
+    ) -> None:
         self._host = host
         self._load_settings = load_settings
+        self._emulation = emulation
         self._memo = Memo()
+
+    def emulates(self, target: Target) -> bool:
+        """Whether a case for ``target`` runs under the emulator."""
+        return bool(self._emulation) and target.platform == EMULATED_PLATFORM != self._host.platform
 
     def plan(
         self, packages: Resolve | Exact, target: Target, use_cache: bool = True
     ) -> InstallPlan | Refusal:
-        """Say how to install ``packages`` on this host."""
+        """Say how to install ``packages`` here. Another platform is emulated or replayed."""
         if isinstance(packages, Exact):
             named = None
             if packages.interpreter:
                 named = self._memo.call(inspect_interpreter, Path(packages.interpreter))
-            return self._plan_exact(packages, named or find_interpreter(target.python))
+            plan = self._plan_exact(packages, named or find_interpreter(target.python), target)
+        else:
+            plan = self._plan_resolved(packages, target, use_cache)
+        if isinstance(plan, Refusal) or not self.emulates(target):
+            return plan
+        emulator = self._memo.call(open_emulator, self._emulation, target, plan.interpreter)
+        return replace(plan, emulator=emulator, target=self._foreign(target, plan.interpreter))
 
+    def _plan_resolved(
+        self, packages: Resolve, target: Target, use_cache: bool
+    ) -> InstallPlan | Refusal:
         borrowed = self._borrowed(packages)
         interpreter = _interpreter_for(target, borrowed)
-        request = Request(interpreter, self._roots(packages, interpreter))
+        foreign = self._foreign(target, interpreter)
+        if foreign and borrowed:
+            raise UndecidedError(f"borrowed packages are this machine's, not {target.platform}'s")
+        request = Request(interpreter, self._roots(packages, interpreter), target=foreign)
+        if foreign:
+            _check_builds_are_pure(packages.local, request)
         if packages.bundled:
             answer = self._from_bundle(packages, request, packages.bundled)
         else:
@@ -71,7 +98,38 @@ class Resolver:
             if root.name in asked or root.name not in borrowed_names:
                 subjects.append(root.name)
         settings = self.settings(packages.sources)
-        return InstallPlan(interpreter, answer, settings, tuple(subjects), borrowed_names)
+        plan = InstallPlan(interpreter, answer, settings, tuple(subjects), borrowed_names)
+        if foreign and not self.emulates(target):
+            return self._replay(plan, packages, use_cache)
+        return plan
+
+    def _foreign(self, target: Target, interpreter: Interpreter) -> Target | None:
+        """What to tell uv of a target that is not this host."""
+        if target.platform in (None, self._host.platform):
+            return None
+        return replace(target, python=interpreter.version)
+
+    def _replay(self, plan: InstallPlan, packages: Resolve, use_cache: bool) -> InstallPlan:
+        """Put this host's builds in place of another platform's, with what only they need.
+
+        A pure wheel gets nothing: a dependency that it declares for one platform is a real fault.
+        """
+        kept, pins, overrides = [], [], []
+        for package in plan.resolution.packages:
+            if package.built or package.direct or all(map(_is_pure, package.wheels)):
+                kept.append(package)
+                overrides.append(f"{package.name}; sys_platform == 'none'")  # leaves it out
+            else:
+                pins.append(f"{package.name}=={package.version}")
+        if not pins:
+            return plan
+        request = Request(plan.interpreter, tuple(pins), (*pins, *overrides))
+        stand_ins = self._resolve(Resolve(sources=packages.sources), request, use_cache)
+        if isinstance(stand_ins, Refusal):
+            raise UndecidedError(f"cannot replay it here (try --emulate): {stand_ins.reason}")
+        added = sorted(stand_ins.versions.keys() - plan.resolution.versions.keys())
+        resolution = structs.replace(plan.resolution, packages=(*kept, *stand_ins.packages))
+        return replace(plan, resolution=resolution, added=tuple(added))
 
     def resolve_for(
         self, packages: Resolve, target: Target, use_cache: bool = True
@@ -92,13 +150,19 @@ class Resolver:
             return {}
         return {name: wheel.version for name, wheel in borrowed.packages.items()}
 
-    def _plan_exact(self, packages: Exact, interpreter: Interpreter) -> InstallPlan | Refusal:
+    def _plan_exact(
+        self, packages: Exact, interpreter: Interpreter, target: Target
+    ) -> InstallPlan | Refusal:
         # A lock has already chosen its files, so no cutoff applies.
         settings = replace(self.settings(packages.sources), exclude_newer=None)
         locked = packages.packages
         if packages.local:
             roots = self._local_roots(packages.local, interpreter, packages.sources)
-            answer = Request(interpreter, tuple(roots), no_deps=True).ask(settings)
+            request = Request(interpreter, tuple(roots), no_deps=True)
+            if self.emulates(target):
+                request = replace(request, target=self._foreign(target, interpreter))
+                _check_builds_are_pure(packages.local, request)
+            answer = request.ask(settings)
             if isinstance(answer, Refusal):
                 return answer
             locked += answer.packages
@@ -270,6 +334,23 @@ def _interpreter_for(target: Target, borrowed: BorrowedPackages | None) -> Inter
     if not f"{version}.".startswith(f"{target.python}."):
         raise UndecidedError(f"the borrowed packages are for Python {version}, not {target.python}")
     return borrowed.interpreter
+
+
+def _is_pure(wheel: str) -> bool:
+    return "-any.whl" in wheel.rpartition("/")[2]
+
+
+def _check_builds_are_pure(local: Collection[Local], request: Request) -> None:
+    """Refuse a project that was built into a wheel for this host, which uv would blame on it."""
+    given = {project.path.name for project in local}
+    for root in request.direct:
+        address = str(root.url)
+        is_built = address.startswith((cache_dir() / "wheels").as_uri())
+        if is_built and not _is_pure(address) and unquote(address).split("/")[-1] not in given:
+            raise UndecidedError(
+                f"{root.name} has native code, which cannot be built here for another platform; "
+                "give a wheel that was built for it"
+            )
 
 
 def _pin(packages: Resolve, name: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from smokegrid.engine.environments.pool import EnvironmentPool
+from smokegrid.engine.options import EngineOptions
 from smokegrid.engine.probing.prober import Prober
 from smokegrid.engine.probing.process import SupervisorPool
 from smokegrid.engine.probing.variables import host_variables
@@ -25,11 +26,11 @@ if TYPE_CHECKING:
     from smokegrid.engine.probing.collector import Collector
 
 
-def build_environment(matrix: Matrix, only: Selector, folder: Path) -> None:
+def build_environment(matrix: Matrix, only: Selector, folder: Path, options: EngineOptions) -> None:
     """Build one cell as a virtual environment of copies, which the user may edit freely."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInputError(f"--env {folder}: it already exists; remove it, or name a new folder")
-    _, plan = _plan_one(matrix, only)
+    _, plan = _plan_one(matrix, only, options)
     root = folder.resolve()
     try:
         create(root, plan)
@@ -51,7 +52,7 @@ def open_collector(
         raise BadInputError("--cell goes with --cell-matrix, and not with --cell-python")
     matrix = load_matrix(matrix_name) if matrix_name else None
     if matrix and not python:
-        version, plan = _plan_one(matrix, Selector.parse(" ".join(pins).split()))
+        version, plan = _plan_one(matrix, Selector.parse(" ".join(pins).split()), EngineOptions())
         pool = cleanup.enter_context(closing(EnvironmentPool()))
         reusable = cleanup.enter_context(pool.lease(plan))
         environment = reusable.prepare(plan)
@@ -68,7 +69,7 @@ def open_collector(
     return Collector(prober, Circumstances(facts, "run", inspect_machine()), probes.timeout)
 
 
-def _plan_one(matrix: Matrix, only: Selector) -> tuple[str, InstallPlan]:
+def _plan_one(matrix: Matrix, only: Selector, options: EngineOptions) -> tuple[str, InstallPlan]:
     """The Python and the plan of the one cell that ``only`` chooses."""
     matrix = expand_ranges(matrix)
     cells = list_cells(matrix, only)
@@ -80,9 +81,10 @@ def _plan_one(matrix: Matrix, only: Selector) -> tuple[str, InstallPlan]:
         raise BadInputError(
             f"that is {len(cells)} cells, not one; give a version of {', '.join(open_axes)}"
         )
-    (case,) = cases_of(matrix, cells)
+    (case,) = map(options.placed, cases_of(matrix, cells))
     assert isinstance(case.packages, Resolve)
-    plan = Resolver(inspect_machine().host).plan(case.packages, case.target)
+    resolver = Resolver(inspect_machine().host, emulation=options.emulation)
+    plan = resolver.plan(case.packages, case.target)
     if isinstance(plan, Refusal):
         error = UndecidedError if plan.verdict == "undecided" else RefusedError
         raise error(f"{cells[0]} cannot be installed ({plan.verdict}): {plan.reason}")

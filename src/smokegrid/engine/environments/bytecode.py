@@ -5,6 +5,7 @@ common. Python still checks each copy against the source's size and time before 
 """
 
 import os
+import re
 import struct
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from smokegrid.engine.environments.snapshot import MODIFIED, SIZE, Snapshot, Stamp, has_hash, stamp
 from smokegrid.packages.installed import Distribution, InstalledPackages
-from smokegrid.packages.interpreters import Interpreter
+from smokegrid.packages.interpreters import Interpreter, compile_bytecode
 from smokegrid.system.cache import cache_dir, verified, with_checksum
 
 
@@ -20,6 +21,7 @@ class BytecodeStore:
     """The stored bytecode of one interpreter, as seen from one environment."""
 
     def __init__(self, interpreter: Interpreter, site: Path) -> None:
+        self._interpreter = interpreter
         self._folder = cache_dir() / "bytecode" / interpreter.identity
         self._suffix, self._site = f".{interpreter.cache_tag}.pyc", site
 
@@ -34,11 +36,28 @@ class BytecodeStore:
         for path, sha in distribution.files.items():
             if sha not in stored or not path.endswith(".py") or path not in snapshot.files:
                 continue
-            parent, slash, name = path.rpartition("/")
-            compiled = f"{parent}{slash}__pycache__/{name[:-3]}{self._suffix}"
+            compiled = self._bytecode_of(path)
             if compiled not in snapshot.bytecode and has_hash(self._site / path, sha):
                 with suppress(FileNotFoundError):  # the cache is being cleaned
                     self._place(folder / sha, compiled, snapshot.files[path], snapshot)
+
+    def compile(self, installed: InstalledPackages, snapshot: Snapshot, keep: bool) -> None:
+        """Compile the sources that have no bytecode, so that an emulator need not.
+
+        Bytecode is the same on every processor. Packages' own tests are seldom imported.
+        """
+        missing = []
+        for path in snapshot.files:
+            is_module = path.endswith(".py") and not re.search(r"^\.\./|/tests?/", path)
+            if is_module and self._bytecode_of(path) not in snapshot.bytecode:
+                missing.append(path)
+        compile_bytecode(self._interpreter, (f"{self._site}/{path}" for path in missing))
+        written = list(map(self._bytecode_of, missing))
+        for compiled in written:
+            with suppress(FileNotFoundError):
+                snapshot.bytecode[compiled] = stamp((self._site / compiled).stat())
+        if keep:
+            self.collect(written, installed, snapshot)
 
     def collect(
         self, written: Iterable[str], installed: InstalledPackages, snapshot: Snapshot
@@ -59,6 +78,10 @@ class BytecodeStore:
                 if is_current and has_hash(self._site / source, sha):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     target.write_bytes(with_checksum(data))  # half written, it reads as damaged
+
+    def _bytecode_of(self, source: str) -> str:
+        parent, slash, name = source.rpartition("/")
+        return f"{parent}{slash}__pycache__/{name[:-3]}{self._suffix}"
 
     def _place(self, entry: Path, compiled: str, source: Stamp, snapshot: Snapshot) -> None:
         data = verified(entry.read_bytes())

@@ -25,7 +25,7 @@ class EnvironmentPool:
     @contextmanager
     def lease(self, plan: InstallPlan) -> Iterator[ReusableEnvironment]:
         """The free environment that is most like ``plan``, or a new one if all are in use."""
-        parent = cache_dir() / "environments" / plan.interpreter.identity
+        parent = cache_dir() / "environments" / plan.identity
         with self._choosing:
             fitting = [found for found in self._idle if found.folder.parent == parent]
             if fitting:

@@ -163,10 +163,13 @@ class ReusableEnvironment:
             if not installed.overlaps:
                 self._check_as_shipped(distribution, wanted[name], snapshot, plan.settings)
             packages[name] = self._take_in(distribution, wanted[name], snapshot)
-        if share_bytecode and not installed.overlaps:
-            store = BytecodeStore(plan.interpreter, self._site)
+        store = BytecodeStore(plan.interpreter, self._site)
+        share_bytecode = share_bytecode and not installed.overlaps
+        if share_bytecode:
             for distribution in installed.distributions.values():
                 store.supply(distribution, snapshot)
+        if plan.emulator:
+            store.compile(installed, snapshot, keep=share_bytecode)
 
         self.state.packages, self.state.overlapping = packages, bool(installed.overlaps)
         self.state.in_use = True

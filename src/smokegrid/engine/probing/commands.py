@@ -64,6 +64,8 @@ def _write_stand_ins(folder: Path, missing: Path) -> None:
 def _result(trace: Trace, junit: str, reader: TraceReader) -> ProbeResult:
     if trace.status == 0 and not trace.timed_out and not trace.answer:  # an answer: it never ran
         return ProbeResult("", "pass")
+    if trace.emulator_fault:
+        return reader.result(trace)
     if trace.answer or trace.timed_out or trace.status is None or trace.status < 0:
         return reader.result(replace(trace, stack=trace.stack or trace.stderr))
 

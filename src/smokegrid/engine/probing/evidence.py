@@ -94,7 +94,12 @@ class TraceReader:
             return ProbeResult("", "pass")
         error = trace.answer.error if trace.answer else None
         self.check_disk(error, trace)
-        if error:
+        if trace.emulator_fault:  # it ends an interpreter as a failure does; see ``as_not_tested``
+            words = f"not tested under emulation: {self.clean(trace.emulator_fault)}"
+            blame = self.blame("", error.frames if error else ())
+            cause = Cause("probe-unknown", one_line(words), blame=blame, external=True)
+            result, streams = ProbeResult.failure("fail", cause, words), [trace.stderr]
+        elif error:
             result, streams = self.raised(error), [trace.stdout, trace.stderr]
         else:
             result, streams = self._ended(trace), [trace.stdout]  # its evidence has stderr

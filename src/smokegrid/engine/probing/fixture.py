@@ -141,6 +141,8 @@ class Cell:
         except (UndecidedError, OSError) as error:
             self._give_up(str(error))
         activity.seconds += result.seconds
+        if result.why and result.why.kind == "probe-unknown":  # the emulator's fault
+            self.unknown(result.why.message)
         failure = CellError(result) if result.failed else None
         if failure:
             activity.errors.append(failure)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 
+from smokegrid.engine.probing.emulated import read_emulated
 from smokegrid.engine.probing.evidence import TraceReader, printed_exception
 from smokegrid.engine.probing.process import CellProcess, SupervisorPool
 from smokegrid.engine.probing.steps import EXIT, Input, Raised, Step, Trace
@@ -31,6 +32,7 @@ class Prober:
         supervisors: SupervisorPool,
         subjects: Collection[str] = (),
         secrets: Collection[str] = (),
+        emulated: bool = False,
     ) -> None:
         self.installed = environment.installed
         self.reader = TraceReader(environment, scratch, secrets)
@@ -39,6 +41,7 @@ class Prober:
         self._python, self.scratch, self._supervisors = environment.python, scratch, supervisors
         self._root, self._variables = environment.root, variables
         self._subjects, self._secrets = subjects, secrets
+        self._emulated = emulated
 
     def run_fresh(
         self, step: Step, limit: float, variables: Mapping[str, str] | None = None
@@ -60,6 +63,8 @@ class Prober:
                 "%s: %s", self._python, one_line(without_credentials(str(step), self._secrets))
             )
         trace = process.run(step, limit, is_last)
+        if self._emulated:
+            read_emulated(trace, self.installed)
         self.inputs.update(trace.inputs)
         return trace
 

@@ -19,7 +19,8 @@ from smokegrid.engine.probing.steps import Answer, Input, Step, Trace
 from smokegrid.model.errors import UndecidedError
 from smokegrid.system.processes import check_not_cancelled
 
-STACK_SIGNAL = int(getattr(signal, "SIGRTMAX", signal.SIGUSR2 + 2)) - 2
+# One that programs do not use. Not a real-time signal, whose number QEMU would change.
+STACK_SIGNAL = int(getattr(signal, "SIGSTKFLT", signal.SIGUSR2))
 KEPT_OUTPUT = 8192  # bytes, from the end of each stream
 
 _HERE = Path(__file__).parent

@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from smokegrid.engine.probing.commands import run_command
+from smokegrid.engine.probing.emulated import as_not_tested
 from smokegrid.engine.probing.files import ProbeFolder, probe_folders
 from smokegrid.engine.probing.prober import Prober, SharedInterpreter
 from smokegrid.engine.probing.process import SupervisorPool
@@ -47,6 +48,7 @@ class ProbeRequest(Struct):
     level: Level
     machine: Machine
     only: str | None = None  # a probe's id: run just that one, and what it shares or relies on
+    emulated: bool = False
 
 
 class ProbeReport(Struct):
@@ -65,7 +67,7 @@ class ProbeReport(Struct):
         named = []
         for probe_id, result in self.results.items():
             name = result.name if uses[result.name] == 1 else one_line(without_paths(probe_id))
-            named.append(structs.replace(result, name=name))
+            named.append(structs.replace(as_not_tested(result), name=name))
         return named
 
 
@@ -80,6 +82,7 @@ def open_prober(
         supervisors,
         request.subjects,
         request.secrets,
+        request.emulated,
     )
 
 

@@ -88,6 +88,7 @@ class Trace:
     stderr: str = ""
     inputs: list[Input] = field(default_factory=list)
     seconds: float = 0
+    emulator_fault: str = ""  # why a failure would say nothing of the packages
 
     @property
     def passed(self) -> bool:

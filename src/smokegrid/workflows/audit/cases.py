@@ -49,7 +49,7 @@ class Placement:
     """Where a cell is probed."""
 
     platform: str
-    local: bool  # on this machine, whose own wheel tags are known
+    local: bool  # natively on this machine, whose own wheel tags are known
 
     @classmethod
     def of(cls, cell: LockedCell, engine: Engine) -> Self:
@@ -58,14 +58,14 @@ class Placement:
         platform = platforms[0]
         if cell.target.platform and cell.target.platform in platforms:
             platform = cell.target.platform
-        return cls(platform, local=engine.options.ray is None)
+        return cls(platform, local=engine.options.ray is None and platform == platforms[0])
 
     def replays(self, cell: LockedCell) -> bool:
         """Whether the cell's versions run on another platform than its own."""
         return self.platform != cell.target.platform
 
     def target(self, cell: LockedCell) -> Target:
-        """What the wheels have to fit. A remote host is taken to have the cell's glibc."""
+        """What the wheels have to fit. Any other host is taken to have the cell's glibc."""
         if self.local:
             return Target(cell.target.python)
         return replace(cell.target, platform=self.platform)

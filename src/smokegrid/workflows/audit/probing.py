@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from smokegrid.engine.engine import Engine
-from smokegrid.model.case import Case, Coordinates, Target
+from smokegrid.model.case import Case, Coordinates
 from smokegrid.model.cause import Cause
 from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.results import BROKEN, CellResult, Finding, Note
@@ -155,7 +155,7 @@ class LockProber:
             notes.append(Note("added", f"the probed packages use {names} without declaring it"))
 
         packages = replace(packages, subjects=tuple(subjects))
-        target = Target(cell.target.python, placement.platform)
+        target = placement.target(cell)
         return Case(coordinates, packages, target, selected.probes, self._suite.fatal_notes), notes
 
     def _without_wheel(self, cell: LockedCell, error: NoWheelError) -> CellResult:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from smokegrid.engine.engine import Engine
 from smokegrid.engine.verdict import judge, undecided
-from smokegrid.model.case import Case, Coordinates, Exact, Probes, Target
+from smokegrid.model.case import Case, Coordinates, Exact, Probes
 from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, Note, ProbeResult
@@ -132,11 +132,8 @@ class CellChecker:
         assert probes.discover
         if plan.left_out:
             probes = replace(probes, discover=replace(probes.discover, partial=True))
-        platform = cell.target.platform if placement.local else placement.platform
         packages = replace(_by_name(packages, cell), interpreter=self.interpreter)
-        return Case(
-            Coordinates({}, cell.extra), packages, Target(cell.target.python, platform), probes
-        )
+        return Case(Coordinates({}, cell.extra), packages, placement.target(cell), probes)
 
     def _plan_source(self, entry: LockEntry, plan: _Plan) -> None:
         """A local folder is built. A repository is built only if the user asks for it."""
@@ -268,7 +265,7 @@ def judged(result: CellResult) -> CellResult:
 
 
 def _key(case: Case) -> str:
-    return digest(case.packages, case.target.python, case.probes)
+    return digest(case.packages, case.target, case.probes)
 
 
 def _by_name(packages: Exact, cell: LockedCell) -> Exact:
