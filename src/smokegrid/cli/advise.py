@@ -45,6 +45,8 @@ def _remarks(advice: Advice, cutoff: str | None) -> Iterator[str]:
         yield f"Passed on {where}" + (f", to level {cell.level}." if cell.level else ".")
         if cell.only_read:
             yield "It was only read; nothing was imported or run."
+        elif cell.evidence != "ran":
+            yield f"It was {cell.evidence}, and did not run on {cell.platform} itself."
         for caveat in cell_caveats(cell):
             yield f'Caveat: the advisory check "{caveat.title}" failed: {caveat.cause}'
         yield from (f"Note ({note.kind}): {note.message}" for note in cell.notes)

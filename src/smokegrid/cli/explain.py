@@ -15,6 +15,7 @@ from smokegrid.model.text import count, one_line, printable
 from smokegrid.reports.markup import table
 from smokegrid.results.compare import passes
 from smokegrid.results.demands import why_not_passed
+from smokegrid.results.join import indirectness
 from smokegrid.results.nearest import nearest_passing
 from smokegrid.results.rebuild import not_from_an_index, run_command, uv_command
 from smokegrid.results.selection import (
@@ -52,9 +53,9 @@ def main(args: argparse.Namespace) -> int:
         if selector.conditions:
             message = f"no cell has {selector}: {message}"
         raise BadInputError(message)
-    if len(set(map(label, cells))) == 1:
+    if len({tuple(conditions_of(cell)) for cell in cells}) == 1:
         sections: list[str] = []
-        for cell in cells:
+        for cell in sorted(cells, key=indirectness):
             sections += filter(None, _explain(results, cell))
         text = "\n\n".join(sections)
     else:
@@ -103,6 +104,7 @@ def _circumstances(cell: CellResult) -> Iterator[str]:
     facts = {
         "level reached": cell.level,
         "host": cell.host or cell.platform,
+        "emulated": cell.emulated and f"{cell.platform}'s own wheels ran under an emulator",
         "replayed": cell.replayed and f"these are {cell.platform}'s pins, run on another platform",
         "reused": cell.reused and "this result was taken from the cache",
         "borrowed": ", ".join(cell.borrowed),
@@ -138,6 +140,7 @@ def _probe_row(cell: CellResult, probe: ProbeResult) -> dict[str, str]:
         "probe": probe.name,
         "outcome": "not known" if probe.unknown else probe.outcome,
         "level": probe.level,
+        "target": probe.target,
         "role": "decides" if cell.decided_by(probe) else "advisory",
         "host": probe.host,
         "remarks": "; ".join(filter(None, remarks)),

@@ -4,11 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from smokegrid.model.results import CellResult
 from smokegrid.reports.document import Section, Table, left_out
 from smokegrid.reports.failures import caveat_keys, failure_keys
 from smokegrid.reports.layout import Layout, Point
 from smokegrid.reports.marks import MEANINGS, clean_level, flags, mark, state
+from smokegrid.results.coverage import spot_checks
 from smokegrid.results.recommend import supported_keys
+from smokegrid.results.summary import tally
 
 NOT_RUN = "-"
 CONFLICT = "·"  # in a large table, where the word would drown the cells that install
@@ -29,7 +34,13 @@ class _Row:
 def grid_section(layout: Layout, *, signs: bool, full: bool = False) -> Section:
     if not layout.cells:
         return Section("Grid")
-    table = _table(layout, _marks(layout, signs, full))
+    keys = caveat_keys(layout, full=full) | failure_keys(layout, full=full)
+    repeats = [] if full else _agreeing_spot_checks(layout, keys)
+    if repeats:
+        left = set(map(id, repeats))
+        cells = [cell for cell in layout.cells if id(cell) not in left]
+        layout = Layout(replace(layout.results, cells=cells))
+    table = _table(layout, _marks(layout, keys, signs))
     if table is None:
         return Section("Grid", footnote="The grid is too wide for a table; the HTML page has it.")
     limit = _MOST_FULL_ROWS if full or layout.audit else _MOST_ROWS
@@ -39,12 +50,31 @@ def grid_section(layout: Layout, *, signs: bool, full: bool = False) -> Section:
         rows = [row for row in rows if set(row[first_mark:]) != {CONFLICT}] or rows
     shown = Table(table.headers, rows[:limit])
     notes = [*_legend(layout, shown), left_out(len(table.rows), len(shown.rows), "rows")]
-    return Section("Grid", shown, footnote=" ".join(notes).strip())
+    if repeats:
+        platforms = ", ".join(sorted({cell.platform or "" for cell in repeats}))
+        notes.append(
+            f"Also emulated on {platforms}, with the same verdicts and causes: {tally(repeats)}."
+        )
+    return Section("Grid", shown, footnote=" ".join(filter(None, notes)))
 
 
-def _marks(layout: Layout, signs: bool, full: bool) -> dict[Point, str]:
+def _agreeing_spot_checks(layout: Layout, keys: dict[int, str]) -> list[CellResult]:
+    """The spot checks, if none shows anything that its native cell does not. They need no rows."""
+
+    def ending(cell: CellResult) -> tuple[object, ...]:
+        return (cell.key[:3], cell.verdict, cell.flaky, keys.get(id(cell), cell.cause))
+
+    native = set()
+    for cell in layout.cells:
+        if not cell.emulated:
+            native.add(ending(cell))
+            native.add((*ending(cell)[:-1], cell.cause))  # a caveat's probe may not be emulated
+    checks = spot_checks(layout.results)
+    return checks if native.issuperset(map(ending, checks)) else []
+
+
+def _marks(layout: Layout, keys: dict[int, str], signs: bool) -> dict[Point, str]:
     """The text for each place. A file that has one combination twice shows both verdicts."""
-    keys = caveat_keys(layout, full=full) | failure_keys(layout, full=full)
     supported = supported_keys(layout.results)
     dotted = len(layout.cells) > _FEW_CELLS and not layout.audit
     found: dict[Point, set[str]] = defaultdict(set)

@@ -74,6 +74,8 @@ def _name(cell: CellResult, layout: Layout) -> str:
     if any(axis.name == "platform" for axis in layout.axes):
         facts["platform"] = cell.platform
     name = " ".join(pin_conditions(facts))
+    if cell.emulated:
+        return f"{name} (emulated)"
     return f"{name} (replayed)" if cell.replayed else name
 
 
@@ -93,7 +95,7 @@ def _probe_line(probe: ProbeResult) -> str:
     role = ""
     if not probe.decides:
         role = "fact" if probe.fact else "advisory"
-    traits = ", ".join(filter(None, (probe.level, role, probe.method)))
+    traits = ", ".join(filter(None, (probe.level, probe.target, role, probe.method)))
     parts = [f"{probe.name} ({traits}): {outcome}", probe_cause(probe)]
     for key, value in sorted(probe.recorded.items()):
         parts.append(f"{key}: {value}")

@@ -44,6 +44,7 @@ MEANINGS = {
     "undecided": "smokegrid could not find out, so it is not known",
     "untested": "listed but not probed, so it is not known",
     "forced": "installed by overriding a declared requirement",
+    "emulated": "that platform's own wheels, run under an emulator and not on its hardware",
     "replayed": "that platform's versions, run on another platform; its binaries were not tested",
     "flaky": "a second try gave another verdict",
 }
@@ -93,6 +94,8 @@ def flags(cell: CellResult) -> list[str]:
     words = []
     if is_forced(cell):
         words.append("forced")
+    if cell.emulated:
+        words.append("emulated")
     if cell.replayed:
         words.append("replayed")
     if cell.flaky:

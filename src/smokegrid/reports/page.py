@@ -14,7 +14,8 @@ import jinja2
 from smokegrid.model.results import BROKEN, Results
 from smokegrid.model.text import printable
 from smokegrid.reports import failures, scope
-from smokegrid.reports.document import Section
+from smokegrid.reports.document import Section, Table
+from smokegrid.reports.evidence import evidence_table
 from smokegrid.reports.grid import grid_section
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import flags
@@ -37,6 +38,7 @@ class _Card:
     command: str  # empty if a plain install would be refused
     position: int  # of the cell that its Details button opens
     evidence: list[tuple[str, str]]  # a look, and how far the pins were tested
+    table: Table | None  # the same, by platform and GPU target
     remarks: list[Remark]
     alternative: str  # nearby pins that were tested further, if there are any
 
@@ -121,6 +123,7 @@ def _card(pins: Recommendation, layout: Layout) -> _Card:
         command=command,
         position=layout.cells.index(pins.cells[-1]),
         evidence=evidence,
+        table=evidence_table(layout.results, [pins]),
         remarks=list(dict.fromkeys(found)),
         alternative=tested_further(pins, layout),
     )

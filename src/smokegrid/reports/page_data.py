@@ -11,6 +11,7 @@ from smokegrid.model.text import clip, listed, one_line, printable
 from smokegrid.reports.failures import failure_keys
 from smokegrid.reports.layout import Layout
 from smokegrid.reports.marks import (
+    MEANINGS,
     chief_first,
     clean_level,
     differences,
@@ -49,6 +50,7 @@ LOOKS = {
     "advisory": Look("✓*", "pass, optional import fails", "no verdict depends on that import"),
     "caveat": Look("!", "pass with a caveat", "a known bug, a note or a doubt"),
     "forced": Look("(✓)", "forced pass", "it installs only if a requirement is overridden"),
+    "emulated": Look("✓e", "emulated pass", "its own binaries ran, under an emulator"),
     "replayed": Look("≈", "replayed pass", "its versions ran on another platform's binaries"),
     "read": Look("○", "read, not run", "reading found no break, and nothing was imported"),
     "fail": Look("✗", "fail", "a deciding probe failed"),
@@ -63,8 +65,9 @@ LOOKS = {
 TERMS = {
     "advisory": "a probe that is reported but does not decide the verdict",
     "borrowed": "the host's own copy of a package, used in place of a fresh install",
+    "emulated": MEANINGS["emulated"],
     "forced": "installed by overriding a requirement that a package declares",
-    "replayed": "that platform's versions, run on another platform; its binaries were not tested",
+    "replayed": MEANINGS["replayed"],
 }
 """Words that the page defines wherever it uses them."""
 
@@ -244,7 +247,7 @@ def look(cell: CellResult, results: Results) -> str:
         return "caveat"
     if _was_read(cell, results):
         return "read"
-    for flag in ("forced", "replayed"):
+    for flag in ("forced", "emulated", "replayed"):
         if flag in flags(cell):
             return flag
     return state(cell)
@@ -296,6 +299,8 @@ def summary(cell: CellResult, results: Results) -> str:
         meaning = LOOKS[cell.verdict].meaning
         return f"{meaning[0].upper()}{meaning[1:]}."
     text = _PASSED[level]
+    if cell.emulated:
+        text += " under emulation"
     if level == "run":
         text += _on_gpus(cell, results)
     if severity(cell_caveats(cell)):
@@ -420,7 +425,7 @@ def _probe(probe: ProbeResult, cell: CellResult) -> ShownProbe:
     role = ""
     if not cell.decided_by(probe) and not probe.fact:
         role = "advisory"
-    traits = (probe.level, role, probe.method, probe.host)
+    traits = (probe.level, probe.target, role, probe.method, probe.host)
     return ShownProbe(
         name=probe.name,
         title=probe_title(probe),

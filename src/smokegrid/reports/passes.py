@@ -5,6 +5,7 @@ from smokegrid.model.results import NOT_KNOWN, CellResult, HostRun, Results
 from smokegrid.model.selectors import Selector
 from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, Snippet, Table, left_out
+from smokegrid.reports.evidence import evidence_table
 from smokegrid.reports.layout import Box, Layout, Regions
 from smokegrid.reports.marks import (
     caveat_titles,
@@ -41,14 +42,15 @@ def pins_section(layout: Layout) -> Section:
         answer = f"Reading the source found no break with {where}. Run your tests before you pin."
         return Section("What reading found", footnote=answer)
     snippets = []
-    for item in recommendations(layout.results):
+    recommended = recommendations(layout.results)
+    for item in recommended:
         lead = standing(item)
         if item.line.name:
             lead += f" for {item.line.name}"
         snippets.append(Snippet(Entry(lead, _evidence(item, layout)), item.requirements))
     if not snippets and all(map(unreleased, layout.works)):
         return Section(title, footnote="No release passed, only a working copy or a git address.")
-    return Section(title, snippets=snippets)
+    return Section(title, evidence_table(layout.results, recommended), snippets=snippets)
 
 
 def standing(item: Recommendation) -> str:
@@ -78,6 +80,8 @@ def _evidence(item: Recommendation, layout: Layout) -> str:
         found.append(f"Do not install {', '.join(item.absent)}.")
     if item.supported is False:
         found.append("They are outside the supported set.")
+    if any(cell.emulated for cell in item.cells):
+        found.append("They ran under emulation.")
     if any(cell.replayed for cell in item.cells):
         found.append("They were replayed on another platform.")
     return sentences(*found, tested_further(item, layout))

@@ -200,7 +200,7 @@ def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
 
 
 def untested_section(layout: Layout) -> Section:
-    """Probes that did not run or could not tell, replayed platforms, and all outside the grid."""
+    """Probes that did not run or could not tell, platforms not run natively, and all else."""
     groups = group_cells(layout.cells, _skipped)
     probed = [cell for cell in layout.cells if cell.probes]
     regions = Regions(layout, probed)
@@ -212,15 +212,27 @@ def untested_section(layout: Layout) -> Section:
         else:
             entries.append(Entry(f"Skipped in {count(len(cells), 'passing cell')} ({why})", titles))
     entries += _more(len(groups), "groups of skipped probes")
-    replayed = set()
+    entries += _not_native(layout)
+    entries += _only_read(layout)
+    return Section("What was not tested", entries=entries, footnote=_beyond(layout))
+
+
+def _not_native(layout: Layout) -> list[Entry]:
+    """The platforms that were emulated or replayed."""
+    emulated, replayed = set(), set()
     for cell in layout.cells:
-        if cell.replayed:
+        if cell.emulated:
+            emulated.add(cell.platform or "")
+        elif cell.replayed:
             replayed.add(cell.platform or "")
+    entries = []
+    if emulated:
+        why = "the wheels for it ran under emulation"
+        entries.append(Entry(f"Real {', '.join(sorted(emulated))} hardware", why))
     if replayed:
         why = "only their versions were tested, replayed on another platform"
         entries.append(Entry(f"The binaries of {', '.join(sorted(replayed))}".strip(), why))
-    entries += _only_read(layout)
-    return Section("What was not tested", entries=entries, footnote=_beyond(layout))
+    return entries
 
 
 def _skipped(cell: CellResult) -> Iterator[tuple[bool, str, str]]:

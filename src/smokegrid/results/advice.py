@@ -10,13 +10,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, product
 
+from smokegrid.model.case import level_rank
 from smokegrid.model.errors import BadInputError, RefusedError, UndecidedError
 from smokegrid.model.results import NOT_KNOWN, CellResult, Results
 from smokegrid.model.selectors import WORD_NAMES, Selector, source_label, version_order
 from smokegrid.model.text import count
 from smokegrid.model.values import parse_package, parse_python, parse_version, requirement_name
-from smokegrid.results.caveats import cell_caveats, is_forced, prerelease_count, severity
+from smokegrid.results.caveats import (
+    cell_caveats,
+    is_forced,
+    prerelease_count,
+    severity,
+    shared_caveats,
+)
 from smokegrid.results.compare import combination, passes
+from smokegrid.results.join import indirectness
 from smokegrid.results.selection import check_names, select_cells, values_seen
 
 NO_VERSION = "<0"  # as a constraint, this keeps a package out
@@ -130,8 +138,10 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
     Among caveats of one severity, a cell is worse only if it has all of another's, and more.
     """
 
+    caveats_of = shared_caveats(cells)
+
     def failed(cell: CellResult) -> frozenset[str]:
-        return frozenset(caveat.probe for caveat in cell_caveats(cell))
+        return frozenset(caveat.probe for caveat in caveats_of(cell))
 
     seen = set(map(failed, cells))
     cleaner = {}
@@ -140,7 +150,7 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
 
     def flaws(cell: CellResult) -> tuple[int, ...]:
         yanked = any(note.kind == "yanked" for note in cell.notes)
-        caveats = (severity(cell_caveats(cell)), cleaner[failed(cell)])
+        caveats = (severity(caveats_of(cell)), cleaner[failed(cell)])
         return (is_forced(cell), *caveats, yanked, prerelease_count(cell))
 
     return flaws
@@ -148,7 +158,10 @@ def _flaws_among(cells: list[CellResult]) -> Flaws:
 
 def _merit(cell: CellResult, axes: list[str], flaws: Flaws) -> tuple[object, ...]:
     newest = [version_order(cell.facts.get(name)) for name in axes]
-    return ([-flaw for flaw in flaws(cell)], newest, cell.key)
+    # Of one set of versions, the platform that shows the most stands for the others.
+    own = cell_caveats(cell)
+    shown = (severity(own), len(own), -indirectness(cell), level_rank(cell.level))
+    return ([-flaw for flaw in flaws(cell)], newest, shown, cell.key)
 
 
 def _choose(

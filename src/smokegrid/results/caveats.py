@@ -1,6 +1,7 @@
 """Caveats: probes that failed in a cell without deciding its verdict."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from smokegrid.model.case import LEVELS, Level
@@ -52,6 +53,17 @@ def cell_caveats(cell: CellResult) -> list[Caveat]:
         if cause not in own_errors:
             found.add(Caveat(probe.name, probe_title(probe), probe.level, probe.outcome, cause))
     return sorted(found, key=gravest_first)
+
+
+def shared_caveats(cells: Iterable[CellResult]) -> Callable[[CellResult], set[Caveat]]:
+    """Make a lookup of the caveats that a cell's versions have on any platform.
+
+    A platform on which a probe did not run must not make those versions look sound.
+    """
+    found: dict[object, set[Caveat]] = defaultdict(set)
+    for cell in cells:
+        found[cell.key[:3]].update(cell_caveats(cell))
+    return lambda cell: found[cell.key[:3]]
 
 
 def gravest_first(caveat: Caveat) -> tuple[int, bool, str, str, str]:

@@ -1,7 +1,8 @@
 """Keeping another host's evidence when a run writes over results that hold it.
 
 Evidence is kept only from a host that can test more than this run's, such as one with a GPU, and
-only while it is still true of the cell: with the same packages, and the same probes.
+only while it is still true of the cell: with the same packages, and the same probes. A cell that
+was emulated beside a native run is kept while the same holds of that native cell.
 """
 
 from collections import Counter
@@ -9,11 +10,20 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from smokegrid.model.results import BROKEN, FAILED, CellResult, Gpu, Host, HostRun, Results
+from smokegrid.model.results import (
+    BROKEN,
+    FAILED,
+    UNINSTALLABLE,
+    CellResult,
+    Gpu,
+    Host,
+    HostRun,
+    Results,
+)
 from smokegrid.model.text import listed
 from smokegrid.results.causes import probe_names
 from smokegrid.results.compare import changed_probes
-from smokegrid.results.join import NOTE_KIND, CellRun, join_cells, runs_of
+from smokegrid.results.join import NOTE_KIND, CellRun, indirectness, join_cells, runs_of
 from smokegrid.results.selection import moved
 
 
@@ -33,11 +43,20 @@ def keep_evidence(results: Results, earlier: Results) -> KeptEvidence:
     kept: Counter[str] = Counter()
     dropped: Counter[tuple[str, str]] = Counter()
     probe_change = _probe_change(earlier, results)
+    kept_hosts = set()
+    for old, native in _emulated_elsewhere(earlier, results):
+        source = f"emulated {old.platform}"
+        if reason := probe_change or _native_change(native, own_cells.get(native.key)):
+            dropped[source, reason] += 1
+        else:
+            kept[source] += 1
+            kept_hosts.update(run.host for run in runs_of(old))
+            cells[old.key] = replace(old, reused=True)
     for old in earlier.cells:
         own = own_cells.get(old.key)
         shares = []
         for run in runs_of(old):
-            if run.host in results.hosts or not run.installed:
+            if run.host in results.hosts or not run.installed or old.emulated:
                 continue
             share = _share_of(old, run)
             if not _tests_more(earlier.hosts.get(run.host, Host()), share, results, own):
@@ -53,10 +72,31 @@ def keep_evidence(results: Results, earlier: Results) -> KeptEvidence:
         return KeptEvidence(results, kept, dropped)
     hosts = dict(results.hosts)
     for key, host in earlier.hosts.items():
-        if key in kept:
-            hosts[key] = host
+        if key in kept or key in kept_hosts:
+            hosts.setdefault(key, host)
     joined = replace(results, cells=list(cells.values()), hosts=dict(sorted(hosts.items())))
     return KeptEvidence(joined, kept, dropped)
+
+
+def _emulated_elsewhere(earlier: Results, results: Results) -> list[tuple[CellResult, CellResult]]:
+    """Each earlier emulated cell of a platform that this run lacks, with its native counterpart."""
+    platforms = {cell.platform for cell in results.cells}
+    natives = {}
+    for cell in earlier.cells:
+        if cell.platform in platforms and not indirectness(cell):
+            natives[cell.key[:3]] = cell
+    pairs = []
+    for cell in earlier.cells:
+        if cell.emulated and cell.platform not in platforms and cell.key[:3] in natives:
+            pairs.append((cell, natives[cell.key[:3]]))
+    return pairs
+
+
+def _native_change(old: CellResult, own: CellResult | None) -> str:
+    """Why a native cell no longer vouches for an emulated one. Empty if it still does."""
+    if own and not old.installed and own.verdict == old.verdict in UNINSTALLABLE:
+        return ""
+    return _package_change(old, own)
 
 
 def _tests_more(host: Host, share: CellResult, results: Results, own: CellResult | None) -> bool:

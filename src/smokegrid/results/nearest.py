@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 from smokegrid.model.results import CellResult
 from smokegrid.model.selectors import version_order
-from smokegrid.results.caveats import cell_caveats, is_forced, prerelease_count, severity
+from smokegrid.results.caveats import (
+    cell_caveats,
+    is_forced,
+    prerelease_count,
+    severity,
+    shared_caveats,
+)
 from smokegrid.results.compare import passes
 
 
@@ -45,9 +51,10 @@ class NearestPasses:
     def _soundest(self, extra: str) -> list[CellResult]:
         """The passes with the fewest drawbacks. Another extra is another product, not a fix."""
         by_drawbacks = defaultdict(list)
+        caveats = shared_caveats(self._passing)
         for cell in self._passing:
             other_extra = (cell.extra or "") != extra
-            by_drawbacks[other_extra, is_forced(cell), severity(cell_caveats(cell))].append(cell)
+            by_drawbacks[other_extra, is_forced(cell), severity(caveats(cell))].append(cell)
         return by_drawbacks[min(by_drawbacks)]
 
     def _distance(self, cell: CellResult, other: CellResult) -> tuple[object, ...]:

@@ -76,7 +76,10 @@ def conditions_of(cell: CellResult) -> list[str]:
 
 def label(cell: CellResult) -> str:
     """The name of a cell in messages."""
-    return " ".join(conditions_of(cell))
+    conditions = conditions_of(cell)
+    if cell.extra is UNSET and (cell.emulated or cell.replayed):
+        conditions.append(f"platform=={cell.platform}")
+    return " ".join(conditions)
 
 
 def outcome_of(cell: CellResult) -> str:
