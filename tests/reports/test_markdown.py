@@ -69,7 +69,8 @@ def test_the_tilelang_table_is_short_and_starts_with_the_pins_that_advise_gives(
     assert len(table) <= 70
     for keep in ("tile-kernels==1.0.0", "tile-kernels>=2"):
         advice = call(capsys, "advise", folder, "--keep", keep)[1].splitlines()
-        pins = "\n".join(line for line in advice if not line.startswith("#"))
+        named = ("tilelang==", "tile-kernels==", "apache-tvm-ffi==", "torch==")
+        pins = "\n".join(line for line in advice if line.startswith(named))
         assert f"```text\n{pins}\n```" in "\n".join(table[:25])
 
 

@@ -43,7 +43,7 @@ def keep_evidence(results: Results, earlier: Results) -> KeptEvidence:
     kept: Counter[str] = Counter()
     dropped: Counter[tuple[str, str]] = Counter()
     probe_change = _probe_change(earlier, results)
-    kept_hosts = set()
+    kept_hosts: set[str] = set()
     for old, native in _emulated_elsewhere(earlier, results):
         source = f"emulated {old.platform}"
         if reason := probe_change or _native_change(native, own_cells.get(native.key)):
