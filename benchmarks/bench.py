@@ -30,6 +30,8 @@ PARTS = ("shared", "separate", "tiny", "check")
 PEERS = ("nox", "tox-uv")
 MARKED = "tile_kernels"  # every contestant must find that it imports in the same number of cells
 CHECKED = ("torch==2.13.0", "tile-kernels==1.0.0", "apache-tvm-ffi==0.1.11")
+MOST_READING_CPU = 15  # CPU-seconds, for reading that environment with an empty cache
+MOST_IMPORTS = 5  # checking it takes at most as long as this many imports of MARKED
 
 
 @dataclass
@@ -119,16 +121,8 @@ class Bench:
 
         def install(tilelang: str) -> None:
             """With the bytecode of an environment that has been used."""
-            command = [
-                find_uv_bin(),
-                "pip",
-                "install",
-                "-q",
-                f"--python={venv}",
-                *CHECKED,
-                tilelang,
-            ]
-            subprocess.run(command, env=self.peer_env, check=True)
+            command = [find_uv_bin(), "pip", "install", "-q", f"--python={venv}"]
+            subprocess.run([*command, *CHECKED, tilelang], env=self.peer_env, check=True)
             subprocess.run([python, "-c", f"import {MARKED}"], env=self.env, capture_output=True)
 
         def run(title: str, cache: str, flag: str) -> Row:
@@ -143,13 +137,16 @@ class Bench:
         one = self.add(
             f"One import of {MARKED}", [python, "-c", f"import {MARKED}"], folder, self.env
         )
-        run("Reading it, first time", "read", "--no-probe")
+        first = run("Reading it, first time", "read", "--no-probe")
+        first.ratio = f"limit: {MOST_READING_CPU} CPU-seconds"
+        first.ratio += missed(first.cost.cpu_seconds, MOST_READING_CPU)
         run("Reading it again", "read", "--no-probe")
-        rows = [run(title, "run", "--no-fix") for title in ("Checking it", "Checking it again")]
+        rows = [run("Checking it, first time", "run", "--no-fix")]
         install("tilelang==0.1.12")
         rows.append(run("Checking it with tilelang 0.1.12", "broken", "--no-fix"))
         for row in rows:
-            row.ratio = f"{of_the_time(row, one)} of one import"
+            row.ratio = f"{of_the_time(row, one)} of one import; limit: {MOST_IMPORTS}x"
+            row.ratio += missed(seconds(row) / seconds(one), MOST_IMPORTS)
 
     def run_peer(self, title: str, peer: str, grid: Path, folder: Path) -> Row:
         command = peers.set_up(peer, load_matrix(str(grid)), MARKED, folder, self.jobs)
@@ -204,6 +201,10 @@ def as_fast(ours: Row, theirs: list[Row]) -> str:
 
 def of_the_time(ours: Row, other: Row) -> str:
     return f"{seconds(ours) / seconds(other):.2f}x the time"
+
+
+def missed(value: float, limit: float) -> str:
+    return f", MISSED by {value / limit - 1:.0%}" if value > limit else ""
 
 
 def main() -> None:

@@ -31,6 +31,7 @@ class Upgrade:
     statement: str = ""
     error: str = ""
     platform: str = ""
+    needs_source: bool = False
 
     def pins(self, side):
         return sorted(self.both + getattr(self, side))
@@ -83,7 +84,8 @@ class Workbench:
 def load_cases():
     cases = []
     for name, table in tomllib.loads(Path(__file__).with_name("cases.toml").read_text()).items():
-        cases.append(Upgrade(name, fails_on=table.pop("fails-on"), **table))
+        fields = {key.replace("-", "_"): value for key, value in table.items()}
+        cases.append(Upgrade(name, **fields))
     return cases
 
 

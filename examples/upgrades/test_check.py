@@ -10,11 +10,11 @@ def breaks(answer):
     return [finding for finding in answer["findings"] if finding["severity"] == "break"]
 
 
-def assert_found_and_fixed(bench, *flags):
+def assert_found_and_fixed(bench, *flags, target=None):
     """The bad side gives a break, and its statement passes once plain uv has installed the fix."""
     bad = bench.environment("bad")
     assert bench.case.error in bench.statement_output(bad)
-    answer = bench.check(bad, *flags)
+    answer = bench.check(target or bad, *flags)
     assert breaks(answer)
     assert answer["fix"]
     bench.uv("pip", "install", f"--python={bad}", *answer["fix"])
@@ -32,8 +32,19 @@ def test_a_good_side_has_no_break(case, bench):
 
 
 @cases(lambda case: case.fails_on == "import" and not case.platform)
-def test_a_break_on_import_is_found_and_fixed(bench):
+def test_a_break_on_import_is_found_and_fixed(case, bench, request):
+    if case.needs_source:
+        request.applymarker(pytest.mark.xfail(strict=True, reason="it is only listed for review"))
     assert_found_and_fixed(bench)
+
+
+@cases(lambda case: case.needs_source)
+def test_a_break_in_a_submodule_is_found_and_fixed_from_the_source(case, bench):
+    files = {side: bench.requirements(side) for side in ("good", "bad")}
+    for file in files.values():
+        file.with_name("app.py").write_text(case.statement)
+    assert bench.check(files["good"], f"--python={case.python}")["status"] == 0
+    assert_found_and_fixed(bench, f"--python={case.python}", target=files["bad"])
 
 
 @cases(lambda case: case.fails_on == "call")
