@@ -85,6 +85,14 @@ def test_the_nearest_release_that_passes_is_chosen(lab, working, fix):
     assert check(lab, status=1)["fix"] == [f"core=={fix}"]
 
 
+def test_a_release_of_the_asker_that_no_longer_asks_is_a_fix(lab):
+    releases(lab, "core", ["", ""])
+    lazy = "def main():\n    from core import name"
+    releases(lab, "user", [lazy, lazy, "def main(): pass"], requires=["core"])
+    environment(lab, "user==1", "core")
+    assert check(lab, status=1)["fix"] == ["user==3"]
+
+
 def test_it_goes_on_past_a_second_break(lab):
     for name in ("left", "right"):
         releases(lab, name, ["name = 1", ""])
@@ -107,6 +115,16 @@ def test_one_change_is_preferred_to_a_nearer_release_that_takes_two(lab):
     assert check(lab, status=1)["fix"] == ["core==1"]
     (lab.wheels / "core-1-py3-none-any.whl").unlink()
     assert check(lab, status=1)["fix"] == ["base==1", "core==2"]
+
+
+def test_a_change_that_metadata_forced_is_taken_back_to_the_nearest_release(lab):
+    lab.wheel("runner", "1", "def run(): pass", requires=["host==1"])
+    code = "import host\ndef run(): assert host.works"
+    lab.wheel("runner", "2", code, requires=["host"])
+    releases(lab, "host", ["works = True", "works = True", "works = False"])
+    environment(lab, "runner", "host")
+    command = "python -c 'import runner; runner.run()'"
+    assert check(lab, "--test", command, status=1)["fix"] == ["host==2"]
 
 
 def test_a_dependency_that_was_dropped_is_put_back(lab):

@@ -76,6 +76,14 @@ def test_a_missing_wheel_breaks_only_a_platform_that_was_named(lab):
     assert breaks(found, "kind", "lacker") == [("no-wheel", "core")]
 
 
+def test_a_pin_with_no_wheel_for_another_platform_gets_a_fix(lab):
+    lab.wheel("core", "1")
+    lab.wheel("core", "2", tag=TAG_HERE)
+    lab.write("requirements.txt", "core==2")
+    found = check(lab, ".", "--platform", THERE, *SOURCES, status=1)
+    assert (breaks(found, "kind", "lacker"), found["fix"]) == ([("no-wheel", "core")], ["core==1"])
+
+
 @pytest.mark.parametrize(
     "text",
     ["user", "user==1.0", "user==1.0\ncore==2", "core==2\n  # via user\nuser==1.0"],

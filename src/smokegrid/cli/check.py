@@ -95,7 +95,7 @@ def main(args: argparse.Namespace) -> Status:
     flags = _installer_flags(wanted.sources)
     with scratch_folder() as scratch:
         sides = _sides(args, target, wanted, scratch)
-        with engine_with_progress(options.run_options_from(args)) as engine:
+        with engine_with_progress(options.run_options_from(args), brief=True) as engine:
             if sides:
                 comparer = Comparer(engine, sides, wanted, scratch)
                 checker, comparison = comparer.checker, comparer.compare(find_fix=not args.no_fix)

@@ -16,25 +16,32 @@ from smokegrid.system.host import this_platform
 class LineProgress(Progress):
     """A line for each cell that says something new. Conflicts and reused cells are only counted."""
 
-    def __init__(self) -> None:
+    def __init__(self, brief: bool = False) -> None:
+        self._brief = brief  # no reasons, and no lines for a single cell
         self._total = 0
         self._counts: Counter[str] = Counter()
 
     def start(self, total: int) -> None:
         self._total += total
-        self._print(f"Running {count(total, 'cell')}")
+        if self._shows_lines:
+            self._print(f"Running {count(total, 'cell')}")
 
     def done(self, result: CellResult) -> None:
         self._counts[result.verdict] += 1
-        if result.verdict != "conflict" and not result.reused:
+        if self._shows_lines and result.verdict != "conflict" and not result.reused:
             place = f"[{self._counts.total():>{len(str(self._total))}}/{self._total}]"
-            self._print(f"{place} {result.verdict:<9} {_describe(result)}", result.verdict)
+            text = _describe(result, "" if self._brief else result.reason)
+            self._print(f"{place} {result.verdict:<9} {text}", result.verdict)
 
     def close(self) -> None:
-        if self._total:
+        if self._total and not self._brief:
             self._print(f"[{self._counts.total()}/{self._total}] {self._tally()}")
         self._total = 0
         self._counts.clear()
+
+    @property
+    def _shows_lines(self) -> bool:
+        return self._total > 1 or not self._brief
 
     def _tally(self) -> str:
         parts = []
@@ -50,10 +57,10 @@ class LineProgress(Progress):
 class BarProgress(LineProgress):
     """The same lines, above a bar with the counts."""
 
-    def __init__(self) -> None:
+    def __init__(self, brief: bool = False) -> None:
         from rich import console, progress  # slow to import
 
-        super().__init__()
+        super().__init__(brief)
         self._bar = progress.Progress(
             progress.SpinnerColumn(),
             progress.BarColumn(20),
@@ -85,9 +92,9 @@ class BarProgress(LineProgress):
 
 
 @contextmanager
-def engine_with_progress(options: EngineOptions) -> Iterator[Engine]:
-    """An engine whose work is shown on standard error."""
-    progress = BarProgress() if sys.stderr.isatty() else LineProgress()
+def engine_with_progress(options: EngineOptions, *, brief: bool = False) -> Iterator[Engine]:
+    """An engine whose work is shown on standard error; ``brief`` if a report will give reasons."""
+    progress = BarProgress(brief) if sys.stderr.isatty() else LineProgress(brief)
     try:
         with Engine(options, progress) as engine:
             yield engine
@@ -95,12 +102,12 @@ def engine_with_progress(options: EngineOptions) -> Iterator[Engine]:
         progress.close()
 
 
-def _describe(result: CellResult) -> str:
+def _describe(result: CellResult, reason: str) -> str:
     text = label(result)
     if result.platform not in (None, this_platform()) and str(result.platform) not in text:
         text += f" on {result.platform}"
     if result.seconds:
         text += f" ({result.seconds:g} s)"
-    if result.reason:
-        text += f": {result.reason}"
+    if reason:
+        text += f": {reason}"
     return one_line(text, 400)

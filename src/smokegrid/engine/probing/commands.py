@@ -38,7 +38,7 @@ def run_command(prober: Prober, command: str, folder: Path | None, limit: float)
     if tool or (trace.status and "No module named pytest" in trace.stderr):
         raise UndecidedError(
             f"the command needs {tool or 'pytest'}, which is not in the cell; "
-            "add it with --group NAME or --require"
+            "name a dependency group that has it with --group, or add it to the requirements"
         )
     junit = report.read_text(errors="replace") if report.exists() else ""
     for site in prober.installed.sites:  # pytest writes paths relative to where it runs

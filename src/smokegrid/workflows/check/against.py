@@ -30,7 +30,6 @@ from smokegrid.packages.locks.resolved import FixedLock, UnresolvedError
 from smokegrid.packages.settings import local_path
 from smokegrid.system.host import this_platform
 from smokegrid.workflows.audit.cells import selections_of, unprobed_result
-from smokegrid.workflows.audit.config import AuditConfig
 from smokegrid.workflows.check.cells import CellChecker
 from smokegrid.workflows.check.change_reading import ChangeReader, PackageSet
 from smokegrid.workflows.check.changes import PackageChange, changes_between
@@ -64,8 +63,8 @@ class Comparer:
             cell = self._listed(self._new)
             blank = unprobed_result(cell, "untested", _NOT_RUN)
             cells = [CheckedCell(blank, options.probes(Discovery(), Path.cwd()), cell)]
-            files, python = LockFiles(cell.lock, options.sources), self._new.interpreter.path
-            self._cell_checker = CellChecker(engine, files, AuditConfig(), scratch, python)
+            files = LockFiles(cell.lock, options.sources)
+            self._cell_checker = CellChecker.for_copies(self._new, engine, files, scratch)
         self._cells = list(map(self._paired, cells))
 
     def compare(self, *, find_fix: bool) -> Comparison:

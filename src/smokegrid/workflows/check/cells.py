@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from msgspec import structs
 
@@ -34,6 +35,7 @@ from smokegrid.workflows.audit.findings import missing_wheel
 from smokegrid.workflows.check.findings import failed_probe, skipped_probe
 from smokegrid.workflows.check.readable import PackageOpener
 from smokegrid.workflows.check.reading import MOST_NATIVE_BYTES, READ, LinkReading
+from smokegrid.workflows.check.targets import EnvironmentTarget
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +68,19 @@ class CellChecker:
     config: AuditConfig
     scratch: Path
     interpreter: str = ""  # the path of the Python to use, if it has to be a certain one
+    variables: dict[str, str] = field(default_factory=dict)  # for every probe
     _results: dict[str, CellResult] = field(default_factory=dict)  # by what was installed and run
+
+    @classmethod
+    def for_copies(
+        cls, target: EnvironmentTarget, engine: Engine, files: LockFiles, scratch: Path
+    ) -> Self:
+        """A checker for copies of an environment, which use its interpreter."""
+        checker = cls(engine, files, AuditConfig(), scratch, target.interpreter.path)
+        if not (target.environment.root / "pyvenv.cfg").exists():
+            # The standard library is part of the target, so it must get no bytecode.
+            checker.variables["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
+        return checker
 
     def check(
         self,
@@ -122,15 +136,14 @@ class CellChecker:
 
     def _case(self, plan: _Plan) -> Case | None:
         """The case for all of a cell that can be installed here; None if nothing is to be run."""
-        cell, probes = plan.cell, plan.probes
+        cell, probes = plan.cell, replace(plan.probes, env=plan.probes.env | self.variables)
         placement = Placement.of(cell, self.engine)
         for entry in cell.packages.values():
             self._plan_source(entry, plan)
         packages = self._choose(plan, placement)
         if not packages:
             return None
-        assert probes.discover
-        if plan.left_out:
+        if plan.left_out and probes.discover:
             probes = replace(probes, discover=replace(probes.discover, partial=True))
         packages = replace(_by_name(packages, cell), interpreter=self.interpreter)
         return Case(Coordinates({}, cell.extra), packages, placement.target(cell), probes)
@@ -220,7 +233,7 @@ class CellChecker:
         )
         if ran.why and ran.why.kind == "harness":
             return result
-        if result.replayed:
+        if result.replayed and plan.probes.discover:
             known += self._read_native_code(plan)
         probes = [_excused(probe, bool(plan.left_out)) for probe in ran.probes]
         return judged(structs.replace(result, probes=[*probes, *known]))

@@ -93,6 +93,7 @@ class FixSearch:
         self._ignored = set(ignored)
         self._providers = ModuleProviders(checker.files, {})
         self._start = Attempt({}, self._breaks_in(broken), broken)
+        self._announced: Versions = {}
         self._resolved: dict[frozenset[tuple[str, str]], Entries | None] = {}
         self._attempts: dict[frozenset[tuple[str, str]], Attempt] = {frozenset(): self._start}
 
@@ -102,8 +103,9 @@ class FixSearch:
         try:
             found = next(filter(None, map(self._passing, hints)), None)
             found = found or self._mend(self._start, frozenset())
-            if found:
-                found = self._smallest(found)
+            if found and (smaller := self._smallest(found)) is not found:
+                found = smaller  # which stands if the cells run out
+                found = self._nearest(found)
         except _OutOfCellsError:
             remark = f"the search stopped after {MOST_CELLS} cells"
         tried = [attempt for attempt in self._attempts.values() if attempt.changes]
@@ -218,7 +220,28 @@ class FixSearch:
         module, asker = _absent_module(focus), (focus.blame or Blame()).asker
         if module and name != asker and not self._providers.find(module, changes.values()):
             return Attempt(changes, [focus])  # nothing new has the module, so it need not be run
-        return self._try(pins)
+        return self._screen(changes, focus) or self._try(pins)
+
+    def _screen(self, changes: Entries, focus: Cause) -> Attempt | None:
+        """Run only the import that failed, and return the attempt if it fails in the same way.
+
+        That spares the other probes of a large cell. The first trial, which often passes, skips it.
+        """
+        attempt = Attempt(changes, [focus])
+        key = frozenset(attempt.pins.items())
+        if key in self._attempts or len(self._attempts) == 1 or not focus.subject:
+            return None
+        probes = replace(self._probes, imports=(focus.subject,), checks={}, commands={})
+        attempt.result = self._run(attempt, replace(probes, discover=None))
+        asker = (focus.blame or Blame()).asker
+        for cause in breaks_of(attempt.result):
+            # Another release of the asker may no longer ask for it.
+            is_asked = asker not in changes or (cause.blame or Blame()).asker == asker
+            if is_asked and break_key(cause) == break_key(focus):
+                attempt.breaks = [focus, *self._start.breaks]  # no other is known to be mended
+                self._attempts[key] = attempt
+                return attempt
+        return None
 
     def _suspects(self, start: Attempt, focus: Cause) -> list[str]:
         """The packages that the blame names; with no blame, the direct dependencies or all."""
@@ -257,6 +280,28 @@ class FixSearch:
                 found = self._passing(fewer) or found
         return found
 
+    def _nearest(self, found: Attempt) -> Attempt:
+        """Take each change back to the nearest release that passes. Metadata may have chosen it."""
+        for name in self._replaced(found.changes):
+            for releases in self._variants.others(name, self._cell.packages[name].version):
+                if found.pins.get(name) in releases:
+                    found = self._nearer(found, name, releases[: releases.index(found.pins[name])])
+        return found
+
+    def _nearer(self, found: Attempt, name: str, releases: list[str]) -> Attempt:
+        def attempt_at(place: int) -> Attempt | None:
+            pins = {**found.pins, name: releases[place]}
+            changes = self._changes(pins)
+            return self._try(pins) if changes and len(changes) <= len(pins) else None
+
+        def side_of(place: int) -> Side:
+            if attempt := attempt_at(place):
+                return "far" if attempt.passes else "near"
+            return "skip"
+
+        place = find_nearest(len(releases), side_of)
+        return found if place is None else attempt_at(place) or found
+
     def _replaced(self, changes: Entries) -> list[str]:
         return [name for name in changes if name in self._cell.packages]
 
@@ -285,11 +330,7 @@ class FixSearch:
         key = frozenset(attempt.pins.items())
         if key in self._attempts:
             return self._attempts[key]
-        if len(self._attempts) > MOST_CELLS:
-            raise _OutOfCellsError
-        log.info("trying %s", _spelt(attempt.pins))
-        cell = replace(self._cell, packages={**self._cell.packages, **changes})
-        (attempt.result,) = self._checker.check([(cell, self._probes)], quiet=True)
+        attempt.result = self._run(attempt, self._probes)
         attempt.breaks = self._breaks_in(attempt.result)
         has_verdict = bool(attempt.breaks) or attempt.result.verdict not in (
             "undecided",
@@ -298,6 +339,16 @@ class FixSearch:
         attempt.is_known = has_verdict and changes.keys() <= attempt.result.installed.keys()
         self._attempts[key] = attempt
         return attempt
+
+    def _run(self, attempt: Attempt, probes: Probes) -> CellResult:
+        if len(self._attempts) > MOST_CELLS:
+            raise _OutOfCellsError
+        if attempt.pins != self._announced:
+            self._announced = attempt.pins
+            log.info("trying %s", _spelt(attempt.pins))
+        cell = replace(self._cell, packages={**self._cell.packages, **attempt.changes})
+        (result,) = self._checker.check([(cell, probes)], quiet=True)
+        return result
 
     def _breaks_in(self, result: CellResult) -> list[Cause]:
         return [cause for cause in breaks_of(result) if break_key(cause) not in self._ignored]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -21,11 +22,12 @@ from smokegrid.model.results import (
     Results,
     timestamp,
 )
-from smokegrid.model.text import without_addresses, without_credentials
+from smokegrid.model.text import count, without_addresses, without_credentials
 from smokegrid.model.version import __version__
 from smokegrid.packages.locks.contents import LockFiles, ModuleProviders
 from smokegrid.packages.locks.model import UNVERSIONED, ExtrasAndGroups, LockedCell, LockEntry
 from smokegrid.packages.locks.resolved import ResolvedLock, UnresolvedError
+from smokegrid.packages.locks.targets import best_wheel
 from smokegrid.system.host import inspect_machine, this_platform
 from smokegrid.workflows.audit.cells import selections_of, targets_of, unprobed_result
 from smokegrid.workflows.audit.config import AuditConfig
@@ -173,10 +175,12 @@ class Checker:
 
     def probe_environment(self, target: EnvironmentTarget, probes: Probes) -> CellResult:
         """Run probes in an environment, where it is."""
+        installed = target.environment.installed.versions
         packages = Existing(str(target.environment.python))
+        log.info("probing the %s of %s", count(len(installed), "package"), target.name)
         case = Case(Coordinates(extra=None), packages, Target(target.python), probes)
         (result,) = self._engine.evaluate_all([case])
-        return structs.replace(result, pins=dict(target.environment.installed.versions))
+        return structs.replace(result, pins=dict(installed))
 
     def _examine_environment(self, target: EnvironmentTarget) -> CheckedCell:
         probes = self._options.probes(Discovery(), Path.cwd())
@@ -192,9 +196,7 @@ class Checker:
         sources = self._options.sources
         copy = copy_of(target, releases, sources)
         files = LockFiles(copy.lock, sources)
-        checker = CellChecker(
-            self._engine, files, AuditConfig(), self._scratch, target.interpreter.path
-        )
+        checker = CellChecker.for_copies(target, self._engine, files, self._scratch)
         (result,) = checker.check([(copy, cell.probes)], quiet=True)
         if not result.probes:
             raise UndecidedError(result.reason)
@@ -209,7 +211,7 @@ class Checker:
         """A project's cells with their probes, none of which has run, and what runs them."""
         files = LockFiles(target.lock, target.lock.scope.sources)
         self._cells = CellChecker(self._engine, files, target.config, self._scratch)
-        cells = list(self._list_cells(target))
+        cells = list(self._list_cells(target, files))
         locked = [cell.locked for cell in cells if cell.locked]
         for cell in cells:
             if cell.locked:
@@ -230,7 +232,7 @@ class Checker:
             cell.result = result
         return cells
 
-    def _list_cells(self, target: ProjectTarget) -> Iterator[CheckedCell]:
+    def _list_cells(self, target: ProjectTarget, files: LockFiles) -> Iterator[CheckedCell]:
         """The cells, with no result yet but for those that do not resolve."""
         lock, config = target.lock, target.config
         if isinstance(lock, ResolvedLock):
@@ -239,7 +241,7 @@ class Checker:
             blank = LockedCell(lock, selection, place, {})
             result = unprobed_result(blank, "untested", Cause("no-probe"))
             try:
-                cell = self._with_own_package(target, lock.cell(selection, place))
+                cell = self._with_own_package(target, _resolve_cell(blank, files))
             except UnresolvedError as error:
                 is_asked = config.extras or not selection.extras
                 if error.refusal.verdict == "undecided" and not is_asked:
@@ -293,6 +295,30 @@ class Checker:
         return replace(
             self._options.probes(discovery, target.folder), imports=tuple(imports), checks=checks
         )
+
+
+def _resolve_cell(blank: LockedCell, files: LockFiles) -> LockedCell:
+    """The cell with its packages. Raises UnresolvedError.
+
+    If another platform lacks a wheel, it gets this machine's versions, from which a fix can start.
+    """
+    lock, selection, place = blank.lock, blank.selection, blank.target
+    try:
+        return lock.cell(selection, place)
+    except UnresolvedError as error:
+        if error.refusal.verdict != "no-wheel" or place.platform == this_platform():
+            raise
+        with suppress(UndecidedError):
+            packages = {}
+            here = lock.packages(selection, Target(place.python, this_platform()))
+            for name, entry in here.items():
+                if entry.source == "index":  # uv has listed only the files for this machine
+                    entry = files.with_files(replace(entry, wheels=(), sdist=None))
+                packages[name] = entry
+            for name in packages.keys() & error.refusal.wheelless:
+                if not packages[name].sdist and not best_wheel(packages[name].wheels, place):
+                    return replace(blank, packages=packages)
+        raise
 
 
 def _direct_dependencies(cell: LockedCell) -> tuple[str, ...] | None:
