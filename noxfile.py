@@ -143,6 +143,13 @@ def agreement(session: nox.Session) -> None:
     session.run("pytest", "-m", "real", "tests/test_agreement.py", *session.posargs)
 
 
+@nox.session(name="lock-tools", default=False)
+def lock_tools(session: nox.Session) -> None:
+    """Compare the lock readers with what Poetry, PDM and Pipenv install."""
+    install(session, "test")
+    session.run("pytest", "-m", "real", "tests/test_lock_tools.py", *session.posargs)
+
+
 @nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy and import-linter on the source."""

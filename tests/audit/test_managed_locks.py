@@ -6,7 +6,7 @@ import logging
 
 import pytest
 from support.index import LoopbackIndex
-from support.projects import HERE, ON_HERE, ON_THERE, PYTHON, TAG_HERE, THERE
+from support.projects import HERE, ON_HERE, ON_THERE, PYTHON, TAG_HERE, THERE, audit
 from support.wheels import build_wheel
 
 from smokegrid.cli.main import main
@@ -36,7 +36,7 @@ tester = "*"
 """
 WEB_KIT = """
 [package.dependencies]
-core = ">=1"
+core = "(>=1,<9) || early"
 colour = { version = "*", markers = "os_name == 'nt'" }
 speedups = { version = "*", optional = true }
 [package.extras]
@@ -49,7 +49,8 @@ requires-python = ">=3.9"
 dependencies = ["web-kit[fast]"]
 [project.optional-dependencies]
 plot = ["plot"]
-all = ["app[plot]"]
+all = ["app[inner]"]
+inner = ["app[plot]"]
 unlocked = ["other"]
 [dependency-groups]
 test = ["tester", "-e file:///${PROJECT_ROOT}/lib#egg=lib"]
@@ -236,12 +237,26 @@ def test_pipenv(lab, monkeypatch):
     default["arm"] = {"version": "==1.0", "markers": ON_THERE, "index": "own"}
     default["win"] = {"version": "*", "sys_platform": "== 'win32'"}
     develop = {"a-b": {"version": "==2.0"}, "tester": {"version": "==1.0"}}
+    develop["tester"]["markers"] = "('dev' in dependency_groups) and (python_version >= '3.10')"
     lock = pipfile_lock(lab, sources, "3.10", default=default, develop=develop, docs={})
     assert (pins(lock), pins(lock, THERE, groups=("dev",))) == ("a-b", "a-b arm tester")
     read = open_lock(lock)
     assert [one.location for one in read.entries()[:2]] == ["", "https://private.invalid/simple"]
     assert (read.scope.sources, read.scope.groups) == (Sources(), ("dev", "docs"))
     assert {one.python for one in targets_of(read, AuditConfig())} == {"3.10"}
+
+
+def test_the_line_of_a_locked_version(lab):
+    lab.write("pins/base.txt", "a==1\nWeb_Kit==2.0")
+    entry = {"hashes": ["sha256:00"], "version": "==2.0"}
+    for lock in (
+        poetry_lock(lab, package("web-kit", rest=WEB_KIT), package("Web.Kit", "2.0")),
+        pipfile_lock(lab, default={"a": {"version": "==1"}, "web_kit": entry}),
+        lab.write("requirements.txt", "-r pins/base.txt"),
+    ):
+        path, number = open_lock(lock).place_of("web-kit", "2.0")
+        assert "2.0" in path.read_text().splitlines()[number - 1]
+        assert open_lock(lock).place_of("absent", "1") == (lock, None)
 
 
 def test_a_requirement_that_the_lock_does_not_meet(lab):
@@ -283,6 +298,20 @@ def test_check_installs_the_locked_files_and_gives_the_tools_own_fix(lab, comman
     assert [fix["command"] for fix in answer["fixes"]] == [f"{command} core==1.0"]
 
 
+def test_an_upgrade_keeps_to_the_projects_own_ranges(lab):
+    locked = []
+    for name in ("capped", "pinned", "free"):
+        locked.append(package(name, rest=f'groups = ["main"]\n{files(lab.wheel(name))}'))
+        lab.wheel(name, "2.0")
+    lab.wheel("capped", "1.5")
+    poetry_lock(lab, *locked)
+    needs = 'capped = "^1"\npinned = "1.0"\nfree = "*"'
+    lab.write("pyproject.toml", f"[tool.poetry.dependencies]\n{needs}")
+    flags = ("--no-index", "--find-links=wheels", f"--platform={HERE}", "--json", "--no-probe")
+    changes = json.loads(lab.cli("check", "--upgrade", *flags, status=0).stdout)["changes"]
+    assert {one["package"]: one["new"] for one in changes} == {"capped": "1.5", "free": "2.0"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_locks_as_windows_saves_them(lab, encoding):
     for lock in (
@@ -299,7 +328,6 @@ def test_locks_as_windows_saves_them(lab, encoding):
     [
         ("poetry.lock", "[[package]]", "not a lock that Poetry wrote"),
         ("poetry.lock", '[metadata]\nlock-version = "3.0"', "lock version is 3.0"),
-        ("poetry.lock", '[metadata]\npython-versions = "^^"', "not valid"),
         ("pdm.lock", '[metadata]\nlock_version = "5.0"', "lock version is 5.0"),
         ("pdm.lock", "<<<<<<< HEAD", "not valid TOML"),
         ("Pipfile.lock", "<<<<<<< HEAD", "not valid JSON"),
@@ -351,6 +379,23 @@ def test_the_python_comes_from_an_included_file(lab, header):
     lab.write("requirements/base.txt", f"# {header}\na==1")
     lock = open_lock(lab.write("requirements.txt", "-r requirements/base.txt"))
     assert {one.python for one in targets_of(lock, AuditConfig())} == {"3.9"}
+
+
+def test_every_package_without_a_wheel_is_named(lab):
+    for name in "ab":
+        lab.wheel(name, tag="py3-none-win_amd64")
+    lab.wheel("app", requires=["a", "b"])
+    lab.write("loose.txt", "app")
+    done = lab.cli("check", "loose.txt", "--no-index", "--find-links=wheels", "--json", status=1)
+    assert sorted(finding["lacker"] for finding in json.loads(done.stdout)["findings"]) == [
+        "a",
+        "b",
+    ]
+
+    lab.write("wheels/b-1.0.tar.gz", "")
+    lab.write("pinned.txt", "--no-index -f wheels\napp==1.0\na==1.0\nb==1.0")
+    reason = audit(lab, "--import=app", project="pinned.txt", status=1)["at"][None, HERE]["reason"]
+    assert reason.endswith("installed; b has none either; to build from source, pass --build b")
 
 
 def test_an_audit_says_which_wheels_it_could_not_check(lab, capsys):

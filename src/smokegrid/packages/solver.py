@@ -1,6 +1,6 @@
 """Resolving requirements with uv, and checking that no fault of the index shaped the answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -132,14 +132,9 @@ class Solver:
         """Have a refusal for want of a wheel name every package that lacks one."""
         if refusal.verdict != "no-wheel":
             return refusal
-        from smokegrid.packages.wheelless import name_all  # slow to import
+        from smokegrid.packages.wheelless import with_all_wheelless  # slow to import
 
-        def ask(overrides: Sequence[str], added: Sequence[str]) -> Refusal | None:
-            roots = (*request.roots, *added)
-            answer = self._ask(replace(request, roots=roots, overrides=tuple(overrides)))
-            return answer if isinstance(answer, Refusal) else None
-
-        return name_all(refusal, ask, self.settings, request.roots, request.overrides, may_build)
+        return with_all_wheelless(refusal, request, self._ask, self.settings, may_build)
 
     def _refusal_from_roots(self, request: Request) -> Refusal | None:
         """Find a root that the index does not have, or else two pins that rule each other out."""

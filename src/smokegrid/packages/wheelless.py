@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -20,50 +21,66 @@ from smokegrid.model.values import requirement_name
 from smokegrid.packages.client import http_client
 from smokegrid.packages.index import File, list_releases
 from smokegrid.packages.locks.targets import NEVER
+from smokegrid.packages.request import Request, ResolverAnswer
 from smokegrid.packages.settings import Settings
 
-AskAgain = Callable[[Sequence[str], Sequence[str]], Refusal | None]
-"""Resolves again with certain overrides and further requirements. None if that succeeds."""
+AskAgain = Callable[[Refusal, Sequence[str]], Refusal | None]
+"""Resolves again after a refusal, with certain overrides. None if that succeeds."""
 
 _LARGEST_ARCHIVE = 16 * 2**20  # that is fetched for its requirements
 _LARGEST_METADATA = 2**20
 _METADATA_FILES = ("PKG-INFO", "requires.txt")
 
 
-def name_all(
+def find_wheelless(first: Refusal, ask: AskAgain, overrides: Sequence[str]) -> tuple[str, ...]:
+    """The package that ``first`` names, and those that show as each is left out in turn."""
+    names: list[str] = []
+    refusal: Refusal | None = first
+    while refusal and refusal.verdict == "no-wheel" and refusal.wheelless:
+        if refusal.wheelless[0] in names:
+            break
+        names.append(refusal.wheelless[0])
+        kept = [line for line in overrides if requirement_name(line) not in names]
+        refusal = ask(refusal, [*kept, *(f"{name} ; {NEVER}" for name in names)])
+    return tuple(names)
+
+
+def with_all_wheelless(
     first: Refusal,
-    ask: AskAgain,
+    request: Request,
+    ask: Callable[[Request], ResolverAnswer],
     settings: Settings,
-    asked: Sequence[str] = (),
-    overrides: Sequence[str] = (),
-    may_build: Collection[str] = (),
+    may_build: Collection[str],
 ) -> Refusal:
     """Extend a no-wheel refusal to all such packages, and say which of them can be built.
 
-    Each is left out in turn, and the requirements that its source archive lists take its place.
-    ``asked`` and ``overrides`` are those of the resolution. No package's code is run.
+    The requirements that a source archive lists take its package's place. No code of it is run.
     """
-    sources: dict[str, File | None] = {}
-    added: list[str] = []
-    refusal: Refusal | None = first
-    while refusal and refusal.verdict == "no-wheel" and refusal.wheelless:
-        name = refusal.wheelless[0]
-        if name in sources:
-            break
-        declared = [item.requirement for item in refusal.declared]
-        sources[name] = source = _source_archive(name, [*asked, *added, *declared], settings)
-        if source:
-            added += _listed_requirements(source, settings)
-        kept = [line for line in overrides if requirement_name(line) not in sources]
-        refusal = ask([*kept, *(f"{name} ; {NEVER}" for name in sources)], added)
+    roots = list(request.roots)
+    buildable = []
 
-    lacking = [name for name in sources if name not in may_build]
+    def ask_again(refusal: Refusal, overrides: Sequence[str]) -> Refusal | None:
+        name = refusal.wheelless[0]
+        declared = [item.requirement for item in refusal.declared]
+        if source := _source_archive(name, [*roots, *declared], settings):
+            roots.extend(_listed_requirements(source, settings))
+            if name not in may_build:
+                buildable.append(name)
+        answer = ask(replace(request, roots=tuple(roots), overrides=tuple(overrides)))
+        return answer if isinstance(answer, Refusal) else None
+
+    names = find_wheelless(first, ask_again, request.overrides)
     reason = first.reason
-    if others := [name for name in lacking if name != first.wheelless[0]]:
-        reason += f"; {join_words(others)} {'has' if len(others) == 1 else 'have'} none either"
-    if buildable := [name for name in lacking if sources[name]]:
+    if others := [name for name in names[1:] if name not in may_build]:
+        reason += f"; {none_either(others)}"
+    if buildable:
         reason += f"; to build from source, add {join_words(buildable)} to the matrix's `build`"
-    return structs.replace(first, reason=reason, wheelless=tuple(lacking) or first.wheelless)
+    return structs.replace(first, reason=reason)
+
+
+def none_either(names: Sequence[str]) -> str:
+    """The clause that follows a sentence on one package with no wheel."""
+    return f"{join_words(names)} {'has' if len(names) == 1 else 'have'} none either"
 
 
 def _source_archive(name: str, lines: Iterable[str], settings: Settings) -> File | None:

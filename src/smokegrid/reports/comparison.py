@@ -14,7 +14,12 @@ from smokegrid.workflows.check.changes import PackageChange
 from smokegrid.workflows.check.comparison import ComparedCell, Comparison, distinct_changes
 from smokegrid.workflows.check.targets import EnvironmentTarget
 
-_UPGRADE_COMMANDS = {"uv": "uv lock --upgrade", "poetry": "poetry update", "pdm": "pdm update"}
+_UPGRADE_COMMANDS = {
+    "uv": "uv lock --upgrade",
+    "poetry": "poetry update",
+    "pdm": "pdm update",
+    "pipenv": "pipenv update",
+}
 
 
 def comparison_lines(

@@ -68,6 +68,15 @@ class LockEdge:
             number=number,
         )
 
+    @property
+    def span(self) -> SpecifierSet:
+        """One range from the floor of the first to the ceiling of the last."""
+        if len(self.ranges) < 2:
+            return next(iter(self.ranges), SpecifierSet())
+        bounds = [str(part) for part in self.ranges[0] if part.operator.startswith(">")]
+        bounds += [str(part) for part in self.ranges[-1] if part.operator.startswith("<")]
+        return SpecifierSet(",".join(bounds))
+
     def admits(self, version: str) -> bool:
         return _admits(self.ranges, version)
 
@@ -134,7 +143,7 @@ class ManagedLock(Lock):
         findings = []
         for where, edges in self._declared.items():
             for edge in edges:
-                if edge.text and not edge.marker and (locked := self._unmet(edge)):
+                if edge.text and not edge.marker and (locked := self._unmet(edge, where)):
                     line = self._line(edge)
                     place = f"{line.file}:{line.number}" if line.number else line.file
                     difference = (
@@ -143,7 +152,7 @@ class ManagedLock(Lock):
                     findings.append(stale_finding(edge.name, difference, where.extra, self.tool))
         return findings
 
-    def _unmet(self, edge: LockEdge) -> str | None:
+    def _unmet(self, edge: LockEdge, where: DependencyList) -> str | None:
         """What the lock has in place of a requirement; None if it meets it."""
         if edge.direct or edge.name == self._project:
             return None
@@ -155,9 +164,8 @@ class ManagedLock(Lock):
         return f"{edge.name} {' and '.join(dict.fromkeys(versions))}"
 
     def _line(self, edge: LockEdge) -> RequirementLine:
-        specifier = edge.ranges[0] if len(edge.ranges) == 1 else SpecifierSet()
         place = self.declared_in, edge.number
-        return RequirementLine(edge.name, specifier, edge.direct, edge.text, *place)
+        return RequirementLine(edge.name, edge.span, edge.direct, edge.text, *place)
 
     def _forks(self) -> tuple[str, ...]:
         """The markers that choose among several versions of a package."""

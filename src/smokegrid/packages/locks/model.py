@@ -22,6 +22,7 @@ from smokegrid.model.results import Finding
 from smokegrid.model.values import pinned_version
 from smokegrid.packages.index import File
 from smokegrid.packages.locks import targets
+from smokegrid.system.files import read_text
 
 UNVERSIONED = "unversioned"  # a folder or repository whose version the lock does not record
 ARCHIVES = (".whl", ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
@@ -157,6 +158,19 @@ class Lock(ABC):
         """How the project's requirements differ from those that the lock records, if any."""
         return []
 
+    def place_of(self, name: str, version: str) -> tuple[Path, int | None]:
+        """The file and line that give a package its version; failing that, any of its versions."""
+        text = read_text(self.path)
+        found = list(re.finditer(self._pin_pattern(name), text, re.MULTILINE | re.IGNORECASE))
+        found.sort(key=lambda match: match["version"] != version)
+        if not found:
+            return self.path, None
+        return self.path, text.count("\n", 0, found[0].end()) + 1
+
+    def _pin_pattern(self, name: str) -> str:
+        """Matches a package's entry as far as its version, which is the group of that name."""
+        return rf"""^name = ["']{name_pattern(name)}["'](\nversion = ["'](?P<version>[^"']*))?"""
+
     def cell(self, selection: ExtrasAndGroups, target: Target) -> "LockedCell":
         return LockedCell(self, selection, target, self.packages(selection, target))
 
@@ -225,6 +239,11 @@ def version_of(file: File) -> str:
         return str(parse_sdist_filename(file.filename)[1])
     except (InvalidWheelFilename, InvalidSdistFilename):
         return UNVERSIONED
+
+
+def name_pattern(name: str) -> str:
+    """A pattern for each spelling of a normalised name, but for its case."""
+    return "[-_.]+".join(map(re.escape, name.split("-")))
 
 
 def as_address(location: str, base: Path) -> str:

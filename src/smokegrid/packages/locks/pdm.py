@@ -133,7 +133,6 @@ class PdmLock(ManagedLock):
         if metadata.groups is not None:  # only these were locked
             names = ["default", *map(canonicalize_name, metadata.groups)]
             lists = {name: lists.get(name, DependencyList("group", name)) for name in names}
-            declared = {where: declared.get(where, []) for where in lists.values()}
 
         excluded = set(map(canonicalize_name, settings.resolution.excludes))
         records = [one for one in _records(document, lists, path) if one.entry.name not in excluded]
@@ -147,6 +146,7 @@ class PdmLock(ManagedLock):
 
         name = str(pyproject.project.get("name", ""))
         super().__init__(path, records, declared, name)
+        self._locked_lists = set(lists.values())
         self._set_aside = excluded | set(map(requirement_name, settings.resolution.overrides))
         pythons = []
         for target in metadata.targets:
@@ -162,8 +162,10 @@ class PdmLock(ManagedLock):
             sources=_sources(settings, path.parent),
         )
 
-    def _unmet(self, edge: LockEdge) -> str | None:
-        return None if edge.name in self._set_aside else super()._unmet(edge)
+    def _unmet(self, edge: LockEdge, where: DependencyList) -> str | None:
+        if edge.name in self._set_aside or where not in self._locked_lists:
+            return None
+        return super()._unmet(edge, where)
 
 
 def _declared(pyproject: Pyproject, settings: _Settings) -> dict[DependencyList, list[LockEdge]]:

@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Sources, Target
 from smokegrid.model.errors import BadInputError
+from smokegrid.model.values import requirement_line
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.managed import (
     MAIN,
@@ -32,15 +33,18 @@ from smokegrid.packages.locks.model import (
     LockEntry,
     LockScope,
     as_address,
+    name_pattern,
     version_of,
 )
 from smokegrid.packages.locks.pyproject import DependencyList, key_line, table_at
-from smokegrid.packages.locks.targets import marker_environment
+from smokegrid.packages.locks.targets import ALWAYS, marker_environment
 from smokegrid.packages.settings import is_public_index
 from smokegrid.system.files import read_text, read_toml
 
 _WHAT = "a lock that Pipenv wrote"
 _PIPFILE_TABLES = {"default": "packages", "develop": "dev-packages"}
+# Pipenv takes this as true, since it has chosen the categories by then.
+_IN_GROUP = re.compile(r"""["'][^"']*["'] in dependency_groups""")
 _MARKER_VARIABLES = marker_environment(Target("3.12", "linux-x86_64")).keys()
 
 
@@ -48,6 +52,7 @@ class _Package(Struct):
     """An entry of the lock, or of the Pipfile."""
 
     version: str = "*"
+    extras: list[str] = []
     hashes: list[str] = []
     markers: str | None = None
     index: str | None = None
@@ -113,6 +118,9 @@ class PipfileLock(ManagedLock):
     def graph(self, selection: ExtrasAndGroups, target: Target) -> None:
         """The format does not say who needs whom."""
 
+    def _pin_pattern(self, name: str) -> str:
+        return rf'"{name_pattern(name)}": \{{([^}}]*"version": "=*(?P<version>[^"]*))?'
+
 
 def _list_of(category: str) -> DependencyList:
     if category == "default":
@@ -126,7 +134,7 @@ def _package(name: str, value: Any, path: Path) -> _Package:
         return _Package(value)
     package = convert(value, _Package, path, f"valid for {name}")
     shorthands = [f"{key} {value[key]}" for key in _MARKER_VARIABLES if key in value]
-    package.markers = all_of(package.markers or "", *shorthands)
+    package.markers = all_of(_IN_GROUP.sub(ALWAYS, package.markers or ""), *shorthands)
     return package
 
 
@@ -162,7 +170,11 @@ def _declared(pipfile: Path, categories: list[str]) -> dict[DependencyList, list
             package = _package(name, value, pipfile)
             is_direct = bool(package.git or package.file or package.path)
             ranges = parse_ranges(package.version)
-            written = f"{name} @ ..." if is_direct else name + "".join(map(str, ranges))
+            written = (
+                f"{name} @ ..."
+                if is_direct
+                else requirement_line(name, package.extras) + "".join(map(str, ranges))
+            )
             edge = LockEdge(
                 name=canonicalize_name(name),
                 ranges=ranges,

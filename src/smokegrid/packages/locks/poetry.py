@@ -142,7 +142,6 @@ class PoetryLock(ManagedLock):
         try:
             records = [_record(package, document, path) for package in document.package]
             declared = _declared(pyproject, settings, self.is_from_poetry_1)
-            pythons = joined_pythons(_ranges(document.metadata.python_versions))
         except ValueError as error:
             raise BadInputError(f"{path} or its pyproject.toml is not valid: {error}") from error
         if not any(declared.values()) and any(record.markers is None for record in records):
@@ -160,7 +159,7 @@ class PoetryLock(ManagedLock):
             lists += record.markers or ()
         self.scope = LockScope(
             name=name or path.name,
-            requires_python=pythons,
+            requires_python=joined_pythons(_ranges(document.metadata.python_versions)),
             classifiers=pyproject.classified_pythons,
             forks=self._forks(),
             extras=tuple(map(canonicalize_name, document.extras)),
@@ -361,7 +360,13 @@ def _edge(name: str, constraint: _Constraint) -> LockEdge:
 
 
 def _ranges(constraint: str) -> tuple[SpecifierSet, ...]:
-    """A constraint such as ``^1.2 || ~2.0`` in the standard syntax."""
+    """A constraint such as ``^1.2 || ~2.0`` in the standard syntax.
+
+    One that only an early Poetry accepted admits all: the lock has chosen the version already.
+    """
     from poetry.core.constraints.version import parse_constraint
 
-    return parse_ranges(str(parse_constraint(constraint or "*")))
+    try:
+        return parse_ranges(str(parse_constraint(re.sub("[()]", "", constraint) or "*")))
+    except ValueError:
+        return ()

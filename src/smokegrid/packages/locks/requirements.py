@@ -67,7 +67,7 @@ class _RequirementsItem:
     entry: LockEntry | None  # None if it is not pinned
     marker: str | None
     line: RequirementLine
-    place: str  # path:line
+    path: Path
     comments: list[str] = field(default_factory=list)
 
     @property
@@ -137,6 +137,11 @@ class RequirementsFile(Lock):
                 graph[parent].add(item.line.name)
         return graph
 
+    def place_of(self, name: str, version: str) -> tuple[Path, int | None]:
+        items = [item for item in self._items + self._constraints if item.line.name == name]
+        items.sort(key=lambda item: not item.entry or item.entry.version != version)
+        return (items[0].path, items[0].line.number) if items else (self.path, None)
+
     def _select(self, target: Target) -> list[_RequirementsItem]:
         def applies(item: _RequirementsItem) -> bool:
             return self.meets(target, item.marker)
@@ -203,8 +208,8 @@ class RequirementsFile(Lock):
 
 def _not_pinned(item: _RequirementsItem) -> BadInputError:
     return BadInputError(
-        f"{item.place}: {item.line.text!r} is not pinned with ==, so this file is not a lock; "
-        "audit the output of `uv pip compile --universal` instead"
+        f"{item.path}:{item.line.number}: {item.line.text!r} is not pinned with ==, so this file "
+        "is not a lock; audit the output of `uv pip compile --universal` instead"
     )
 
 
@@ -300,7 +305,7 @@ def _parse_item(text: str, path: Path, number: int) -> _RequirementsItem:
         path.name,
         number,
     )
-    return _RequirementsItem(entry, str(requirement.marker or ""), line, f"{path}:{number}")
+    return _RequirementsItem(entry, str(requirement.marker or ""), line, path)
 
 
 def _is_location(text: str) -> bool:

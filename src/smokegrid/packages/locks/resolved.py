@@ -2,9 +2,11 @@
 
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import tomli_w
+from msgspec import structs
 
 from smokegrid.model.case import Refusal, Target
 from smokegrid.model.errors import UndecidedError
@@ -24,6 +26,7 @@ from smokegrid.packages.refusals import read_refusal
 from smokegrid.packages.request import target_flags
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import run_uv
+from smokegrid.packages.wheelless import find_wheelless
 from smokegrid.system.files import scratch_folder
 from smokegrid.system.host import this_platform
 
@@ -139,6 +142,16 @@ class ResolvedLock(Lock):
                     )
         return lines
 
+    def place_of(self, name: str, version: str) -> tuple[Path, int | None]:
+        if self._written:
+            return self._written.place_of(name, version)
+        for where, requirements in self._project.requirements.items():
+            for written in requirements:
+                if written.requirement.name == name:
+                    number = self._project.line_number(written.text, where)
+                    return self.path.with_name("pyproject.toml"), number
+        return self.path, None
+
     def _resolve(self, selection: ExtrasAndGroups, target: Target) -> Entries:
         folder = self.path.parent.resolve()
         arguments = [f"--extra={extra}" for extra in selection.extras]
@@ -146,13 +159,27 @@ class ResolvedLock(Lock):
         with scratch_folder() as scratch:
             if self._needs_build:
                 folder = copy_project(folder, scratch)
-            return resolve_entries(
+            resolve = partial(
+                resolve_entries,
                 Settings.load(self.scope.sources),
                 target,
                 [f"--directory={folder}", f"./{self.path.name}", *arguments],
                 constraints=self._rules("constraint"),
-                overrides=self._rules("override"),
             )
+
+            def ask_again(_: Refusal, overrides: Sequence[str]) -> Refusal | None:
+                try:
+                    resolve(overrides=overrides)
+                except UnresolvedError as error:
+                    return error.refusal
+                return None
+
+            overrides = self._rules("override")
+            try:
+                return resolve(overrides=overrides)
+            except UnresolvedError as error:
+                names = find_wheelless(error.refusal, ask_again, overrides)
+                raise UnresolvedError(structs.replace(error.refusal, wheelless=names)) from None
 
     @property
     def _needs_build(self) -> bool:

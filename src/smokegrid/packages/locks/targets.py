@@ -18,7 +18,7 @@ RARE = ("macos-x86_64", "windows-arm64", "linux-ppc64le", "linux-s390x", "linux-
 PLATFORMS = (*COMMON, *RARE)
 DEFAULT_GLIBC = "2.39"
 LAST_PATCH = 99  # stands for the newest patch release of a Python
-NEVER = "os_name == ''"  # a marker that holds nowhere
+ALWAYS, NEVER = "os_name != ''", "os_name == ''"  # markers that hold everywhere, and nowhere
 
 _NEWEST_MACOS = (26, 0)
 _SYSTEM_VARIABLES = ("sys_platform", "platform_system", "os_name", "platform_release")
@@ -92,7 +92,7 @@ def with_extras(marker: str, extras: Iterable[str]) -> str:
 
     def as_constant(condition: re.Match[str]) -> str:
         holds = (canonicalize_name(condition[2]) in installed) == (condition[1] == "==")
-        return "os_name != ''" if holds else NEVER
+        return ALWAYS if holds else NEVER
 
     return _EXTRA_CONDITION.sub(as_constant, marker)
 

@@ -19,6 +19,7 @@ from smokegrid.packages.locks.contents import CONNECTIONS, LockFiles
 from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry, reachable, version_of
 from smokegrid.packages.locks.targets import PLATFORMS, best_wheel
 from smokegrid.packages.settings import local_path
+from smokegrid.packages.wheelless import none_either
 from smokegrid.system.files import digest
 from smokegrid.system.processes import capture
 from smokegrid.workflows.audit.config import AuditConfig
@@ -285,7 +286,7 @@ def _all_of(errors: Sequence[NoWheelError]) -> str:
     """Name every package that has no wheel, and those that can be built."""
     message = str(errors[0])
     if others := [min(error.packages) for error in errors[1:]]:
-        message += f"; {join_words(others)} {'has' if len(others) == 1 else 'have'} none either"
+        message += f"; {none_either(others)}"
     if buildable := [min(error.packages) for error in errors if error.has_source]:
         message += f"; to build from source, pass --build {' '.join(buildable)}"
     return message

@@ -344,7 +344,12 @@ def unresolved_result(blank: CellResult, error: UnresolvedError, name: str) -> C
         return undecided(blank, refusal.reason)
     blame = Blame(lacker=refusal.wheelless[0]) if refusal.wheelless else None
     cause = Cause(refusal.verdict, refusal.reason, blame=blame, declared=refusal.declared)
-    return judged(structs.replace(blank, probes=[failed_probe(name, cause, READ, decides=True)]))
+    failed = [failed_probe(name, cause, READ, decides=True)]
+    for other in refusal.wheelless[1:]:
+        message = f"{other} has no wheel for {blank.platform} either"
+        cause = Cause("no-wheel", message, blame=Blame(lacker=other))
+        failed.append(failed_probe(other, cause, READ, decides=True))
+    return judged(structs.replace(blank, probes=failed))
 
 
 def _read_environment(target: EnvironmentTarget) -> CellResult:

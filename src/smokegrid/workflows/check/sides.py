@@ -19,6 +19,7 @@ from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.text import one_line, publishable
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import any_interpreter
+from smokegrid.packages.locks.managed import ManagedLock
 from smokegrid.packages.locks.model import (
     ExtrasAndGroups,
     Lock,
@@ -307,11 +308,15 @@ def _roots(cell: LockedCell) -> set[str]:
         if entry.source == "index":
             required |= cell.graph.get(name, set())
     roots = cell.packages.keys() - required
+    if isinstance(cell.lock, ManagedLock):  # its lines are the project's own
+        roots |= {line.name for line in cell.lines}
     return roots | (cell.packages.keys() - reachable(cell.graph, roots))
 
 
 def _source_of(lock: Lock) -> Path | None:
     """The file with the ranges from which a lock was made, if it is there."""
+    if isinstance(lock, ManagedLock):  # uv cannot read its tool's tables; its lines have the ranges
+        return None
     if not isinstance(lock, RequirementsFile | ResolvedLock):
         return declaring_file(lock.path.parent)
     written = lock.path.with_suffix(".in")
@@ -322,12 +327,12 @@ def _source_of(lock: Lock) -> Path | None:
 
 
 def _lifted(name: str, cell: LockedCell) -> str:
-    """The requirement on a package, with its extras and ranges, and with no exact pin."""
+    """The requirement on a package, with its extras and ranges, and no pin that is the lock's."""
     extras: set[str] = set()
     ranges = []
     for line in cell.lines_for(name):
         with suppress(InvalidRequirement):
             extras |= Requirement(line.text).extras
-        if not line.is_exact:
+        if not line.is_exact or isinstance(cell.lock, ManagedLock):
             ranges += map(str, line.specifier)
     return requirement_line(name, sorted(extras)) + ",".join(ranges)
