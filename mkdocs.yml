@@ -34,6 +34,7 @@ nav:
       - Write probes: probes.md
       - Publish the table: reports.md
       - Use the HTML page: page.md
+      - Check lock changes on GitHub: action.md
       - Gate a release: gate.md
       - Find pins that work: pins.md
       - Audit a lock: audit.md
@@ -49,6 +50,7 @@ nav:
       - Speed: speed.md
   - Reference:
       - Commands: commands.md
+      - Lock formats: locks.md
       - Verdicts: verdicts.md
       - The cache: cache.md
       - results.json: results.md

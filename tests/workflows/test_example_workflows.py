@@ -17,7 +17,8 @@ PYTHON = "{}.{}".format(*sys.version_info)
 
 
 def steps_of(file):
-    jobs = yaml.safe_load(file.read_text())["jobs"]
+    content = yaml.safe_load(file.read_text())
+    jobs = content.get("jobs") or {"action": content["runs"]}
     return [step for job in jobs.values() for step in job["steps"]]
 
 
@@ -31,11 +32,11 @@ def run_step(lab, workflow, name, **variables):
 
 @pytest.mark.parametrize(
     "file",
-    [*sorted(EXAMPLES.glob("*.yml")), ROOT / ".github/workflows/ci.yml"],
+    [*sorted(EXAMPLES.glob("*.yml")), ROOT / ".github/workflows/ci.yml", ROOT / "action.yml"],
     ids=os.path.basename,
 )
 def test_actions_are_pinned_by_commit(file):
-    actions = [step["uses"] for step in steps_of(file) if "uses" in step]
+    actions = [step["uses"] for step in steps_of(file) if step.get("uses", "./") != "./"]
     assert actions
     assert all(re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", action) for action in actions)
 

@@ -2,7 +2,10 @@
 
 import argparse
 import json
+import os
+import sys
 from pathlib import Path
+from typing import TextIO
 
 from smokegrid.cli import options
 from smokegrid.cli.progress import engine_with_progress
@@ -13,6 +16,7 @@ from smokegrid.model.values import parse_import, parse_python
 from smokegrid.packages.locks.targets import parse_platform
 from smokegrid.reports import check as report
 from smokegrid.reports import comparison as comparison_report
+from smokegrid.reports.github import append_step_summary
 from smokegrid.system.fields import at
 from smokegrid.system.files import check_out_folder, scratch_folder, write_whole
 from smokegrid.workflows.audit.config import parse_name
@@ -122,7 +126,16 @@ def main(args: argparse.Namespace) -> Status:
         publish(checker.results(check), args.out)
         write_whole(args.out / "check.json", answer + "\n")
         show([f"Wrote check.json, results.json, table.md and index.html to {args.out}"])
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        _tell_github(check, flags, sys.stderr if args.json else sys.stdout)
     return check.status
+
+
+def _tell_github(check: Check, flags: list[str], log: TextIO) -> None:
+    from smokegrid.reports.check_github import annotations, step_summary  # slow to import
+
+    print(*annotations(check, flags), sep="\n", file=log)
+    append_step_summary(step_summary(check, flags))
 
 
 def _sides(

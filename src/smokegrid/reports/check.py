@@ -132,11 +132,16 @@ def grouped(check: Check, severity: str) -> list[list[Finding]]:
     return list(groups.values())
 
 
+def described(group: list[Finding], check: Check) -> list[str]:
+    """A group's message; then who asked and where it occurs, if that adds something."""
+    return list(filter(None, (group[0].message, _asker(group[0], check), _where(group, check))))
+
+
 def _finding_lines(check: Check, severity: str) -> list[str]:
     lines = []
     for group in grouped(check, severity):
-        lines.append(group[0].message)
-        lines += [f"  {line}" for line in (_asker(group[0], check), _where(group, check)) if line]
+        message, *details = described(group, check)
+        lines += [message, *(f"  {line}" for line in details)]
     return _printable(lines)
 
 
