@@ -57,6 +57,32 @@ def test_a_suite_fails_with_the_error_that_most_tests_share(lab):
     assert not (lab.root / ".pytest_cache").exists()
 
 
+def test_a_suite_that_runs_no_test_is_no_pass(lab):
+    copy_pytest(lab.wheels)
+    lab.wheel("lib", files="class Reactor: ...")
+    skips = "import unittest\n@unittest.skip('')\nclass T(unittest.TestCase):\n def test(self): ..."
+    lab.write("test_skips.py", skips)
+    lab.matrix("""
+        requires = ["lib", "pytest"]
+        [commands]
+        quiet = "pytest -qq"
+        deselected = "pytest -k nothing --junitxml=/dev/null"
+        unittest = "python -m unittest"
+    """)
+    (cell,) = lab.run(status=3)
+    assert set(outcomes(cell).values()) == {"skipped"}
+    assert "every test was skipped" in cell["reason"]
+
+
+def test_a_command_s_missing_attribute_names_the_class_s_distribution(lab):
+    lab.wheel("lib", files="class Reactor: ...")
+    lab.matrix("""
+        requires = "lib"
+        commands = {suite = "python -c 'import lib; lib.Reactor().gone'"}
+    """)
+    assert lab.run()[0]["blame"] == {"lacker": "lib", "missing": "lib:Reactor.gone"}
+
+
 def test_a_command_runs_in_the_cell_and_is_never_reused(lab):
     lab.wheel("lib", "1")
     lab.wheel("user", files="import lib\nfrom lib import gone")

@@ -49,10 +49,17 @@ def test_a_back_end_may_need_its_package_imported_first(lab):
     assert discover(lab, "app[binary]").verdict == "pass"
 
 
-def test_a_failure_that_only_sharing_causes_is_no_break(lab):
+@pytest.mark.parametrize(
+    ("files", "verdict"),
+    [
+        ({"a.py": "import app.one", "b.py": "import app.two"}, "pass"),
+        ({"a.py": "import app.one, app.two"}, "fail"),
+    ],
+)
+def test_two_modules_clash_only_if_one_file_imports_both(lab, files, verdict):
     clash = "import app; assert not app.used; app.used = True"
     stack(lab, {"app/__init__.py": "used = False", "app/one.py": clash, "app/two.py": clash})
-    assert discover(lab, discovery=project("import app.one, app.two")).verdict == "pass"
+    assert discover(lab, discovery=project(files)).verdict == verdict
 
 
 def test_a_crash_does_not_hide_the_next_break(lab):
@@ -192,14 +199,14 @@ def test_entry_points_are_loaded_and_not_called(lab):
         "app/__init__.py": "def main(): raise SystemError('called')",
         "app/server.py": "import absent",
         "app/plugin.py": "from core import hook",
-        "app/unhosted.py": "from core import other",
+        "app/unhosted.py": "import its_host",
     }
     points = "[console_scripts]\napp = app:main\nserve = app.server:main\n"
     points += "[core.plugins]\nit = app.plugin\n[nobody]\nit = app.unhosted\n"
     stack(lab, files, entry_points=points)
     cell = discover(lab)
     assert breaks(cell) == [("app", "app/plugin.py:1", "core", "core:hook")]
-    assert {missing for *_, missing in reviews(cell)} == {"absent", "core:other"}
+    assert {missing for *_, missing in reviews(cell)} == {"absent", "its_host"}
 
 
 @pytest.mark.parametrize(("extra", "verdict"), [("cli", "pass"), ("test", "fail")])
@@ -243,3 +250,94 @@ def test_an_environment_is_left_as_it_is_and_an_edit_is_seen(lab):
 
     next(root.glob("lib/*/site-packages/core/__init__.py")).write_text("nome = 1")
     assert discover(lab, packages=Existing(str(root))).blame.missing == "core:name"
+
+
+def test_each_kind_of_fault_in_an_environment_gets_its_severity_and_blame(lab):
+    refuses = "def __getattr__(name):\n    raise {}(name + ' was removed')"
+    core = {
+        "core/__init__.py": refuses.format("AttributeError"),
+        "core/moved.py": refuses.format("(ImportError if name == 'two' else AttributeError)"),
+    }
+    lab.wheel("core", files=core)
+    lab.wheel("space", files={"space/there.py": ""})
+    lab.wheel("middle", files="def go():\n    import core.far", requires=["core"])
+    lab.wheel("kernel", files="import core.target", requires=["core"])
+    attempt = "try:\n    {}\nexcept ImportError:\n    {}\n".format
+    packages = {
+        "getter": "import core\ncore.one",
+        "mover": "from core.moved import two",
+        "wrapper": attempt("import core.three", "raise RuntimeError('reinstall')"),
+        "later": attempt("from core import Four", "pass") + "class Mine(Four): ...",
+        "flagged": attempt("import core.five; OK = 1", "OK = 0") + "if not OK:\n    raise OSError",
+        "spaced": "def run():\n    import space.six",
+        "dynamic": "import importlib\ndef run():\n    importlib.import_module('core.seven')",
+        "caller": "import middle\ndef run():\n    middle.go()",
+        "catcher": attempt("import kernel", "kernel = None"),
+        "roof": {"__init__": "", "api/__init__": "import six", "common/__init__": ""},
+        # None of these is a break.
+        "quick": {
+            "__init__": "def f(): ...\n" + attempt("from ._c import f", "pass"),
+            "_c": "from core import eight",
+        },
+        "ready": {
+            "__init__": attempt("from ._c import f", "f = None") + "def g(): return f and f()",
+            "_c": "from core import nine",
+        },
+        "twins": {
+            "__init__": "from . import old\nfrom .new import load",
+            "new": "def load(): ...",
+            "old": "def load():\n    import core.ten",
+        },
+        "patcher": "import core\ncore.added = 1\ndef run():\n    from core import added",
+        "hidden": {"__init__": "", "old": "print 'python 2'"},
+    }
+    for name, code in packages.items():
+        modules = code if isinstance(code, dict) else {"__init__": code}
+        files = {f"{name}/{module}.py": text for module, text in modules.items()}
+        lab.wheel(name, files=files, requires=["core", "space", "middle", "kernel"])
+    cell = discover(lab, *packages)
+    assert set(breaks(cell)) == {
+        ("getter", "getter/__init__.py:2", "core", "core:one"),
+        ("mover", "mover/__init__.py:1", "core", "core.moved:two"),
+        ("wrapper", "wrapper/__init__.py:2", "core", "core.three"),
+        ("later", "later/__init__.py:2", "core", "core:Four"),
+        ("flagged", "flagged/__init__.py:2", "core", "core.five"),
+        ("spaced", "spaced/__init__.py:2", "space", "space.six"),
+        ("dynamic", "dynamic/__init__.py:3", "core", "core.seven"),
+        ("middle", "middle/__init__.py:2", "core", "core.far"),
+        ("kernel", "kernel/__init__.py:1", "core", "core.target"),
+        ("roof", "roof/api/__init__.py:1", None, "six"),
+    }
+    assert {asker for asker, *_ in reviews(cell)} == {"quick", "ready", "twins"}
+    assert [package for package, _ in not_checked(cell)] == ["hidden"]
+
+
+def test_a_project_breaks_on_what_it_surely_runs(lab):
+    files = {
+        "app/__init__.py": "class Base: ...\nsettings = Base()\ndef load():\n    import core.gone",
+        "app/models.py": "class NotConfigured(Exception): ...\nraise NotConfigured",
+        "app/late.py": "import sys; assert 'core' in sys.modules",
+    }
+    stack(lab, files)
+    source = """import core, app.late, json, sys
+from app.models import Model
+app.removed()
+app.Base.GONE
+app.settings.set_later
+json.load(sys.stdin)
+if hasattr(app, "newer"):
+    app.newer()
+if sys.version_info >= (3,):
+    from core import three
+else:
+    from core import two
+"""
+    cell = discover(lab, discovery=project(source))
+    assert {(where, missing) for _, where, _, missing in breaks(cell)} == {
+        ("main.py:3", "app:removed"),
+        ("main.py:4", "app:Base.GONE"),
+        ("main.py:10", "core:three"),
+    }
+    assert [missing for *_, missing in reviews(cell)] == ["core.gone"]
+    [(package, why)] = not_checked(cell)
+    assert (package, why[:36]) == ("app", "app.models: it has to be configured ")

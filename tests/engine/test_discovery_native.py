@@ -47,7 +47,7 @@ def built(tmp_path_factory):
 
     return {
         "good": library("good", "core_add"),
-        "renamed": library("renamed", "core_sum"),
+        "renamed": library("renamed", "sum"),
         "next": library("next", "core_add", "libcore.so.2"),
         "v2": library("v2", "core_add", version="V2"),
         "v3": library("v3", "core_add", version="V2 { }; V3"),
@@ -113,11 +113,22 @@ def test_running_clears_a_library_that_the_package_loads_first(lab, built):
     assert (cell.verdict, reviews(cell)) == ("pass", [])
 
 
-def test_the_wrong_processor_is_named_in_place_of_the_loader_s_words(lab, built):
-    stack(lab, for_no_processor(built["extension"]), {"libcore.so.1": built["good"]})
+@pytest.mark.parametrize("size", [None, 64])
+def test_the_wrong_processor_is_named_in_place_of_the_loader_s_words(lab, built, size):
+    stack(lab, for_no_processor(built["extension"])[:size], {"libcore.so.1": built["good"]})
     cell = discover(lab)
     assert cell.why.kind == "wrong-processor"
     assert cell.cause.startswith(f"{EXTENSION} is built for no processor")
+
+
+def test_another_processor_s_module_breaks_unless_this_one_s_is_there_too(lab, built):
+    other = for_no_processor(built["extension"])
+    tag = f"cpython-{PYTHON.replace('.', '')}-vax-linux-gnu"
+    lab.wheel("core", files={"core/libcore.so.1": built["good"]})
+    both = {"app/__init__.py": "", EXTENSION: built["extension"], "app/vax/fast.abi3.so": other}
+    lab.wheel("app", files=both, requires=["core"])
+    lab.wheel("one", files={"one/__init__.py": "", f"one/fast.{tag}.so": other}, requires=["core"])
+    assert breaks(discover(lab, "app", "one")) == [("one", f"one/fast.{tag}.so", "one", None)]
 
 
 def test_a_damaged_library_is_listed(lab, built):

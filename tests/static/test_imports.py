@@ -4,9 +4,13 @@ import ast
 from pathlib import Path
 
 import pytest
+from support.discovery import project
 
+from smokegrid.model.case import Target
 from smokegrid.static.files import SourceFile
-from smokegrid.static.imports import import_specs, read_project, top_level
+from smokegrid.static.imports import import_specs, top_level
+from smokegrid.static.markers import for_target
+from smokegrid.static.project import ProjectLayout, read_project
 from smokegrid.static.scan import imported_words, scan_imports
 
 AWKWARD = [
@@ -76,11 +80,14 @@ def read(**sources):
         ("try:\n    import lib\nexcept ImportError:\n    raise Error", set()),
         ("try:\n    import lib\nexcept KeyError:\n    pass", set()),
         ("try:\n    import os\nexcept ImportError:\n    import lib", {"fallback_for"}),
+        ("def f():\n    import lib\ntry: f()\nexcept ImportError: pass", {"caught", "in_function"}),
+        ("if os.name != 'nt':\n    raise ImportError\nimport lib", {"conditional"}),
+        ("def f(n):\n    if n < 0: raise Error\n    import lib", {"in_function"}),
         ("with suppress(ImportError):\n    import lib", {"caught"}),
     ],
 )
 def test_a_project_s_import_knows_its_guards(code, guards):
-    [use] = read(main=code)[0].uses
+    [use] = [use for use in read(main=code)[0].uses if use.spec == "lib"]
     names = ("caught", "conditional", "in_function", "fallback_for")
     assert {name for name in names if getattr(use, name)} == guards
 
@@ -97,3 +104,50 @@ def test_only_other_packages_count_and_a_bad_file_is_named():
         ("main.py", "tool"),
     ]
     assert [failure.file for failure in failures] == ["scripts/tool.py"]
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        ("sys.version_info >= (3, 12)", True),
+        ("sys.version_info > (3, 12)", True),
+        ("sys.version_info[:2] > (3, 12)", False),
+        ("sys.version_info[:2] <= (3, 12)", True),
+        ("sys.version_info[0] == 2", False),
+        ("sys.version_info.major > 2", True),
+        ("sys.platform.startswith('win')", False),
+        ("not sys.platform == 'darwin' and os.name != 'nt'", True),
+        ("platform.system() == 'Linux' or platform.machine() == 'arm64'", False),
+    ],
+)
+def test_a_condition_about_python_or_the_platform_is_decided(test, holds):
+    found = project(f"if {test}:\n    import yes\nelse:\n    import no")
+    place = Target("3.12", "macos-x86_64" if "'win'" in test or "arm" in test else "linux-x86_64")
+    [use] = for_target(found, place).uses
+    assert (use.spec, use.conditional) == ("yes" if holds else "no", False)
+
+
+def test_a_file_s_imports_are_as_sure_as_the_way_to_it():
+    files = {
+        "src/demo/__init__.py": "from . import core\nif WINDOWS:\n    from . import _win",
+        "src/demo/core.py": "import always, gpu_lib\ndef plot():\n    from demo import charts",
+        "src/demo/_win.py": "import guarded",
+        "src/demo/charts.py": "import lazy",
+        "src/demo/public.py": "import needed\nfrom helpers import tool",
+        "helpers/tool.py": "import tomllib",
+        "tests/test_it.py": "import demo.public, tested",
+        "examples/old.py": "import shown",
+        "plugin/main.py": "import nested",
+    }
+    uses = project(files, layout=ProjectLayout("demo", ("gpu-lib",), nested=("plugin/",))).uses
+    assert {use.spec: "guarded" if use.conditional else use.need for use in uses} == {
+        "always": "essential",
+        "gpu_lib": "needed",
+        "guarded": "guarded",
+        "lazy": "optional",
+        "needed": "needed",
+        "tomllib": "needed",
+        "tested": "optional",
+        "shown": "guarded",
+        "nested": "optional",
+    }

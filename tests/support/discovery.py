@@ -7,15 +7,18 @@ from smokegrid.engine.engine import Engine
 from smokegrid.engine.options import EngineOptions
 from smokegrid.model.case import Case, Coordinates, Discovery, Probes, Resolve, Sources, Target
 from smokegrid.static.files import SourceFile
-from smokegrid.static.imports import read_project
+from smokegrid.static.project import read_project
 
 PYTHON = "{}.{}".format(*sys.version_info)
 
 
-def project(code, name="main.py", **fields):
-    """The discovery of a project with one source file."""
-    module = name.removesuffix(".py").replace("/", ".")
-    found, _ = read_project([SourceFile(name, module, False, code.encode())])
+def project(code, name="main.py", layout=None, **fields):
+    """The discovery of a project with one source file, or with those of a dictionary."""
+    files = []
+    for path, text in (code if isinstance(code, dict) else {name: code}).items():
+        module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        files.append(SourceFile(path, module, path.endswith("__init__.py"), text.encode()))
+    found, _ = read_project(files, layout)
     return replace(found, project="mine", **fields)
 
 

@@ -183,9 +183,12 @@ class SourceImport:
     file: str
     line: int
     caught: bool = False  # the code carries on if it fails
-    conditional: bool = False  # it stands under an if that may be about the environment
+    conditional: bool = False  # it may never run here, as under an if about the environment
     in_function: bool = False
     fallback_for: tuple[str, ...] = ()  # it runs only if one of these specs fails
+    marker: str = ""  # of a conditional one: where it does run, if that is known
+    # Whether its package has to be installed: perhaps not, unless an extra brings it, or always.
+    need: Literal["optional", "needed", "essential"] = "needed"
 
 
 @dataclass(frozen=True)
@@ -201,7 +204,8 @@ class Discovery:
     distributions: tuple[str, ...] | None = None
     uses: tuple[SourceImport, ...] = ()  # what the project's source imports from other packages
     project: str = ""  # its name, which is the asker of ``uses``
-    calls: tuple[str, ...] = ()  # the names that its source calls, which lead to lazy imports
+    reads: tuple[SourceImport, ...] = ()  # the attributes that it takes from what it imports
+    calls: tuple[str, ...] = ()  # the dotted names that it calls, which lead to lazy imports
     # Its extras or other platforms bring packages that this cell lacks, so some may be absent.
     partial: bool = False
 

@@ -108,10 +108,16 @@ class InstalledPackages:
         return None
 
     def nearest_owner(self, module: str) -> str | None:
-        """The distribution that has this module or, failing that, its closest parent."""
+        """The distribution that has this module or, failing that, its closest parent.
+
+        A namespace counts as a parent only for the distribution that is named after it.
+        """
         while module:
             if owner := self.module_owner(module):
                 return owner
+            namesake = canonicalize_name(module)
+            if namesake in self.distributions and module in self.modules_of(namesake):
+                return namesake
             module = module.rpartition(".")[0]
         return None
 

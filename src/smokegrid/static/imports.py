@@ -5,22 +5,12 @@ Only statements are walked, which is quick enough for every file of a large envi
 
 import ast
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from smokegrid.model.case import Discovery, SourceImport
-from smokegrid.static.doubts import ParseFailure
 from smokegrid.static.files import SourceFile
-from smokegrid.static.source.guards import try_guards, with_guards
-from smokegrid.static.syntax import (
-    UnparsableError,
-    imported_module,
-    last_name,
-    parse,
-    string_of,
-    type_checking,
-)
+from smokegrid.static.source.guards import raises_or_exits, try_guards, with_guards
+from smokegrid.static.syntax import imported_module, last_name, string_of, type_checking
 from smokegrid.static.uses import Guard
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
@@ -37,8 +27,8 @@ class Place:
 
     scope: tuple[str, ...] = ()  # the classes and functions around it
     in_function: bool = False
-    caught: bool = False  # an import error here does not stop the program
-    conditions: tuple[ast.AST, ...] = ()  # each test or handler that decides whether it runs
+    caught: frozenset[str] = frozenset()  # the classes as which an import error here is caught
+    conditions: tuple[ast.AST, ...] = ()  # each test that has to hold, or handler, for it to run
     fallback_for: tuple[ast.stmt, ...] = ()  # the try block whose failure makes it run
 
     @property
@@ -48,7 +38,7 @@ class Place:
 
     @property
     def is_guarded(self) -> bool:
-        return self.caught or bool(self.conditions or self.fallback_for)
+        return bool(self.caught or self.conditions or self.fallback_for)
 
     def under(self, condition: ast.AST) -> "Place":
         return replace(self, conditions=(*self.conditions, condition))
@@ -64,8 +54,11 @@ def statements(
         if hasattr(statement, "body") or isinstance(statement, ast.Match):
             for block, inner in _blocks(statement, place):
                 yield from statements(block, inner)
-        if isinstance(statement, ast.If) and _may_return(statement):
-            place = place.under(statement.test)
+        if isinstance(statement, ast.If):
+            if _leaves(statement.body, statement.test):
+                place = place.under(_negated(statement.test))
+            elif _leaves(statement.orelse, statement.test):
+                place = place.under(statement.test)
 
 
 def import_specs(statement: ast.stmt, file: SourceFile) -> list[str]:
@@ -81,6 +74,11 @@ def import_specs(statement: ast.stmt, file: SourceFile) -> list[str]:
 def top_level(spec: str) -> str:
     """The top-level module of a spec."""
     return spec.partition(":")[0].partition(".")[0]
+
+
+def imports_module(spec: str, module: str) -> bool:
+    """Whether importing a spec imports ``module``."""
+    return f"{spec.replace(':', '.')}.".startswith(f"{module}.")
 
 
 def calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
@@ -114,78 +112,18 @@ def certain_names(tree: ast.Module) -> list[str]:
     return sorted(names)
 
 
-def read_project(files: list[SourceFile]) -> tuple[Discovery, list[ParseFailure]]:
-    """What a project's source imports from other packages and calls, and what does not parse."""
-    own = {file.module for file in files}
-    uses, calls, failures = [], set(), []
-    for file in files:
-        try:
-            tree = parse(file.code)
-        except UnparsableError as error:
-            failures.append(error.in_file(file.name))
-            continue
-        for statement, place in statements(tree.body):
-            specs = [] if getattr(statement, "level", 0) else import_specs(statement, file)
-            for call in calls_in(statement):
-                calls.add(last_name(call))
-                specs += _imported_by_call(call)
-            for spec in specs:
-                if _is_foreign(top_level(spec), file, own):
-                    uses.append(_project_import(spec, statement, place, file))
-            for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
-                if alias.asname:  # it is called by another name
-                    calls.add(alias.name)
-    return Discovery(uses=tuple(uses), calls=tuple(sorted(calls - {""}))), failures
-
-
-def _project_import(spec: str, statement: ast.stmt, place: Place, file: SourceFile) -> SourceImport:
-    """In a function, a condition is a guard only if it asks about the environment."""
-    tried = []
-    for attempt in place.fallback_for:
-        tried += import_specs(attempt, file)
-    conditional = False
-    for condition in place.conditions:
-        if place.in_function and isinstance(condition, ast.expr):
-            conditional |= bool(_ABOUT_THE_ENVIRONMENT.search(ast.unparse(condition)))
-        else:
-            conditional |= not _is_main_test(condition)
-    return SourceImport(
-        spec,
-        file.name,
-        statement.lineno,
-        caught=place.caught,
-        conditional=conditional,
-        in_function=place.in_function,
-        fallback_for=tuple(tried),
-    )
-
-
-def _is_main_test(condition: ast.AST) -> bool:
-    match condition:
-        case ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]):
-            return True
-    return False
-
-
-def _imported_by_call(call: ast.Call) -> list[str]:
-    """The module of ``importlib.import_module("name")``."""
+def imported_by_call(call: ast.Call) -> list[str]:
+    """The module of ``importlib.import_module("name")`` or ``__import__("name")``."""
     module = string_of(call.args[0]) if call.args else None
-    if module and last_name(call) == "import_module" and re.fullmatch(r"\w+(\.\w+)*", module):
+    is_import = last_name(call) in ("import_module", "__import__")
+    if module and is_import and re.fullmatch(r"\w+(\.\w+)*", module):
         return [module]
     return []
 
 
-def _is_foreign(top: str, file: SourceFile, own: set[str]) -> bool:
-    """Whether a top-level module is neither Python's nor the project's."""
-    if top in sys.stdlib_module_names or top == "__main__":
-        return False
-    folders = file.module.split(".")[: None if file.is_package else -1]
-    roots = [[], ["src"]]
-    roots += [folders[:end] for end in range(1, len(folders) + 1)]
-    for root in roots:
-        if ".".join(root) not in own and ".".join([*root, top]) in own:
-            return False
-    return top not in folders[:1]
+def is_about_the_environment(test: ast.expr) -> bool:
+    """Whether a condition seems to ask what is installed, or on which machine."""
+    return bool(_ABOUT_THE_ENVIRONMENT.search(ast.unparse(test)))
 
 
 def _blocks(statement: ast.stmt, place: Place) -> Iterator[tuple[list[ast.stmt], Place]]:
@@ -193,7 +131,7 @@ def _blocks(statement: ast.stmt, place: Place) -> Iterator[tuple[list[ast.stmt],
     match statement:
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             scope = (*place.scope, statement.name)
-            yield statement.body, Place(scope, True, conditions=place.conditions)
+            yield statement.body, replace(place, scope=scope, in_function=True, caught=frozenset())
         case ast.ClassDef():
             yield statement.body, replace(place, scope=(*place.scope, statement.name))
         case ast.If():
@@ -212,7 +150,8 @@ def _blocks(statement: ast.stmt, place: Place) -> Iterator[tuple[list[ast.stmt],
 def _branches(statement: ast.If, place: Place) -> Iterator[tuple[list[ast.stmt], Place]]:
     checking = type_checking(statement.test)
     if checking is None:
-        yield statement.body + statement.orelse, place.under(statement.test)
+        yield statement.body, place.under(statement.test)
+        yield statement.orelse, place.under(_negated(statement.test))
     else:
         yield (statement.orelse if checking else statement.body), place
 
@@ -234,12 +173,17 @@ def _try_blocks(
 
 
 def _guarded(place: Place, guards: list[Guard]) -> Place:
-    if any(_IMPORT_ERRORS & (guard.catches or set()) for guard in guards):
-        return replace(place, caught=True)
+    for guard in guards:
+        place = replace(place, caught=place.caught | (_IMPORT_ERRORS & (guard.catches or set())))
     return place
 
 
-def _may_return(statement: ast.If) -> bool:
-    """Whether what follows an if statement runs only on its condition."""
-    ends = (*statement.body[-1:], *statement.orelse[-1:])
-    return any(isinstance(end, ast.Return | ast.Continue) for end in ends)
+def _leaves(branch: list[ast.stmt], test: ast.expr) -> bool:
+    """Whether a branch guards what follows it. One that only refuses bad arguments does not."""
+    if branch and raises_or_exits(branch[-1]):
+        return is_about_the_environment(test)
+    return bool(branch) and isinstance(branch[-1], ast.Return | ast.Continue)
+
+
+def _negated(test: ast.expr) -> ast.expr:
+    return ast.UnaryOp(ast.Not(), test)

@@ -5,12 +5,15 @@ scanning, and a file is parsed only to learn where one of them stands, which is 
 """
 
 import ast
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
+from packaging.utils import canonicalize_name
 
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.modules import Module
@@ -18,17 +21,17 @@ from smokegrid.static.cache import ReadingCache
 from smokegrid.static.doubts import ParseFailure
 from smokegrid.static.files import ModuleFiles, SourceFile
 from smokegrid.static.imports import (
-    Place,
     calls_in,
     certain_names,
     import_specs,
+    imported_by_call,
     statements,
     top_level,
 )
 from smokegrid.static.scan import imported_words, scan_imports
-from smokegrid.static.syntax import UnparsableError, last_name, parse
+from smokegrid.static.syntax import UnparsableError, parse
 
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_IMPORT_CALL = re.compile(rb"""import_module\(\s*["'](\w+(?:\.\w+)*)["']\s*[,)]""")
 
 Presence = Literal["present", "doubtful", "no-module", "no-provider"]
 
@@ -73,9 +76,11 @@ class LinkReader:
         self._caches = {name: ReadingCache("python", name, versions[name]) for name in packages}
         self._owners: dict[str, str] = {}
         self._namespaces: set[str] = set()
+        self._namesakes: dict[str, str] = {}  # the namespaces that a distribution is named after
         self._providers: dict[str, set[str]] = defaultdict(set)  # of each top-level module
         self._checksums: dict[tuple[str, str], int] = {}
         self._names: dict[str, set[str]] = {}
+        self._parsed: dict[str, tuple[SourceFile, ast.Module] | None] = {}
         for name, files in packages.items():
             for dotted, module in files.modules.items():
                 if module.source or module.compiled:
@@ -83,6 +88,8 @@ class LinkReader:
                     self._providers[top_level(dotted)].add(name)
                 elif module.is_package:
                     self._namespaces.add(dotted)
+                    if canonicalize_name(dotted) == name:
+                        self._namesakes[dotted] = name
 
     def save(self) -> None:
         """Keep what has been read for the next time."""
@@ -128,9 +135,9 @@ class LinkReader:
     def provider(self, spec: str) -> str | None:
         """The distribution that has what a spec names or, failing that, its closest parent."""
         name = spec.replace(":", ".")
-        while name and name not in self._owners:
+        while name and name not in self._owners and name not in self._namesakes:
             name = name.rpartition(".")[0]
-        return self._owners.get(name)
+        return self._owners.get(name) or self._namesakes.get(name)
 
     def presence(self, spec: str) -> Presence:
         """Whether the files show what a spec names. What they do not show may be made on import."""
@@ -152,15 +159,29 @@ class LinkReader:
             self._names[module] = set(self._read_names(owner, path)) if owner and path else set()
         return self._names[module]
 
-    def files_with(self, asker: str, word: str) -> Iterator[tuple[SourceFile, ast.Module]]:
-        """A distribution's modules whose text has ``word``, parsed."""
-        for module in self._sources(asker):
-            try:
-                file = self._source_file(asker, module)
-                if word.encode() in file.code:
-                    yield file, parse(file.code)
-            except (UnparsableError, UndecidedError):
-                continue
+    def parse_all(self, name: str, skipped: Collection[str]) -> None:
+        """Parse a distribution's modules but for ``skipped``, to learn of those that cannot be."""
+        for module, path in self._sources(name).items():
+            if module not in skipped:
+                self._sites(name, module, path)
+
+    def modules_with(self, owner: str, word: str) -> Iterator[str]:
+        """A distribution's modules whose text has ``word``."""
+        for module, path in self._sources(owner).items():
+            with suppress(UndecidedError):
+                if word.encode() in self.packages[owner].read(path):
+                    yield module
+
+    def parsed(self, module: str) -> tuple[SourceFile, ast.Module] | None:
+        """A module's file and syntax tree, if it has source that can be parsed."""
+        if module not in self._parsed:
+            self._parsed[module] = None
+            owner = self._owners.get(module)
+            if owner and self.packages[owner].modules[module].source:
+                with suppress(UnparsableError, UndecidedError):
+                    file = self._source_file(owner, module)
+                    self._parsed[module] = (file, parse(file.code))
+        return self._parsed[module]
 
     def _sources(self, asker: str) -> dict[str, str]:
         """The source file of each module. No program imports a package's own test suite."""
@@ -183,7 +204,8 @@ class LinkReader:
 
     def _mentioned(self, asker: str, path: str) -> list[str]:
         def read() -> list[str]:
-            return imported_words(self.packages[asker].read(path))
+            code = self.packages[asker].read(path)
+            return imported_words(code) + list(map(top_level, _named_in_calls(code)))
 
         try:
             return self._caches[asker].get(self._key("words", asker, path), list[str], read)
@@ -193,10 +215,11 @@ class LinkReader:
 
     def _specs(self, asker: str, module: str, path: str) -> list[str]:
         def read() -> list[str]:
-            specs = scan_imports(self.packages[asker].read(path))
+            code = self.packages[asker].read(path)
+            specs = scan_imports(code)
             if specs is None:
                 return sorted({site.spec for site in _read_sites(self._source_file(asker, module))})
-            return specs
+            return sorted({*specs, *_named_in_calls(code)})
 
         try:
             return self._caches[asker].get(self._key("specs", asker, path), list[str], read)
@@ -212,7 +235,9 @@ class LinkReader:
             return self._caches[asker].get(self._key("sites", asker, path), list[ImportSite], read)
         except UnparsableError as error:
             self.unread[error.in_file(path)] = asker
-            return []
+        except UndecidedError as error:
+            self.unread[ParseFailure(path, 1, str(error))] = asker
+        return []
 
     def _read_names(self, owner: str, path: str) -> list[str]:
         def read() -> list[str]:
@@ -224,85 +249,17 @@ class LinkReader:
             return []  # so every name that is asked of it is tried
 
 
+def _named_in_calls(code: bytes) -> list[str]:
+    """The modules that seem to be imported with ``import_module``."""
+    return [name.decode() for name in _IMPORT_CALL.findall(code)]
+
+
 def _read_sites(file: SourceFile) -> list[ImportSite]:
-    sites = []
+    sites, has_calls = [], bool(_named_in_calls(file.code))
     for statement, place in statements(parse(file.code).body):
-        for spec in import_specs(statement, file):
+        specs = import_specs(statement, file)
+        for call in calls_in(statement) if has_calls else ():
+            specs += imported_by_call(call)
+        for spec in specs:
             sites.append(ImportSite(spec, statement.lineno, place.function, place.is_guarded))
     return sites
-
-
-@dataclass
-class Reachability:
-    """Whether a program gets to an import, by imports and calls that no try or if stands around.
-
-    It works backwards from the import. Calls are matched by name, within one distribution.
-    """
-
-    reader: LinkReader
-    crossings: Sequence[Crossing]
-    loaded: Collection[str]  # the modules that running has imported
-    called: Mapping[str, Collection[str]]  # the names that the program calls, by distribution
-    _seen: set[tuple[str, str]] = field(default_factory=set)
-
-    def reaches(self, link: Link) -> bool:
-        self._seen = set()
-        return self._reaches(link)
-
-    def reaches_module(self, owner: str, module: str) -> bool:
-        self._seen = set()
-        return self._is_imported(owner, module)
-
-    def _reaches(self, link: Link) -> bool:
-        return not link.site.guarded and self._runs(link.asker, link.module, link.site.function)
-
-    def _runs(self, owner: str, module: str, function: str) -> bool:
-        """Whether a function of a module is called, or with no function, the module imported."""
-        if function and not self._is_called(owner, module, function):
-            return False
-        return self._is_imported(owner, module)
-
-    def _is_first_visit(self, module: str, function: str) -> bool:
-        is_first = (module, function) not in self._seen
-        self._seen.add((module, function))
-        return is_first
-
-    def _is_imported(self, owner: str, module: str) -> bool:
-        if module in self.loaded:
-            return True
-        if not self._is_first_visit(module, ""):
-            return False
-        for crossing in self.crossings:
-            links = self.reader.locate(crossing) if _imports(crossing.spec, module) else ()
-            if any(map(self._reaches, links)):
-                return True
-        for file, statement, place in self._unguarded(owner, module.rpartition(".")[2]):
-            is_import = any(_imports(spec, module) for spec in import_specs(statement, file))
-            if is_import and self._runs(owner, file.module, place.function):
-                return True
-        return False
-
-    def _is_called(self, owner: str, module: str, function: str) -> bool:
-        names = [name for name in function.split(".") if name not in _CONSTRUCTORS]
-        if not names or not self._is_first_visit(module, function):
-            return False
-        if all(name in self.called.get(owner, ()) for name in names):
-            return True
-        for file, statement, place in self._unguarded(owner, names[-1]):
-            if len(names) > 1 and file.module != module:  # a method's name says too little
-                continue
-            is_call = names[-1] in map(last_name, calls_in(statement))
-            if is_call and self._runs(owner, file.module, place.function):
-                return True
-        return False
-
-    def _unguarded(self, owner: str, word: str) -> Iterator[tuple[SourceFile, ast.stmt, Place]]:
-        for file, tree in self.reader.files_with(owner, word):
-            for statement, place in statements(tree.body):
-                if not place.is_guarded:
-                    yield file, statement, place
-
-
-def _imports(spec: str, module: str) -> bool:
-    """Whether importing a spec imports ``module``."""
-    return f"{spec.replace(':', '.')}.".startswith(f"{module}.")

@@ -4,6 +4,7 @@ Nothing is loaded, so it works on another platform's wheels. A library counts as
 distribution has it, since a package often loads a library before the extension that needs it.
 """
 
+import ctypes
 import io
 import posixpath
 import re
@@ -29,24 +30,26 @@ from smokegrid.packages.wheels import Wheel
 from smokegrid.static.cache import ReadingCache
 
 _SHARED_OBJECT = re.compile(r"\.so(\.\d+)*$")
+_TAGGED = re.compile(r"\.(cpython-[^.]+|abi3)\.so$")
 _PROCESSORS = {
-    "EM_X86_64": "x86_64",
-    "EM_AARCH64": "aarch64",
-    "EM_386": "i686",
-    "EM_ARM": "armv7l",
-    "EM_PPC64": "ppc64le",
-    "EM_S390": "s390x",
-    "EM_RISCV": "riscv64",
-    "EM_NONE": "no processor",
+    0: "no processor",
+    3: "i686",
+    21: "ppc64le",
+    22: "s390x",
+    40: "armv7l",
+    62: "x86_64",
+    183: "aarch64",
+    243: "riscv64",
 }
 # Those that come with the C and C++ runtimes, or with Python.
 _ALWAYS_THERE = re.compile(
     r"(ld-linux.*|ld64|libc\.musl.*|libpython[\d.]+"
     r"|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl|nsl|gcc_s|stdc\+\+|z))\.so"
 )
+_C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
 _SYMBOL_LAYOUTS = {32: "I8xBxH", 64: "IBxH16x"}  # the name, the binding and type, the section
 _GLOBAL = 1  # a symbol's binding; a weak one may stay undefined
-_READ_ERRORS = (ELFError, OSError, UndecidedError, struct.error, ValueError, AssertionError)
+_FORMAT_ERRORS = (ELFError, struct.error, ValueError, AssertionError, OverflowError)
 
 
 class SharedObject(Struct, array_like=True):
@@ -58,7 +61,8 @@ class SharedObject(Struct, array_like=True):
     undefined: dict[str, str]  # each as name@version, and the library that has that version
     needed_versions: dict[str, list[str]]  # symbol versions, by library
     versions: dict[int, str]  # those that it defines, by number
-    has_module: bool  # it has a PyInit function
+    has_module: bool  # it has a PyInit function, or is damaged and named like a module
+    damage: str = ""  # why no more than its processor could be read
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,13 @@ class NativeProblem:
     words: tuple[str, ...]  # the loader's error for it has one of these
     modules: tuple[str, ...] = ()  # the extension modules that need the file, itself first
 
+    def word_in(self, text: str) -> str:
+        """The longest of its words that an error's text has."""
+        found = [word for word in self.words if word in text]
+        if self.cause.kind == "missing-symbol":
+            found = [word for word in found if re.search(rf"(symbol: |`){re.escape(word)}\b", text)]
+        return max(found, key=len, default="")
+
     @property
     def is_break(self) -> bool:
         """Whether it stops an extension module, whichever libraries the system has."""
@@ -124,6 +135,9 @@ class NativeLinker:
         for name in packages:
             self.libraries += self._read_package(name)
         for library in self.libraries:
+            if library.elf.damage:
+                self.unread[library.path] = (library.owner, library.elf.damage)
+                continue
             for name in {posixpath.basename(library.path), library.elf.soname} - {""}:
                 self._by_name[name].append(library)
 
@@ -151,7 +165,7 @@ class NativeLinker:
             try:
                 for elf in stored.get(f"{path} {stamp}", list[SharedObject], _reader(files, path)):
                     libraries.append(_Library(name, path, elf))
-            except _READ_ERRORS as error:
+            except (OSError, UndecidedError) as error:
                 self.unread[path] = (name, str(error) or type(error).__name__)
         stored.save()
         return libraries
@@ -166,11 +180,17 @@ class NativeLinker:
             stem, _, ending = name.partition(".")
             if library.elf.has_module and suffix.fullmatch(ending):
                 candidates[folder, stem].append(library)
+        fitting: set[tuple[str, str]] = set()  # a wheel may have a folder for each processor
+        for (_, stem), builds in candidates.items():
+            fitting.update((file.owner, stem) for file in builds if file.elf.processor == processor)
         for files in self._packages.values():
             for dotted, module in files.modules.items():
                 folder, _, name = (module.compiled or "").rpartition("/")
-                if found := candidates.get((folder, name.partition(".")[0])):
-                    yield dotted, max(found, key=lambda file: file.elf.processor == processor)
+                stem = name.partition(".")[0]
+                if found := candidates.get((folder, stem)):
+                    best = max(found, key=lambda file: file.elf.processor == processor)
+                    if best.elf.processor == processor or (best.owner, stem) not in fitting:
+                        yield dotted, best
 
     def _find(self, name: str, asker: _Library) -> list[_Library]:
         """The files that may be loaded for a name: the asker's own, if it has any."""
@@ -219,8 +239,10 @@ class NativeLinker:
         for name in library.elf.needed:
             if self._find(name, library) or _ALWAYS_THERE.match(name):
                 continue
-            stem = f"{name.partition('.so')[0]}.so."
-            others = (files for known, files in self._by_name.items() if known.startswith(stem))
+            stem = _unversioned(name)
+            others = (
+                files for known, files in self._by_name.items() if _unversioned(known) == stem
+            )
             lacker = next((files[0].owner for files in others), None)
             yield Blame(library.owner, library.path, lacker, name)
 
@@ -230,6 +252,7 @@ class NativeLinker:
         if all(file.owner == library.owner for file in loaded):
             return {}
         missing = defaultdict(list)
+        sole_provider = self._sole_provider(library)
         for symbol, tied_to in library.elf.undefined.items():
             providers = self._find(tied_to, library) if tied_to else loaded
             if not providers or any(self._defines(file, symbol) for file in loaded):
@@ -238,6 +261,8 @@ class NativeLinker:
             best = max(providers, key=partial(self._shared_prefix, name))
             if tied_to or self._shared_prefix(name, best) >= _telling_prefix(name):
                 missing[best.owner].append(name)
+            elif sole_provider and not _may_be_the_system_s(name):
+                missing[sole_provider].append(name)
         for name, versions in library.elf.needed_versions.items():
             for provider in self._find(name, library)[:1]:
                 if defined := set(provider.elf.versions.values()):
@@ -245,6 +270,17 @@ class NativeLinker:
         return {
             owner: names for owner, names in missing.items() if names and owner != library.owner
         }
+
+    def _sole_provider(self, library: _Library) -> str | None:
+        """The one other distribution that a file links to, if it links to nothing unknown."""
+        owners: set[str] = set()
+        for name in library.elf.needed:
+            found = self._find(name, library)
+            if not found and not _C_LIBRARY.match(name):
+                return None
+            owners.update(file.owner for file in found)
+        owners.discard(library.owner)
+        return owners.pop() if len(owners) == 1 else None
 
     def _defines(self, library: _Library, symbol: str) -> bool:
         """A symbol with no version, on either side, matches any version."""
@@ -268,6 +304,16 @@ class NativeLinker:
                 if is_defined:
                     exports.append(f"{name}@{versions.get(number, '')}")
         return sorted(exports)
+
+
+def _unversioned(library: str) -> str:
+    """``libfoo`` for ``libfoo.so.1``, ``libfoo-1.2.so`` and ``libfoo1.so``."""
+    return re.sub(r"[-_.]?[\d.]*\.so.*", "", library)
+
+
+def _may_be_the_system_s(symbol: str) -> bool:
+    """Whether the C or C++ runtime may have a symbol. This machine's stands for any."""
+    return symbol.startswith(("__", "_ZSt", "_ZNSt", "_ZT")) or hasattr(ctypes.CDLL(None), symbol)
 
 
 def _common_length(one: str, other: str) -> int:
@@ -295,17 +341,24 @@ def _reader(files: NativeFiles, path: str) -> Callable[[], list[SharedObject]]:
     """A function that reads a file. It gives nothing for a linker script or a link's text."""
 
     def read() -> list[SharedObject]:
+        is_tagged = bool(_TAGGED.search(path))
         with files.open(path) as stream:
-            if stream.read(4) != b"\x7fELF":
-                return []
-            return [_read_shared_object(ELFFile(stream))]
+            header = stream.read(20)
+            if not header.startswith(b"\x7fELF"):
+                return [SharedObject(_PROCESSORS[0], "", [], {}, {}, {}, True)] if is_tagged else []
+            machine = int.from_bytes(header[18:], "big" if header[5:6] == b"\2" else "little")
+            processor = _PROCESSORS.get(machine, f"processor {machine}")
+            try:
+                return [_read_shared_object(ELFFile(stream), processor)]
+            except _FORMAT_ERRORS as error:
+                damage = str(error) or type(error).__name__
+                return [SharedObject(processor, "", [], {}, {}, {}, is_tagged, damage)]
 
     return read
 
 
-def _read_shared_object(elf: ELFFile) -> SharedObject:
-    machine = str(elf["e_machine"])
-    found = SharedObject(_PROCESSORS.get(machine, machine), "", [], {}, {}, {}, has_module=False)
+def _read_shared_object(elf: ELFFile, processor: str) -> SharedObject:
+    found = SharedObject(processor, "", [], {}, {}, {}, has_module=False)
     sections = _sections(elf, ("SHT_DYNAMIC", "SHT_GNU_verneed", "SHT_GNU_verdef"))
     if "SHT_DYNAMIC" not in sections:
         raise ELFError("it has no dynamic section")

@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -22,6 +22,10 @@ from smokegrid.model.text import clip
 
 # Where the cell lacks one of these, the one further along PATH would test another environment.
 PYTHON_TOOLS = ("pytest", "py.test", "pip", "pip3", "coverage")
+NO_TESTS = 5  # the exit status of pytest and unittest when they find none
+
+_PYTEST_SUMMARY = re.compile(r"^=* ?((?:\d+ \w+(?:, )?)+|no tests ran) in [\d.]+s", re.M)
+_UNITTEST_SUMMARY = re.compile(r"^Ran (\d+) tests? in \S+\s+[A-Z ]+(?:\(skipped=(\d+)\))?$", re.M)
 
 
 def run_command(prober: Prober, command: str, folder: Path | None, limit: float) -> ProbeResult:
@@ -62,7 +66,10 @@ def _write_stand_ins(folder: Path, missing: Path) -> None:
 
 
 def _result(trace: Trace, junit: str, reader: TraceReader) -> ProbeResult:
-    if trace.status == 0 and not trace.timed_out and not trace.answer:  # an answer: it never ran
+    has_ended = not trace.timed_out and not trace.answer  # an answer: it never ran
+    if has_ended and trace.status in (0, NO_TESTS) and (why := _why_untested(trace, junit)):
+        return ProbeResult("", "skipped", why, unknown=True, why=Cause("probe-unknown", why))
+    if has_ended and trace.status == 0:
         return ProbeResult("", "pass")
     if trace.emulator_fault:
         return reader.result(trace)
@@ -85,11 +92,36 @@ def _result(trace: Trace, junit: str, reader: TraceReader) -> ProbeResult:
     return result
 
 
+def _why_untested(trace: Trace, junit: str) -> str:
+    """Why a suite that did not fail proves nothing. Empty if a test ran, or it is no suite."""
+    outcomes = []
+    for summary in _PYTEST_SUMMARY.findall(trace.stdout):
+        outcomes += re.findall(r"\d+ (\w+)", summary) or ["deselected"]
+    for total, skipped in _UNITTEST_SUMMARY.findall(trace.stderr):
+        if total == "0":
+            outcomes.append("deselected")
+        else:
+            outcomes.append("skipped" if total == skipped else "passed")
+    for test in _test_cases(junit):  # pytest may have been told to print no summary
+        outcomes.append("passed" if test.find("skipped") is None else "skipped")
+    ran = set(outcomes) - {"skipped", "deselected", "xfailed", "warning", "warnings"}
+    if ran or not (outcomes or (junit and trace.status)):
+        return ""
+    if {"skipped", "xfailed"}.intersection(outcomes):
+        return "every test was skipped or expected to fail, so the suite shows nothing"
+    return "the suite found no test to run"
+
+
+def _test_cases(junit: str) -> list[ElementTree.Element]:
+    try:
+        return list(ElementTree.fromstring(junit).iter("testcase"))
+    except ElementTree.ParseError:
+        return []
+
+
 def _pytest_failures(junit: str) -> tuple[list[Raised], int]:
     """The exception of each test that failed, and the number of tests, if pytest was run."""
-    tests = []
-    with suppress(ElementTree.ParseError):
-        tests = list(ElementTree.fromstring(junit).iter("testcase"))
+    tests = _test_cases(junit)
     failures = []
     for test in tests:
         for failure in [*test.findall("failure"), *test.findall("error")][:1]:

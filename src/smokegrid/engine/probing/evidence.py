@@ -3,11 +3,13 @@
 This is the one place where the words of an exception or of a dying process are parsed.
 """
 
+import builtins
 import errno
 import os
 import re
 import shutil
 import signal
+import types
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -38,7 +40,7 @@ _MISSING_NAMES = (
     re.compile(r"cannot import name '(?P<name>\w+)' from [\w ]*'(?P<module>[\w.]+)'"),
     re.compile(r"module '(?P<module>[\w.]+)'.* has no attribute '(?P<name>\w+)'"),
 )
-_MISSING_ATTRIBUTE = re.compile(r"(?:type object '\w+'|'[\w.]+' object) has no attribute '(\w+)'")
+_MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)'(?: object)? has no attribute '(\w+)'")
 _MISSING_SYMBOL = re.compile(r"undefined symbol: ")
 _MISSING_LIBRARY = re.compile(r"cannot open shared object file|version `[\w.]+' not found")
 
@@ -56,19 +58,21 @@ def is_external(families: Iterable[str]) -> bool:
 def printed_exception(text: str) -> Raised | None:
     """The last exception in a program's output, as Python or pytest prints one."""
     chain: list[tuple[str, str]] = []
-    frames: list[Frame] = []
+    traces: list[list[Frame]] = []
     for part in _CHAIN_LINK.split(text):
         places = list(_PRINTED_FRAME.finditer(part.rpartition("Traceback (most recent")[2]))
         if places and (error := _PRINTED_ERROR.search(places[-1].string, places[-1].end())):
             chain.insert(0, (error[1], error[2] or ""))
-            frames = []
+            frames: list[Frame] = []
+            traces.insert(0, frames)
             for place in places:
                 frames.append((place[1] or place[3], int(place[2] or place[4])))
                 if "/_pytest/" in frames[-1][0] and place is not places[-1]:
                     frames.clear()  # pytest only called what failed
     if not chain:
         return None
-    return Raised(chain, [name for name, _ in chain], text, frames, 0, [])
+    families = [name for name, _ in chain]
+    return Raised(chain, families, text, traces[0], 0, [], earlier_frames=traces[1:])
 
 
 class TraceReader:
@@ -124,17 +128,46 @@ class TraceReader:
         names = map(self.installed.owner, filter(None, reversed(paths)))
         return tuple(dict.fromkeys(filter(None, names)))
 
-    def _class_blame(self, error: Raised) -> Blame | None:
-        """The blame for an attribute that a class of another distribution lacks."""
+    def _cause_of(self, error: Raised) -> tuple[CauseKind, Blame | None]:
+        """The kind of an error and its blame. One raised in place of a miss gets those of that."""
+        message = error.chain[0][1]
+        kind, blame = _kind_of(message), self.blame(message, error.frames)
+        asked = blame or Blame()
+        if kind != "exception":
+            return kind, blame
+        for spec in [error.lookup] if error.lookup else self._class_attributes(error):
+            lacker = self.installed.nearest_owner(spec.partition(":")[0])
+            if lacker and lacker != asked.asker:
+                return "missing-name", Blame(asked.asker, asked.where, lacker, spec)
+        for (_, text), frames in zip(error.chain[1:], error.earlier_frames, strict=False):
+            earlier = self.blame(text, frames)
+            if earlier and earlier.lacker not in (None, earlier.asker):
+                return _kind_of(text), earlier
+        return kind, blame
+
+    def _class_attributes(self, error: Raised) -> list[str]:
+        """The attribute that an error says is missing, as the class and each base would have it."""
         found = _MISSING_ATTRIBUTE.match(error.chain[0][1])
         if not found:
-            return None
-        blame = self.blame("", error.frames) or Blame()
-        for module, name in error.classes:
-            lacker = self.installed.nearest_owner(module)
-            if lacker and lacker != blame.asker:
-                return Blame(blame.asker, blame.where, lacker, f"{module}:{name}.{found[1]}")
-        return None
+            return []
+        classes = error.classes or self._class_named(found[1])
+        return [f"{module}:{name}.{found[2]}" for module, name in classes]
+
+    def _class_named(self, dotted: str) -> list[tuple[str, str]]:
+        """Where a class is defined that is known only by name, if just one distribution has it."""
+        module, _, name = dotted.rpartition(".")
+        if module:
+            return [(module, name)]
+        if hasattr(builtins, name) or hasattr(types, name):
+            return []
+        definition = re.compile(rf"class {name}[(:\[]".encode())
+        found = {}
+        for owner in self.installed.distributions:
+            for module, files in self.installed.modules_of(owner).items():
+                path = self.installed.site_of(owner) / (files.source or "")
+                if owner not in found and path.is_file() and definition.search(path.read_bytes()):
+                    found[owner] = (module, name)
+        return list(found.values()) if len(found) == 1 else []
 
     def headline(self, error_type: str, message: str) -> str:
         """An error on one line, which is the same in every cell that has the fault."""
@@ -152,12 +185,12 @@ class TraceReader:
             headline += f"; after {root}"
         words = "\n".join(text for _, text in error.chain)
         is_native = bool(_MISSING_LIBRARY.search(words) or _MISSING_SYMBOL.search(words))
-        class_blame = self._class_blame(error)
+        kind, blame = self._cause_of(error)
         cause = Cause(
-            kind="missing-name" if class_blame else _kind_of(message),
+            kind=kind,
             message=headline,
             error=error_type,
-            blame=class_blame or self.blame(message, error.frames),
+            blame=blame,
             involved=self.owners(error.frames),
             external=is_native or is_external(error.families),
         )

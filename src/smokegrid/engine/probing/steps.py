@@ -42,6 +42,8 @@ class Raised(Struct):
     others: list[str]
     # Of the class that lacks an attribute, and then of its bases: the module and the name.
     classes: list[tuple[str, str]] = []
+    lookup: str = ""  # the module:name that a module's __getattr__ refused
+    earlier_frames: list[list[Frame]] = []  # of each exception in the chain after the first
 
 
 class Caught(Struct):

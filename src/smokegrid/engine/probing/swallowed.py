@@ -4,14 +4,17 @@ import ast
 import re
 import sys
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import structs
 
 from smokegrid.engine.probing.evidence import TraceReader
 from smokegrid.engine.probing.steps import Caught, Frame, Raised
+from smokegrid.model.cause import Blame
 from smokegrid.model.results import Note, ProbeResult
 from smokegrid.packages.installed import InstalledPackages
+from smokegrid.static.imports import bound_names
 from smokegrid.static.syntax import UnparsableError, parse
 
 
@@ -73,17 +76,40 @@ def _is_optional_part(error: Caught) -> bool:
 
 
 def has_stand_in(catcher: Frame) -> bool:
-    """Whether the handler of a failed import puts something that works in its place."""
+    """Whether a failed import has something that works in its place."""
     block, _ = _try_around(catcher)
     if not block:
         return False
+    tried = _working_names(block.body)
+    if tried & _working_names(_statements_before(block, catcher[0])) - {"*"}:
+        return True
     for handler in block.handlers:
-        if _working_names(handler.body) & _working_names(block.body):
+        if _working_names(handler.body) & tried:
             return True
         imports = [node for node in handler.body if isinstance(node, ast.Import | ast.ImportFrom)]
         if any(map(_is_of_a_package, imports)):
             return True
     return False
+
+
+def loses_public_name(catcher: Frame) -> bool:
+    """Whether a failed import was to give a module's users a name that they now lack.
+
+    A name that the module itself uses, with a handler that prepares for that, is not for them.
+    """
+    block, _ = _try_around(catcher)
+    if not block:
+        return False
+    tree = _parsed(catcher[0])
+    imports = [node for node in block.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    names = {name for name in _working_names(imports) if not name.startswith("_")}
+    if any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body):
+        names.discard("*")  # it may only replace them with quicker ones
+    used = _names_read(tree)
+    for handler in block.handlers:
+        if any(used.intersection(bound_names(statement)) for statement in handler.body):
+            names -= used
+    return bool(names) and block in tree.body
 
 
 def _is_of_a_package(statement: ast.Import | ast.ImportFrom) -> bool:
@@ -96,17 +122,26 @@ def _is_of_a_package(statement: ast.Import | ast.ImportFrom) -> bool:
 def hidden_error(
     result: ProbeResult, caught: Iterable[Caught], reader: TraceReader
 ) -> Caught | None:
-    """The caught error because of which a module lacks the name that a probe failed on."""
-    blame = result.blame
-    if not blame or not blame.lacker or ":" not in (blame.missing or ""):
-        return None
+    """The caught error which left unset a name that a probe then failed on."""
+    blame, installed = result.blame or Blame(), reader.installed
     module, _, name = (blame.missing or "").partition(":")
-    files = reader.installed.modules_of(blame.lacker).get(module)
+    file, _, line = (blame.where or "").rpartition(":")
+    files = installed.modules_of(blame.lacker).get(module) if blame.lacker else None
     for error in caught:
-        if files and reader.installed.relative(error.catcher[0]) == files.source:
-            block, _ = _try_around(error.catcher)
-            if block and _working_names(block.body + block.orelse) & {name, "*"}:
-                return error
+        path = installed.relative(error.catcher[0]) or ""
+        if name and files and path == files.source:
+            wanted = {name, "*"}
+        elif name and files and installed.owner(path) == blame.lacker:
+            wanted = {name}  # its module passes it on
+        elif not module and path == file and line.isdecimal() and not has_stand_in(error.catcher):
+            wanted = _names_behind((error.catcher[0], int(line)))
+        else:
+            continue
+        block, _ = _try_around(error.catcher)
+        if block and any(
+            wanted.intersection(bound_names(one)) for one in block.body + block.orelse
+        ):
+            return error
     return None
 
 
@@ -134,15 +169,51 @@ def with_hidden_cause(result: ProbeResult, hidden: Caught, reader: TraceReader) 
     return structs.replace(failure, log=result.log, seconds=result.seconds)
 
 
+@lru_cache(maxsize=16)
+def _parse_code(code: bytes) -> ast.Module:
+    return parse(code)
+
+
+def _parsed(file: str) -> ast.Module:
+    """A file's syntax tree; an empty one if it cannot be had."""
+    try:
+        return _parse_code(Path(file).read_bytes())
+    except (OSError, UnparsableError):
+        return ast.Module([], [])
+
+
+def _names_read(node: ast.AST) -> set[str]:
+    names = set()
+    for part in ast.walk(node):
+        if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load):
+            names.add(part.id)
+    return names
+
+
+def _names_behind(frame: Frame) -> set[str]:
+    """The names that a line reads, and those in the tests of the if statements around it."""
+    file, line = frame
+    names = set()
+    for node in ast.walk(_parsed(file)):
+        if isinstance(node, ast.Name) and node.lineno == line:
+            names |= _names_read(node)
+        elif isinstance(node, ast.If) and node.lineno <= line <= (node.end_lineno or 0):
+            names |= _names_read(node.test)
+    return names
+
+
+def _statements_before(block: ast.Try, file: str) -> list[ast.stmt]:
+    """The definitions and imports of a module that come before one of its try statements."""
+    kinds = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+    body = _parsed(file).body
+    return [node for node in body if isinstance(node, kinds) and node.lineno < block.lineno]
+
+
 def _try_around(frame: Frame) -> tuple[ast.Try | None, ast.stmt | None]:
     """The innermost try statement whose block has a line, and the statement that has it."""
     file, line = frame
     found: tuple[ast.Try | None, ast.stmt | None] = (None, None)
-    try:
-        tree = parse(Path(file).read_bytes())
-    except (OSError, UnparsableError):
-        return found
-    for block in ast.walk(tree):
+    for block in ast.walk(_parsed(file)):
         if isinstance(block, ast.Try):
             for statement in block.body:
                 if statement.lineno <= line <= (statement.end_lineno or 0):
@@ -150,11 +221,11 @@ def _try_around(frame: Frame) -> tuple[ast.Try | None, ast.stmt | None]:
     return found
 
 
-def _working_names(statements: list[ast.stmt]) -> set[str]:
+def _working_names(statements: Iterable[ast.stmt]) -> set[str]:
     """The names that statements bind to something usable: not to None, or to code that raises."""
     names = set()
     for statement in statements:
-        if any(isinstance(node, ast.Raise) for node in ast.walk(statement)):
+        if _only_raises(statement):
             continue
         if isinstance(statement, ast.Import | ast.ImportFrom):
             names |= {alias.asname or alias.name for alias in statement.names}
@@ -163,3 +234,14 @@ def _working_names(statements: list[ast.stmt]) -> set[str]:
         elif isinstance(statement, ast.Assign) and not isinstance(statement.value, ast.Constant):
             names |= {target.id for target in statement.targets if isinstance(target, ast.Name)}
     return names
+
+
+def _only_raises(statement: ast.stmt) -> bool:
+    """Whether a function can only raise, or a class has only such methods."""
+    if isinstance(statement, ast.ClassDef):
+        methods = [node for node in statement.body if isinstance(node, ast.FunctionDef)]
+        return bool(methods) and all(map(_only_raises, methods))
+    if isinstance(statement, ast.FunctionDef):
+        returns = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+        return isinstance(statement.body[-1], ast.Raise) and not returns
+    return False

@@ -25,7 +25,7 @@ def try_guards(handlers: list[ast.ExceptHandler]) -> list[Guard]:
     """The guards on the body of a try statement. A handler that raises or exits is none."""
     guards = []
     for handler in handlers:
-        if not _raises_or_exits(handler.body[-1]):
+        if not raises_or_exits(handler.body[-1]):
             caught = ast.unparse(handler.type) if handler.type else ""
             guards.append(Guard(Doubt("except-clause", caught), _caught_by(handler)))
     return guards
@@ -63,10 +63,11 @@ def _caught_by(handler: ast.ExceptHandler) -> frozenset[str]:
     return frozenset(map(last_name, elements(handler.type)))
 
 
-def _raises_or_exits(statement: ast.stmt) -> bool:
+def raises_or_exits(statement: ast.stmt) -> bool:
+    """Whether a statement always ends with an exception or an exit."""
     match statement:
         case ast.If(body=[*_, last], orelse=[*_, last_otherwise]):
-            return _raises_or_exits(last) and _raises_or_exits(last_otherwise)
+            return raises_or_exits(last) and raises_or_exits(last_otherwise)
         case ast.Expr(value=value):
             return last_name(value) in ("exit", "_exit")
     return isinstance(statement, ast.Raise)

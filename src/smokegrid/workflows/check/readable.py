@@ -25,8 +25,9 @@ from smokegrid.static.api.symbols import MissingSymbol
 from smokegrid.static.doubts import ParseFailure
 from smokegrid.static.files import InstalledFiles, MergedFiles, ModuleFiles, WheelFiles
 from smokegrid.static.imports import top_level
-from smokegrid.static.links import Crossing, Link, LinkReader, Reachability
+from smokegrid.static.links import Crossing, Link, LinkReader
 from smokegrid.static.native import NativeFiles
+from smokegrid.static.reach import Reachability
 from smokegrid.static.scan import scan_module_level
 from smokegrid.static.uses import Use
 from smokegrid.workflows.audit.config import AuditConfig
@@ -84,7 +85,7 @@ class PythonCode:
         """Whether calls lead to one of its imports: from its loaded modules, or the project."""
         files = MergedFiles([self.files], only={link.module, *loaded})
         reader = LinkReader({self.name: files}, {self.name: self.version})
-        return Reachability(reader, [], loaded, {self.name: set(called)}).reaches(link)
+        return Reachability(reader, [], loaded, called).reaches(link)
 
 
 class Providers:

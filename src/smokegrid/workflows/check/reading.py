@@ -10,7 +10,6 @@ from functools import cached_property
 
 from msgspec import structs
 
-from smokegrid.engine.probing.discovery.starts import is_auxiliary_path
 from smokegrid.model.case import Discovery, Target
 from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
@@ -20,6 +19,7 @@ from smokegrid.packages.locks.model import reachable
 from smokegrid.static.imports import top_level
 from smokegrid.static.links import Crossing, Link
 from smokegrid.static.native import NativeLinker, NativeProblem
+from smokegrid.static.project import is_auxiliary_path
 from smokegrid.workflows.check.findings import failed_probe, skipped_probe, unread_source
 from smokegrid.workflows.check.readable import Providers, ReadablePackages
 
@@ -135,8 +135,7 @@ class LinkReading:
         if link.module in self._loaded and not link.site.function:
             return True
         code = self._packages.releases[link.asker].code
-        is_used = any(top_level(use.spec) in code.top_modules for use in self._discovery.uses)
-        called = self._discovery.calls if is_used else ()
+        called = self._discovery.calls
         return code.reaches(link, frozenset(self._loaded & code.files.modules.keys()), called)
 
     @cached_property

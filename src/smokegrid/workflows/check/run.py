@@ -28,6 +28,7 @@ from smokegrid.packages.locks.contents import LockFiles, ModuleProviders
 from smokegrid.packages.locks.model import UNVERSIONED, ExtrasAndGroups, LockedCell, LockEntry
 from smokegrid.packages.locks.resolved import ResolvedLock, UnresolvedError
 from smokegrid.packages.locks.targets import best_wheel
+from smokegrid.static.markers import for_target
 from smokegrid.system.host import inspect_machine, this_platform
 from smokegrid.workflows.audit.cells import selections_of, targets_of, unprobed_result
 from smokegrid.workflows.audit.config import AuditConfig
@@ -277,7 +278,7 @@ class Checker:
         others = {entry for other in cells for entry in other.packages.values()}
         elsewhere = [entry for entry in others if entry.name not in cell.packages]
         discovery = replace(
-            target.discovery,
+            for_target(target.discovery, cell.target),
             distributions=_direct_dependencies(cell),
             partial=target.discovery.partial or bool(elsewhere),
         )

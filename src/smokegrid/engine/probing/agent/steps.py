@@ -26,7 +26,20 @@ def imports(specs: "list[str]") -> None:
 
 def attempt(spec: str) -> str:
     """Import a spec, and list the modules that are new. The interpreter outlives a failure."""
-    imports([spec])
+    module, _, attribute = spec.partition(":")
+    names = attribute.split(".") if attribute else []
+    __import__(module, fromlist=names[:1])
+    found = sys.modules.get(module)
+    for name in names:
+        if found is not None and found is sys.modules.get(module):
+            __import__(module, fromlist=[name])  # it may be a submodule
+        elif not isinstance(found, (type, type(sys))):
+            break  # an object's attributes depend on what the program has done with it
+        module = f"{module}.{name}"
+        if module in sys.modules:
+            found = getattr(found, name, sys.modules[module])
+        else:
+            found = getattr(found, name)
     new = [name for name in list(sys.modules) if name not in _reported]
     _reported.update(new)
     return " ".join(map(str, new))
@@ -89,15 +102,51 @@ def describe(error: BaseException) -> "dict[str, Any]":
         chain.append(link)
         _forget(link)
         link = link.__cause__ if link.__cause__ is not None else link.__context__
+    frames, lookup = watcher.frames_of(error), ""
+    is_absent = any(isinstance(link, ModuleNotFoundError) for link in chain)
+    if isinstance(error, (AttributeError, ImportError)) and not is_absent:
+        kept, lookup = _refused_lookup(error)
+        frames = frames[:kept]
     return {
         "chain": [(type(link).__name__, watcher.text_of(link)) for link in chain],
         "families": [kind.__name__ for link in chain for kind in type(link).__mro__],
         "traceback": _traceback(error),
-        "frames": watcher.frames_of(error),
+        "frames": frames,
         "errno": error.errno if isinstance(error, OSError) and type(error.errno) is int else 0,
         "others": others,
         "classes": _classes_lacking(error),
+        "lookup": lookup,
+        "earlier_frames": [watcher.frames_of(link) for link in chain[1:]],
     }
+
+
+def _refused_lookup(error: BaseException) -> "tuple[int | None, str]":
+    """How many frames come before a ``__getattr__`` that refused a name, if one did.
+
+    The last of them asked for the name. If it is a module's function, ``module:name`` follows.
+    """
+    modules: dict[Any, list[str]] = {}  # by the code of their function, which several may share
+    for name, module in list(sys.modules.items()):
+        function = vars(module).get("__getattr__") if type(module) is type(sys) else None
+        if type(function) is type(describe):
+            modules.setdefault(function.__code__, []).append(name)
+
+    kept, lookup, place, link = None, "", 0, error.__traceback__
+    while link:
+        code = link.tb_frame.f_code
+        if code.co_name == "<module>":  # the lookup imported a module, and that is what failed
+            kept, lookup = None, ""
+        elif (
+            kept is None and code.co_argcount and (code in modules or code.co_name == "__getattr__")
+        ):
+            asked = str(link.tb_frame.f_locals.get(code.co_varnames[code.co_argcount - 1]))
+            if getattr(error, "name", None) in (None, asked):
+                kept, names = place, modules.get(code, [])
+                named = [name for name in names if name in watcher.text_of(error)]
+                lookup = f"{max(named or names, key=len)}:{asked}" if names else ""
+        place += not code.co_filename.startswith("<frozen importlib")
+        link = link.tb_next
+    return kept, lookup
 
 
 def _classes_lacking(error: BaseException) -> "list[tuple[str, str]]":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec import structs
 
@@ -19,7 +20,7 @@ class Failure:
 
     result: ProbeResult
     messages: tuple[str, ...] = ()  # of each exception that led to it
-    ran_code: bool = True  # False if it was simply not there, so that no module is half imported
+    is_plain_miss: bool = False  # it was simply not there, so that no module is half imported
 
     @property
     def cause(self) -> Cause:
@@ -36,14 +37,18 @@ class Importer:
         self._prober, self._limit = prober, limit
         self._process: CellProcess | None = None
         self._caught_here: list[Caught] = []
+        self._attempted: list[str] = []  # in this interpreter
 
     def run(
-        self, specs: Iterable[str], matters: Callable[[str, Failure], bool]
+        self,
+        specs: Iterable[str],
+        matters: Callable[[str, Failure], bool] = lambda spec, failure: False,
+        before: Callable[[str], Iterable[str]] = lambda spec: (),
     ) -> dict[str, Failure]:
         """Import specs in one new interpreter, and return those that fail.
 
-        A failure that ``matters`` is confirmed in an interpreter of its own, and those after it
-        start afresh, so that neither is swayed by the other.
+        A failure that ``matters`` is confirmed in an interpreter that has imported only what the
+        program imports ``before`` it. Those after it start afresh, so that it sways none of them.
         """
         failures: dict[str, Failure] = {}
         self.close()
@@ -51,12 +56,15 @@ class Importer:
             if failure := _failure_above(spec, failures):
                 failures[spec] = failure
                 continue
-            is_first = not self._process
+            earlier = list(self._attempted)
             failure = self._attempt(spec)
-            if failure and failure.ran_code and matters(spec, failure):
+            if failure and not failure.is_plain_miss and matters(spec, failure):
                 is_known = any(failure.cause == other.cause for other in failures.values())
-                if not is_first and not is_known:
+                wanted = [one for one in dict.fromkeys(before(spec)) if one not in failures]
+                if earlier != wanted and not is_known:
                     self.close()
+                    for one in wanted:
+                        self._attempt(one)
                     failure = self._attempt(spec)
                 if failure:
                     self.close()
@@ -75,10 +83,11 @@ class Importer:
     def close(self) -> None:
         if self._process:
             self._process.close()
-        self._process, self._caught_here = None, []
+        self._process, self._caught_here, self._attempted = None, [], []
 
     def _attempt(self, spec: str) -> Failure | None:
         self._process = self._process or self._prober.new_process()
+        self._attempted.append(spec)
         step = Step("attempt", (spec,))
         trace = self._prober.trace(self._process, step, self._limit, is_last=False)
         result = structs.replace(self._prober.reader.result(trace), seconds=round(trace.seconds, 2))
@@ -96,14 +105,15 @@ class Importer:
     def _failure(self, result: ProbeResult, error: Raised) -> Failure:
         reader = self._prober.reader
         messages = [message for _, message in error.chain]
-        frames = error.frames
+        frames = list(chain(error.frames, *error.earlier_frames))
         if hidden := hidden_error(result, self._caught_here, reader):
             result = with_hidden_cause(result, hidden, reader)
             messages, frames = [hidden.message], [*frames, hidden.catcher, *hidden.frames]
         assert result.why
         cause = structs.replace(result.why, involved=reader.owners(frames))
         ran_code = any(not file.startswith("<") for file, _ in error.frames)
-        return Failure(structs.replace(result, why=cause), tuple(messages), ran_code)
+        is_plain_miss = not ran_code and cause.kind in ("missing-module", "missing-name")
+        return Failure(structs.replace(result, why=cause), tuple(messages), is_plain_miss)
 
 
 def _failure_above(spec: str, failures: dict[str, Failure]) -> Failure | None:

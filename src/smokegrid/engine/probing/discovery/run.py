@@ -1,5 +1,6 @@
 """Running a cell's discovered probes, and telling a break from what is only for review."""
 
+import re
 import sys
 from collections import defaultdict
 from contextlib import closing
@@ -12,30 +13,37 @@ from smokegrid.engine.probing.discovery.starts import (
     Breaks,
     Start,
     entry_point_starts,
-    is_auxiliary_path,
     module_starts,
     project_starts,
+    subpackage_starts,
 )
 from smokegrid.engine.probing.prober import Prober
 from smokegrid.engine.probing.steps import Caught
-from smokegrid.engine.probing.swallowed import caught_result, has_stand_in
-from smokegrid.model.case import Discovery
+from smokegrid.engine.probing.swallowed import caught_result, has_stand_in, loses_public_name
+from smokegrid.model.case import Discovery, Target
 from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import Host, ProbeResult
 from smokegrid.model.text import count, one_line
 from smokegrid.packages.dependencies import DependencyGraph
 from smokegrid.static.files import InstalledFiles
-from smokegrid.static.imports import top_level
-from smokegrid.static.links import Crossing, Link, LinkReader, Reachability
+from smokegrid.static.imports import imports_module, top_level
+from smokegrid.static.links import Crossing, Link, LinkReader
+from smokegrid.static.markers import for_target
 from smokegrid.static.native import NativeFiles, NativeLinker, NativeProblem
+from smokegrid.static.project import is_auxiliary_path
+from smokegrid.static.reach import Reachability
 
 READ = "read from the installed files"
+MOST_PARSED_BYTES = 1_000_000  # of a direct dependency's source, for all of it to be parsed
+
+_NEEDS_SETTING_UP = re.compile(r"Configur|Settings|NotReady|NotInitiali")  # in an error's class
 
 
 def run_discovery(
     prober: Prober, discovery: Discovery, python: str, host: Host, limit: float
 ) -> list[ProbeResult]:
     """Choose probes from what is installed, and run them. Breaks come first in the results."""
+    discovery = for_target(discovery, Target(python, host.platform))
     with closing(Importer(prober, limit)) as importer:
         run = _DiscoveryRun(prober, importer, discovery, python)
         run.read_native_code(host, python)
@@ -76,9 +84,9 @@ class _Results:
         text = one_line(f"{what}: {why}")
         cause = Cause("probe-unknown", text, subject=package)
         name = one_line(f"{what} of {package}")
-        self._others.append(
-            ProbeResult(name, "skipped", text, decides=False, unknown=True, why=cause)
-        )
+        result = ProbeResult(name, "skipped", text, decides=False, unknown=True, why=cause)
+        if result not in self._others:
+            self._others.append(result)
 
     def listed(self) -> list[ProbeResult]:
         """Breaks, then the reviews that do not repeat one of them, then the rest."""
@@ -99,6 +107,9 @@ class _DiscoveryRun:
         if roots is None:
             roots = tuple(self._graph.roots())
         self._roots = [name for name in roots if name in self._installed.distributions]
+        versions = self._installed.versions
+        packages = {name: InstalledFiles(self._installed, [name]) for name in versions}
+        self._links = LinkReader(packages, versions)
         self._starts: list[Start] = []
         self._problems: list[NativeProblem] = []
         self._native_files = 0
@@ -126,30 +137,42 @@ class _DiscoveryRun:
             self.results.not_checked(name, path, f"it cannot be read: {self._reader.clean(why)}")
 
     def import_starts(self) -> None:
-        """Import each distribution's starts in a new interpreter."""
+        """Import the project's starts in one interpreter, and each distribution's in another."""
         self._starts = self._choose_starts()
         groups = defaultdict(list)
         for start in self._starts:
-            groups[start.owner].append(start)
-        failures: dict[str, Failure] = {}
+            groups["" if start.use else start.owner].append(start)
         for owner, group in groups.items():
-            group.sort(key=lambda start: -start.breaks)
-            specs = [start.spec for start in group]
-            failures |= self._importer.run(specs, partial(self._breaks_any, group))
-            if failure := self._importer.exit():
-                result = _with_blame(failure.result, failure.cause.blame or Blame(owner or None))
-                is_break = group[0].breaks != Breaks.NEVER
-                self.results.fault("imports", f"exit after {owner}", result, is_break)
+            ordered = sorted(group, key=lambda start: -start.breaks)
+            specs = [start.spec for start in ordered]
+            matters = partial(self._breaks_any, group)
+            failures = self._importer.run(specs, matters, partial(_imported_before, ordered))
+            exit_failure = self._importer.exit()
+            self._report_failures(group, failures)
+            if exit_failure:
+                blame = exit_failure.cause.blame or Blame(owner or None)
+                name = f"exit after {owner or self._discovery.project}"
+                result = _with_blame(exit_failure.result, blame)
+                self.results.fault("imports", name, result, ordered[0].breaks != Breaks.NEVER)
         self._loaded = set(self._importer.loaded)
-
-        for start in self._starts:
-            fallback_for = start.use.fallback_for if start.use else ()
-            is_run = not fallback_for or any(spec in failures for spec in fallback_for)
-            if is_run and start.spec in failures and not self._works_as_a_part(start):
-                self._report_start(start, failures[start.spec])
         entry_points = sum(start.is_entry_point for start in self._starts)
         self.results.checked("imports", len(self._starts) - entry_points, "import")
         self.results.checked("entry points", entry_points, "entry point")
+
+    def _report_failures(self, starts: list[Start], failures: dict[str, Failure]) -> None:
+        """Report each start that failed, but for a fallback that the program has no need of."""
+        failed: set[tuple[str, str]] = set()  # by file and spec
+        for start in starts:
+            use, failure = start.use, failures.get(start.spec)
+            tried = {(use.file, spec) for spec in use.fallback_for} if use else set()
+            if not failure or (tried and not tried & failed) or self._works_as_a_part(start):
+                continue
+            failed.add((use.file if use else "", start.spec))
+            if _NEEDS_SETTING_UP.search(failure.cause.error):
+                why = f"it has to be configured first: {failure.cause.message}"
+                self.results.not_checked(start.owner, start.spec.partition(":")[0], why)
+            elif start.kind != "read" or self._breaks(start, failure):
+                self._report_start(start, failure)
 
     def _works_as_a_part(self, start: Start) -> bool:
         """Whether a module imports after a package whose extra brings it, as a back end may."""
@@ -157,20 +180,24 @@ class _DiscoveryRun:
             return False
         for name in self._graph.offered_by(start.owner):
             first = [other.spec for other in module_starts(name, self._installed)[:1]]
-            if first and not self._importer.run([*first, start.spec], _never):
+            if first and not self._importer.run([*first, start.spec]):
                 return True
         return False
 
     def _choose_starts(self) -> list[Start]:
-        starts = []
+        starts = list(project_starts(self._discovery, self._installed))
+        certain = [start.spec for start in starts if _must_pass(start)]
         for name in self._roots:
             found = module_starts(name, self._installed)
             files = self._installed.distributions[name].files
             has_code = any(path.endswith(".py") for path in files)
             if not found and (has_code or not self._installed.lists_its_modules(name)):
                 self.results.not_checked(name, "the modules", "no top-level module was found")
-            starts += found
-        starts += project_starts(self._discovery, self._installed)
+            for start in found:
+                if not any(imports_module(spec, start.spec) for spec in certain):
+                    starts.append(start)
+                if start.breaks == Breaks.ALWAYS and not self._has_source:
+                    starts += subpackage_starts(start, self._links)
         starts += entry_point_starts(self._roots, self._installed)
         return starts
 
@@ -183,7 +210,9 @@ class _DiscoveryRun:
         elif not blame.asker:
             blame = structs.replace(blame, asker=start.owner)
         kind = "entry points" if start.is_entry_point else "imports"
-        if not start.is_entry_point:
+        if start.kind == "read" and blame.missing and failure.is_plain_miss:
+            result = _about(blame.missing, result)
+        elif not start.is_entry_point:
             result = _about(start.spec, result)
         self.results.fault(
             kind, start.name, _with_blame(result, blame), self._breaks(start, failure)
@@ -193,21 +222,27 @@ class _DiscoveryRun:
         return any(start.spec == spec and self._breaks(start, failure) for start in starts)
 
     def _breaks(self, start: Start, failure: Failure) -> bool:
-        if start.breaks in (Breaks.NEVER, Breaks.ALWAYS):
-            return start.breaks == Breaks.ALWAYS
-        result = self._explained(failure)
-        lacker = result.blame.lacker if result.blame else None
-        if start.breaks == Breaks.IF_PROVIDER_LACKS:
-            return lacker not in (None, start.owner)
-        if start.is_entry_point and failure.cause.error == "SystemExit":  # the program ran
+        if start.breaks == Breaks.NEVER or _NEEDS_SETTING_UP.search(failure.cause.error):
             return False
-        if lacker:
+        if start.breaks == Breaks.ALWAYS:
             return True
-        if failure.cause.kind == "missing-library":
+        cause = self._explained(failure).why or failure.cause
+        lacker = cause.blame.lacker if cause.blame else None
+        if start.kind == "read":
+            return bool(lacker) and failure.is_plain_miss
+        if lacker and (lacker != start.owner or start.breaks == Breaks.UNLESS_OPTIONAL):
+            return True
+        if start.kind == "script" and _ran_its_program(cause):
+            return False
+        if cause.kind == "missing-library":
             return False
         if self._wants_absent_package(failure):
-            askers = (start.owner, *failure.cause.involved)
-            return bool(start.owner) and not any(map(self._graph.lacks_extras, askers))
+            askers = (start.owner, *cause.involved)
+            is_required = bool(start.owner) and not any(map(self._graph.lacks_extras, askers))
+            return is_required and start.breaks == Breaks.UNLESS_OPTIONAL
+        if start.breaks == Breaks.IF_PROVIDER_LACKS:
+            involves_another = bool(set(cause.involved) - {start.owner})
+            return start.kind == "script" and (involves_another or cause.kind == "crash")
         return True
 
     def _wants_absent_package(self, failure: Failure) -> bool:
@@ -221,13 +256,18 @@ class _DiscoveryRun:
         """A failure's result, with the blame from the native code if the loader refused a file."""
         text = "\n".join(failure.messages)
         asker = failure.cause.blame.asker if failure.cause.blame else None
+        missing = failure.cause.blame.missing if failure.cause.blame else None
+        is_pythons = failure.cause.kind in ("missing-module", "missing-name")
         matches = []
         for problem in self._problems:
-            if words := [word for word in problem.words if word in text]:
+            # Python does not even see a file whose name has the tag of another processor.
+            is_unseen = problem.cause.kind == "wrong-processor" and missing in problem.modules[:1]
+            word = "" if is_pythons else problem.word_in(text)
+            if word or is_unseen:
                 file = (problem.blame.where or "").rpartition("/")[2]
                 fit = (file in text, problem.blame.asker == asker, bool(problem.modules))
-                matches.append((fit, max(words, key=len), problem))
-        if not matches or failure.cause.kind in ("missing-module", "missing-name"):
+                matches.append((fit, word, problem))
+        if not matches:
             return failure.result
         _, word, problem = max(matches, key=lambda match: match[0])
         blame, message = problem.blame, failure.cause.message
@@ -253,32 +293,40 @@ class _DiscoveryRun:
                 self.results.fault("imports", f"{error.modules[-1]}, caught", result, is_break)
 
     def _is_native(self, error: Caught) -> bool:
-        return any(word in error.message for problem in self._problems for word in problem.words)
+        return any(problem.word_in(error.message) for problem in self._problems)
 
     def _caught_error_breaks(self, error: Caught, blame: Blame) -> bool:
-        """Whether a direct dependency lost a module to a required package, with no stand-in."""
-        losers = {self._installed.nearest_owner(module) for module in error.modules}
-        losers.update(self._reader.owners([error.catcher]))
-        if losers.isdisjoint(self._roots) or has_stand_in(error.catcher):
+        """Whether a direct dependency lost a public name or a required package for good."""
+        catcher = next(iter(self._reader.owners([error.catcher])), "")
+        if catcher not in self._roots or has_stand_in(error.catcher):
             return False
-        return blame.lacker in self._graph.closure([blame.asker or ""])
+        if blame.lacker not in self._graph.closure([blame.asker or ""]):
+            return False
+        lost = set(map(self._installed.nearest_owner, error.modules))
+        if blame.asker in lost & self._graph.closure([catcher]) - {catcher}:
+            return True
+        path = self._installed.relative(error.catcher[0])
+        tops = module_starts(catcher, self._installed)
+        modules = self._installed.modules_of(catcher)
+        is_top = any(start.spec in modules and modules[start.spec].source == path for start in tops)
+        return is_top and loses_public_name(error.catcher)
 
     def check_links(self) -> Reachability:
         """Run the crossing imports that reading cannot vouch for, in one interpreter."""
-        installed = self._installed
-        packages = {name: InstalledFiles(installed, [name]) for name in installed.versions}
-        reader = LinkReader(packages, installed.versions)
+        installed, reader = self._installed, self._links
         crossings = []
-        for name in packages:
-            crossings += reader.crossings(name, self._undeclared_candidates(name, reader))
+        for name, distribution in sorted(installed.distributions.items()):
+            crossings += reader.crossings(name, self._undeclared_candidates(name))
+            sizes = [size for path, size in distribution.sizes.items() if path.endswith(".py")]
+            if name in self._roots and sum(sizes) <= MOST_PARSED_BYTES:
+                reader.parse_all(name, skipped=self._loaded)
             if not installed.lists_its_modules(name):
-                self.results.not_checked(
-                    name, "the imports", "its metadata does not list its files"
-                )
+                why = "its metadata does not list its files"
+                self.results.not_checked(name, "the imports", why)
         suspects = [crossing for crossing in crossings if _is_suspect(crossing, reader)]
-        reachability = Reachability(reader, crossings, self._loaded, self._called_names(reader))
+        reachability = Reachability(reader, crossings, self._loaded, self._called_names())
 
-        failures = self._importer.run(sorted(suspect.spec for suspect in suspects), _never)
+        failures = self._importer.run(sorted(suspect.spec for suspect in suspects))
         for suspect in suspects:
             for link in reader.locate(suspect) if suspect.spec in failures else ():
                 if link.provider or self._needs_undeclared(link):
@@ -290,11 +338,11 @@ class _DiscoveryRun:
         self.results.checked("links", len(crossings), "crossing import", READ)
         return reachability
 
-    def _undeclared_candidates(self, name: str, reader: LinkReader) -> set[str]:
+    def _undeclared_candidates(self, name: str) -> set[str]:
         """Absent modules that are worth trying: a direct dependency has no extra to bring them."""
         if name not in self._roots or self._graph.lacks_extras(name):
             return set()
-        return reader.absent_modules(name) - sys.stdlib_module_names
+        return self._links.absent_modules(name) - sys.stdlib_module_names
 
     def _needs_undeclared(self, link: Link) -> bool:
         """Whether a public module of a direct dependency needs an absent package to import."""
@@ -304,19 +352,15 @@ class _DiscoveryRun:
             return False
         return link.asker in self._roots
 
-    def _called_names(self, reader: LinkReader) -> dict[str, set[str]]:
-        """What the program calls in each distribution. With no source: all that is public."""
-        called = defaultdict(set)
-        calls = set(self._discovery.calls)
-        for start in self._starts:
-            if start.use and start.owner not in called:
-                called[start.owner] = calls
+    def _called_names(self) -> set[str]:
+        """What the program calls. With no source, all that its top-level modules offer."""
+        called = set(self._discovery.calls)
         for start in self._starts:
             if start.kind == "script":
-                called[start.owner] = called[start.owner] | {start.spec.partition(":")[2]}
+                called.add(start.spec.replace(":", "."))
             elif start.kind == "module" and not self._has_source:
-                public = {name for name in reader.names_of(start.spec) if name[0] != "_"}
-                called[start.owner] = called[start.owner] | public
+                names = self._links.names_of(start.spec)
+                called.update(f"{start.spec}.{name}" for name in names if name[0] != "_")
         return called
 
     def _report_link(self, link: Link, failure: Failure, reachability: Reachability) -> None:
@@ -325,16 +369,20 @@ class _DiscoveryRun:
         site, where = link.site, link.where
         if not blame.asker:
             blame = structs.replace(blame, asker=link.asker, where=where)
-        is_required = self._has_source or link.provider in self._graph.closure([link.asker])
-        is_break = bool(blame.lacker) and is_required and reachability.reaches(link)
         if not site.guarded and not site.function and link.module in self._loaded:
             return  # it has passed where it stands
-        needs_confirming = is_break and failure.ran_code
-        if needs_confirming and not self._importer.run([link.spec], _never):
-            return  # only the suspects before it made it fail
+        is_required = self._has_source or link.provider in self._graph.closure([link.asker])
+        is_break = bool(blame.lacker) and is_required and reachability.reaches(link)
+        if is_break and not self._fails_in_place(link):
+            return
         name = f"{link.spec} at {where}"
         result = _about(link.spec if site.function or site.guarded else link.module, result)
         self.results.fault("links", name, _with_blame(result, blame), is_break)
+
+    def _fails_in_place(self, link: Link) -> bool:
+        """Whether an import fails with its own module imported first, and no other suspect."""
+        last = link.spec if link.site.function else link.module
+        return last in self._importer.run([link.module, last])
 
     def check_native_code(self, reachability: Reachability) -> None:
         """Import the extension modules that reading has doubts about, and that did not load."""
@@ -381,8 +429,30 @@ def _is_suspect(crossing: Crossing, reader: LinkReader) -> bool:
     return not is_pythons and reader.presence(crossing.spec) != "present"
 
 
-def _never(spec: str, failure: Failure) -> bool:
-    return False
+def _must_pass(start: Start) -> bool:
+    """Whether any failure of one of the project's imports is a break."""
+    return start.breaks == Breaks.ALWAYS and not (start.use and start.use.fallback_for)
+
+
+def _imported_before(starts: list[Start], spec: str) -> list[str]:
+    """What the first file that needs a spec has imported by then."""
+    use = next(start.use for start in starts if start.spec == spec)
+    if not use:
+        return []
+    earlier = []
+    for start in starts:
+        other = start.use
+        if start.kind != "use" or not other or other.file != use.file or other.conditional:
+            continue
+        if not other.in_function and (use.in_function or other.line <= use.line):
+            earlier.append(other)
+    specs = [other.spec for other in sorted(earlier, key=lambda other: other.line)]
+    return specs[: specs.index(spec)] if spec in specs else specs
+
+
+def _ran_its_program(cause: Cause) -> bool:
+    """Whether a script's module seems to have started its work on being imported."""
+    return cause.error in ("SystemExit", "EOFError") or cause.kind == "timeout"
 
 
 def _about(spec: str, result: ProbeResult) -> ProbeResult:

@@ -11,14 +11,16 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Discovery, SourceImport
 from smokegrid.packages.installed import InstalledPackages
+from smokegrid.static.links import LinkReader
+from smokegrid.static.project import is_auxiliary_path, letters
 
 _SPEC = re.compile(r"(?P<module>\w+(?:\.\w+)*) *(?:: *(?P<name>\w+(?:\.\w+)*))? *(?P<extras>\[.*)?")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
-# Files and folders that are for working on a package, and not part of it.
-_AUXILIARY = re.compile(
-    r"tests?|testing|test_\w+|\w+_tests?|conftest|docs?|examples?|samples?|demos?|benchmarks?"
-    r"|scripts?|tools|setup|noxfile|build|ci"
-)
+_NAMESPACE_NAMES = {
+    "version",
+    "pkgutil",
+    "extend_path",
+}  # that say nothing of what a package offers
 
 
 class Breaks(IntEnum):
@@ -38,7 +40,7 @@ class Start:
     spec: str
     owner: str  # the distribution that should provide it; nothing if none is installed
     breaks: Breaks
-    kind: Literal["use", "module", "script", "plugin"] = "module"
+    kind: Literal["use", "read", "module", "script", "plugin"] = "module"
     use: SourceImport | None = None
 
     @property
@@ -47,37 +49,56 @@ class Start:
 
 
 def project_starts(discovery: Discovery, installed: InstalledPackages) -> Iterator[Start]:
+    """The project's imports, and then the attributes that it reads of installed packages."""
     for use in discovery.uses:
-        is_auxiliary = is_auxiliary_path(use.file.removesuffix(".py").split("/"))
         if use.caught or use.conditional:
             breaks = Breaks.NEVER
-        elif use.in_function or is_auxiliary or discovery.partial:
+        elif use.need == "optional" or (use.need == "needed" and discovery.partial):
             breaks = Breaks.UNLESS_OPTIONAL
         else:
             breaks = Breaks.ALWAYS
         owner = installed.nearest_owner(use.spec.replace(":", ".")) or ""
         yield Start(f"{use.spec} at {use.file}:{use.line}", use.spec, owner, breaks, "use", use)
-
-
-def is_auxiliary_path(parts: list[str]) -> bool:
-    return any(map(_AUXILIARY.fullmatch, parts))
+    for use in discovery.reads:
+        if owner := installed.nearest_owner(use.spec.replace(":", ".")) or "":
+            name = f"{use.spec} at {use.file}:{use.line}"
+            yield Start(name, use.spec, owner, Breaks.IF_PROVIDER_LACKS, "read", use)
 
 
 def module_starts(name: str, installed: InstalledPackages) -> list[Start]:
     """A distribution's top-level modules. The one that is named after it has to import."""
     modules = _top_modules(name, installed)
-    main = [module for module in modules if _is_named_after(module, name)]
+    public = [module for module in modules if _is_public(module)]
+    main = [module for module in public if _is_named_after(module, name)]
+    main = main or [module for module in modules if _is_named_after(module, name)]
     others = []
-    for module in modules:
-        parts = module.split(".")
-        is_private = any(part.startswith("_") or not part.isidentifier() for part in parts)
-        if module not in main and not is_private and not is_auxiliary_path(parts):
+    for module in public:
+        if module not in main and not is_auxiliary_path(module.split(".")):
             others.append(module)
     if not main and len(others) == 1:
         main, others = others, []
     breaks = Breaks.IF_PROVIDER_LACKS if main else Breaks.UNLESS_OPTIONAL
     starts = [Start(module, module, name, Breaks.ALWAYS) for module in main]
     return starts + [Start(module, module, name, breaks) for module in others]
+
+
+def subpackage_starts(top: Start, reader: LinkReader) -> list[Start]:
+    """The subpackages of a package that holds nothing else, and so serves as a namespace.
+
+    It has no public name and no public module, so a program has to import one of them.
+    """
+    if any(map(_is_public, reader.names_of(top.spec) - _NAMESPACE_NAMES)):
+        return []
+    starts = []
+    for dotted, module in reader.packages[top.owner].modules.items():
+        parent, _, last = dotted.rpartition(".")
+        if parent != top.spec or not _is_public(last) or last in _NAMESPACE_NAMES:
+            continue
+        if not module.is_package:
+            return []
+        if not module.is_namespace and not is_auxiliary_path([last]):
+            starts.append(Start(dotted, dotted, top.owner, Breaks.UNLESS_OPTIONAL))
+    return starts if len(starts) > 1 else []
 
 
 def entry_point_starts(roots: list[str], installed: InstalledPackages) -> Iterator[Start]:
@@ -102,9 +123,7 @@ def entry_point_starts(roots: list[str], installed: InstalledPackages) -> Iterat
 
 
 def _plugin_breaks(name: str, host: str | None, roots: list[str]) -> Breaks:
-    if not host:
-        return Breaks.NEVER  # nothing here would load it
-    if host != name and name in roots:
+    if host not in (None, name) and name in roots:
         return Breaks.UNLESS_OPTIONAL
     return Breaks.IF_PROVIDER_LACKS
 
@@ -130,7 +149,8 @@ def _top_modules(name: str, installed: InstalledPackages) -> list[str]:
         parent = dotted.rpartition(".")[0]
         while parent and modules[parent].is_namespace:
             parent = parent.rpartition(".")[0]
-        if module.is_certain and not parent:
+        is_untagged = module.compiled == f"{name.replace('-', '_')}.so" and name[:3] != "lib"
+        if (module.is_certain or is_untagged) and not parent:
             found.append(dotted)
     return sorted(found)
 
@@ -150,8 +170,9 @@ def _unlisted_modules(name: str, installed: InstalledPackages) -> list[str]:
     return []
 
 
-def _is_named_after(module: str, distribution: str) -> bool:
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.lower())
+def _is_public(module: str) -> bool:
+    return all(part.isidentifier() and part[0] != "_" for part in module.split("."))
 
+
+def _is_named_after(module: str, distribution: str) -> bool:
     return letters(distribution) in (letters(module), letters(module.rpartition(".")[2]))
