@@ -3,9 +3,12 @@
 import json
 import shlex
 import subprocess
+import tomllib
+from itertools import product
 
 import pytest
 from support.projects import HERE, lock_project, run_uv
+from uv import find_uv_bin
 
 from smokegrid.cli.main import main
 
@@ -19,7 +22,8 @@ def check(lab, capsys, monkeypatch):
 
     def run(*arguments, status):
         assert main(["check", *arguments, "--out=out"]) == status, capsys.readouterr()
-        return json.loads((lab.root / "out/check.json").read_text()), capsys.readouterr().out
+        text = capsys.readouterr().out
+        return json.loads((lab.root / "out/check.json").read_text()), text
 
     return run
 
@@ -58,6 +62,7 @@ def test_a_lock_against_a_git_revision(lab, check):
     git(project, "commit", "-m", "lock")
     assert "No package changed." in check("project", "--against=HEAD", status=0)[1]
 
+    lab.write("saved.lock", (project / "uv.lock").read_text())
     publish_upgrades(lab)
     run_uv(project, "lock", "--upgrade")
     found, text = check("project", "--against=HEAD", status=1)
@@ -71,8 +76,108 @@ def test_a_lock_against_a_git_revision(lab, check):
     assert "for years" in text.partition("Old problems")[2]
     assert "Skipped 1 of 2 cells" in text
 
-    read, _ = check("project/uv.lock", "--against=HEAD", "--no-probe", status=1)
+    read, _ = check("project/uv.lock", "--against=saved.lock", "--no-probe", status=1)
     assert (read["culprits"], read["fix"]) == (["core"], [])
 
     run_uv(project, *shlex.split(found["command"])[1:])
     assert check("project", "--against=HEAD", status=0)[0]["upgrade"] == ["calm==2"]
+
+
+def test_an_upgrade_is_tried_and_no_file_is_changed(lab, check):
+    project = locked_project(lab)
+    publish_upgrades(lab)
+    before = {path: path.read_bytes() for path in project.iterdir()}
+    found, text = check("project", "--upgrade", status=1)
+    assert {path: path.read_bytes() for path in project.iterdir()} == before
+    assert (found["culprits"], found["fix"], found["upgrade"]) == (
+        ["core"],
+        ["core==1"],
+        ["calm==2"],
+    )
+    assert f"Tested upgrade: {found['command']}" in text
+
+    run_uv(project, *shlex.split(found["command"])[1:])
+    locked = tomllib.loads((project / "uv.lock").read_text())["package"]
+    versions = {package["name"]: package["version"] for package in locked}
+    assert (versions["core"], versions["calm"]) == ("1", "2")
+
+
+def test_an_upgrade_of_compiled_requirements_keeps_to_their_source(lab, check):
+    for name, version in product(("core", "calm"), "123"):
+        lab.wheel(name, version)
+    lab.write("requirements.in", "core<3\ncalm")
+    lab.write("requirements.txt", "calm==1\n  # via -r requirements.in\ncore==1")
+    found, _ = check("requirements.txt", "--upgrade", *SOURCES, status=0)
+    assert found["upgrade"] == ["calm==3", "core==2"]
+    assert found["command"].startswith("pip install calm==3 core==2 --find-links=")
+
+
+def test_what_was_read_is_held_back_unless_running_refutes_it(lab, check):
+    lab.wheel("core", "1", "def send(text): pass")
+    lab.wheel("core", "2", "def send(text, to): pass")
+    lab.wheel("calm", "1", "name = 1")
+    lab.wheel("calm", "2")
+    lab.wheel("patch", files={"patch.py": "", "patch.pth": "import calm; calm.name = 2\n"})
+    lab.write("new/app.py", "import calm, core\ndef main():\n    core.send(calm.name)")
+    arguments = sides(lab, "core==1 calm==1 patch==1.0", "core==2 calm==2 patch==1.0")
+    assert check(*arguments, "--no-probe", status=1)[0]["culprits"] == ["calm", "core"]
+    found, _ = check(*arguments, status=1)
+    assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
+    assert [(one["evidence"], one["file"], one["line"]) for one in found["findings"]] == [
+        ("read", "app.py", 3)
+    ]
+
+
+def test_pins_that_conflict_are_a_new_break(lab, check):
+    lab.wheel("core", "1")
+    lab.wheel("core", "2")
+    lab.wheel("user", requires=["core<2"])
+    found, _ = check(*sides(lab, "user==1.0 core==1", "user==1.0 core==2"), status=1)
+    assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
+
+
+def test_a_flaky_command_decides_nothing(lab, check):
+    lab.wheel("core", "1")
+    lab.wheel("core", "2")
+    command = "if rm ran; then true; else touch ran; false; fi"
+    found, text = check(*sides(lab, "core==1", "core==2"), "--test", command, status=3)
+    assert (found["culprits"], found["fix"]) == ([], [])
+    assert [finding["kind"] for finding in found["findings"]] == ["flaky"]
+    assert "Flaky probes" in text
+
+
+def test_a_break_is_not_called_new_if_the_old_side_cannot_be_had(lab, check):
+    lab.wheel("core", "2", "raise RuntimeError")
+    found, _ = check(*sides(lab, "core==1", "core==2"), status=3)
+    assert [(one["severity"], one["new"]) for one in found["findings"]] == [("review", None)]
+
+
+def test_two_environments(lab, check):
+    lab.wheel("core", "1", "name = 1")
+    lab.wheel("core", "2")
+    lab.wheel("user", files="from core import name", requires=["core"])
+    for folder, core in (("old", "core==1"), ("new", "core==2")):
+        run_uv(lab.root, "venv", folder)
+        install = ["pip", "install", "user", core, f"--python={folder}", *SOURCES]
+        subprocess.run([find_uv_bin(), *install], cwd=lab.root, check=True, capture_output=True)
+    found, _ = check("new", "--against=old", *SOURCES, status=1)
+    assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
+
+
+@pytest.mark.parametrize(
+    ("flag", "advice"),
+    [
+        ("--against=origin/main", "fetch the revision first"),
+        ("--against=--output=x", "no such git revision"),
+        ("--against=", "give a lock"),
+        ("--against=notes.md", "check takes"),
+        ("--upgrade", "check it without --upgrade"),
+    ],
+)
+def test_a_side_that_is_none_is_refused(lab, capsys, monkeypatch, flag, advice):
+    monkeypatch.chdir(lab.root)
+    lab.write("requirements.txt", "core>=1")
+    lab.write("notes.md", "Some words, and no requirement.")
+    assert main(["check", "--json", flag]) == 2
+    shown = capsys.readouterr()
+    assert (shown.out, advice in shown.err) == ("", True)

@@ -147,7 +147,7 @@ def _sides(
         return None
     if not args.against:
         raise BadInputError("--against is empty; give a lock, a folder or a git revision")
-    return sides_against(args.against, args.target, target, wanted.sources, scratch)
+    return sides_against(args.against, args.target, target, wanted, scratch)
 
 
 def _options(args: argparse.Namespace) -> CheckOptions:

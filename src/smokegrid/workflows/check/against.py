@@ -17,10 +17,8 @@ from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, Finding, ProbeResult
 from smokegrid.model.text import without_addresses, without_credentials
-from smokegrid.model.values import pinned_version
 from smokegrid.packages.locks.contents import LockFiles
 from smokegrid.packages.locks.model import (
-    UNVERSIONED,
     ExtrasAndGroups,
     LockedCell,
     LockEntry,
@@ -32,7 +30,7 @@ from smokegrid.system.host import this_platform
 from smokegrid.workflows.audit.cells import selections_of, unprobed_result
 from smokegrid.workflows.check.cells import CellChecker
 from smokegrid.workflows.check.change_reading import ChangeReader, PackageSet
-from smokegrid.workflows.check.changes import PackageChange, changes_between
+from smokegrid.workflows.check.changes import changes_between, ruled_out
 from smokegrid.workflows.check.comparison import BreakingChanges, ComparedCell, Comparison
 from smokegrid.workflows.check.culprits import Baseline, blamed_names, broken_probes
 from smokegrid.workflows.check.findings import NotChecked
@@ -70,7 +68,7 @@ class Comparer:
     def compare(self, *, find_fix: bool) -> Comparison:
         """Find what is new; with probes, also its culprits and, if asked for, what to hold back."""
         reached = [cell for cell in self._cells if cell.is_reached]
-        self._read([cell for cell in reached if cell.locked])
+        self._read([cell for cell in reached if cell.locked and cell.is_comparable])
         conflict = ""
         if self._options.probe:
             self._probe([cell for cell in reached if cell.locked])
@@ -125,12 +123,14 @@ class Comparer:
             cell.old_result = unresolved_result(blank, error, self._new.name)
         before = cell.old.packages if cell.old else {}
         if not new.locked:
-            cell.changes = _ruled_out(before, place)
+            cell.changes = ruled_out(before, place) if cell.old else {}
             return cell
-        cell.changes = changes_between(before, place.packages, place.target)
-        cell.is_reached = bool(cell.changes or self._sides.new_imports)
-        if not cell.is_reached:
-            cell.result = unprobed_result(place, "untested", _UNCHANGED)
+        if cell.is_comparable:
+            cell.changes = changes_between(before, place.packages, place.target)
+        cell.is_reached = bool(cell.changes or self._sides.new_imports or not cell.old)
+        cell.result = unprobed_result(
+            place, "untested", _NOT_RUN if cell.is_reached else _UNCHANGED
+        )
         return cell
 
     def _unresolved_place(self, result: CellResult) -> LockedCell:
@@ -155,23 +155,25 @@ class Comparer:
 
     def _with_new_source(self, old: LockedCell, new: LockedCell) -> LockedCell:
         """An old cell that has the project and its local packages as the new one has them."""
-        project = self._new.discovery.project if isinstance(self._new, ProjectTarget) else ""
         packages = {}
         for name, entry in old.packages.items():
             other = new.packages.get(name)
             if other and _is_same_folder(entry, other, old, new):
                 packages[name] = other
-            elif not self._is_own(entry, project):
+            elif not self._is_own(entry):
                 packages[name] = entry
         for name, entry in new.packages.items():
-            if self._is_own(entry, project):
+            if self._is_own(entry):
                 packages[name] = entry
         return replace(old, packages=packages)
 
-    def _is_own(self, entry: LockEntry, project: str) -> bool:
-        sides = (self._old, self._new)
-        homes = [side.folder.as_uri() for side in sides if isinstance(side, ProjectTarget)]
-        return entry.source == "folder" and (entry.name == project or entry.location in homes)
+    def _is_own(self, entry: LockEntry) -> bool:
+        for side in (self._old, self._new):
+            if not isinstance(side, ProjectTarget) or entry.source != "folder":
+                continue
+            if entry.name == side.discovery.project or entry.location == side.folder.as_uri():
+                return True
+        return False
 
     # Reading
 
@@ -295,16 +297,19 @@ class Comparer:
             self._cell_checker,
             self._releases,
             lambda cell: (self._installable_old(cell), self._installable_new(cell)),
+            self.checker.with_probes,
             self._sides,
         )
         for cell in cells:
-            if not (cell.is_broken and cell.locked):
+            if not cell.is_broken:
                 continue
             try:
-                if cell.old:
+                if cell.old and cell.locked:
                     search.find_culprits(cell)
-                if find_fix:
+                if find_fix and cell.locked:
                     search.find_fix(cell, self._installable_new(cell))
+                elif find_fix:
+                    search.find_resolvable(cell, self._unresolved_place(cell.result))
             except UndecidedError as error:
                 why = without_addresses(without_credentials(str(error)))
                 cell.remark = f"the search could not be made: {why}"
@@ -323,19 +328,6 @@ def _is_same_folder(old: LockEntry, new: LockEntry, was: LockedCell, now: Locked
         folder = local_path(entry.location) or Path()
         places.add(os.path.relpath(folder, cell.lock.path.parent.resolve()))
     return len(places) == 1 or old.location == new.location
-
-
-def _ruled_out(old: dict[str, LockEntry], new: LockedCell) -> dict[str, PackageChange]:
-    """The changes of a side that does not resolve: its requirements that the old one lacks."""
-    changes = {}
-    for line in new.lines:
-        before = old.get(line.name)
-        if not (before and line.specifier.contains(before.version, prereleases=True)):
-            wanted = pinned_version(line.specifier) or str(line.specifier) or UNVERSIONED
-            changes[line.name] = PackageChange(
-                line.name, before, LockEntry(line.name, wanted, "index")
-            )
-    return changes
 
 
 def _blame_without_search(cell: ComparedCell) -> None:

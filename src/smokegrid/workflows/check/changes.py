@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Target
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.selectors import version_order
+from smokegrid.model.values import pinned_version
 from smokegrid.packages.locks.contents import CONNECTIONS, LockFiles
 from smokegrid.packages.locks.model import UNVERSIONED, LockedCell, LockEntry, reachable
 from smokegrid.packages.locks.resolved import Entries
@@ -59,6 +61,18 @@ def changes_between(old: Entries, new: Entries, target: Target) -> dict[str, Pac
     return changes
 
 
+def ruled_out(old: Entries, new: LockedCell) -> dict[str, PackageChange]:
+    """The changes that a cell's requirements demand. They are known even if it does not resolve."""
+    changes = {}
+    for line in new.lines:
+        before = old.get(line.name)
+        if not _admits(line.specifier, before):
+            wanted = pinned_version(line.specifier) or str(line.specifier) or UNVERSIONED
+            after = LockEntry(line.name, wanted, "index")
+            changes[line.name] = PackageChange(line.name, before, after)
+    return changes
+
+
 def _is_same_version(old: LockEntry, new: LockEntry) -> bool:
     return version_order(old.version) == version_order(new.version)
 
@@ -98,6 +112,7 @@ class Mixtures:
         self.added = self._brought_along(new, self._new_requires, direct)
         self._removed = self._brought_along(old, self._old_requires, direct)
         self.needs = self._needs()
+        self.demanded = set(ruled_out(old.packages, new))  # by the project's own requirements
 
     def cell(self, made: Subset) -> LockedCell:
         """The old side with the changes in ``made``."""
@@ -145,11 +160,11 @@ class Mixtures:
         for name in self.changes:
             for requirement in self._new_requires.get(name, ()):
                 other = self.changes.get(requirement.name)
-                if other and not _admits(requirement, other.old):
+                if other and not _admits(requirement.specifier, other.old):
                     needs[name].add(other.name)
             for requirement in self._old_requires.get(name, ()):
                 other = self.changes.get(requirement.name)
-                if other and not _admits(requirement, other.new):
+                if other and not _admits(requirement.specifier, other.new):
                     needs[other.name].add(name)
         own = self.changes.keys() - self.added - self._removed
         return {name: frozenset(reachable(needs, [name]) & own) for name in sorted(own)}
@@ -165,11 +180,11 @@ def _followers(
     return reachable(graph, roots) & among
 
 
-def _admits(requirement: Requirement, entry: LockEntry | None) -> bool:
+def _admits(specifier: SpecifierSet, entry: LockEntry | None) -> bool:
     if not entry:
         return False
     is_unversioned = entry.public_version is None
-    return is_unversioned or requirement.specifier.contains(entry.version, prereleases=True)
+    return is_unversioned or specifier.contains(entry.version, prereleases=True)
 
 
 def _requirements(cell: LockedCell, files: LockFiles) -> dict[str, list[Requirement]]:
@@ -206,7 +221,7 @@ def _in_force(declared: list[Requirement], extra: str, cell: LockedCell) -> list
         marker = str(requirement.marker or "")
         is_inherited = extra and cell.lock.meets(cell.target, marker)
         applies = cell.lock.meets(cell.target, marker, extra) and not is_inherited
-        if applies and _admits(requirement, cell.packages.get(requirement.name)):
+        if applies and _admits(requirement.specifier, cell.packages.get(requirement.name)):
             found.append(requirement)
     return found
 

@@ -11,7 +11,7 @@ from smokegrid.model.text import join_words, listed, one_line
 from smokegrid.packages.locks.model import LockedCell
 from smokegrid.workflows.check.change_reading import ChangeReading
 from smokegrid.workflows.check.changes import PackageChange
-from smokegrid.workflows.check.culprits import Baseline, blamed_names
+from smokegrid.workflows.check.culprits import Baseline, blamed_names, broken_probes
 from smokegrid.workflows.check.findings import NotChecked, findings_of, not_checked_in
 from smokegrid.workflows.check.run import Check, CheckedCell
 from smokegrid.workflows.check.targets import CheckTarget
@@ -61,7 +61,11 @@ class ComparedCell(CheckedCell):
 
     @property
     def is_undecided(self) -> bool:
-        is_open = bool(self.baseline.flaky) or not self.is_comparable or self.reading.is_undecided
+        """Whether a new break may have been missed. A pass needs no old side to compare with."""
+        is_in_doubt = self.result.verdict != "pass" and (self.locked or broken_probes(self.result))
+        if is_in_doubt and not self.is_comparable:
+            return True
+        is_open = bool(self.baseline.flaky) or self.reading.is_undecided
         return is_open or self.result.verdict == "undecided"
 
     @property

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,7 +18,7 @@ from smokegrid.workflows.search import DeltaSearch, Side, Subset
 
 log = logging.getLogger(__name__)
 
-MOST_MIXTURES = 150  # that the search in one cell runs
+MOST_MIXTURES = 150  # after which the search in one cell looks for no further culprit
 
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)+\w*")  # addresses, versions and times
 
@@ -132,10 +133,6 @@ class _FlippedError(Exception):
     """A probe turned out to be unreliable, so what was concluded from it is void."""
 
 
-class _OutOfMixturesError(Exception):
-    """The search has run as many mixtures as it may."""
-
-
 class CulpritSearch:
     """Finds every smallest set of one cell's changes that breaks, and what to hold back.
 
@@ -158,7 +155,7 @@ class CulpritSearch:
         self.cells_run = 0
         self._checker, self._baseline, self._results = checker, baseline, dict(known)
         self._is_adapted = is_adapted
-        self._confirmed = {self.delta.everything}
+        self._confirmed: set[Subset] = set()
         self._needed: set[str] = set()  # changes without which the project's own code breaks
 
     def run(self, read: Iterable[Subset], hints: Sequence[str]) -> None:
@@ -166,13 +163,8 @@ class CulpritSearch:
         given = list(dict.fromkeys(read))
         while True:
             self.breaking, self.held, self.remark = list(given), None, ""
-            try:
-                self._search(hints)
-            except _FlippedError:
-                continue
-            except _OutOfMixturesError:
-                self.remark = f"the search stopped after {MOST_MIXTURES} cells"
-            return
+            with suppress(_FlippedError):
+                return self._search(hints)
 
     def culprits(self, subset: Subset) -> list[str]:
         """The changes of a breaking set, less those that the project cannot do without anyway."""
@@ -201,7 +193,10 @@ class CulpritSearch:
         """Try each way to undo the breaking sets so far. One that still breaks has another."""
         tried: set[Subset] = set()
         while untried := [one for one in self.delta.reverts(self.breaking) if one not in tried]:
-            held = min(untried, key=lambda one: (len(one), -len(one.intersection(hints))))
+            if self.cells_run >= MOST_MIXTURES:
+                self.remark = f"the search stopped after {self.cells_run} cells"
+                return
+            held = min(untried, key=partial(self._cost, hints))
             tried.add(held)
             made = self.delta.everything - held
             result = self.result(made)
@@ -212,8 +207,13 @@ class CulpritSearch:
             elif self._lost_repairs(result):
                 self._needed |= held
             elif self.held is None or len(held) < len(self.held):
-                self._confirm(made)
+                if held:
+                    self._confirm(made)
                 self.held = None if self._baseline.new_breaks(result) else held
+
+    def _cost(self, hints: Sequence[str], held: Subset) -> tuple[int, int, int]:
+        """Of as few changes, rather those that the project allows, or another cell holds back."""
+        return len(held), len(held & self.mixtures.demanded), -len(held.intersection(hints))
 
     def _add_breaking_set(
         self, made: Subset, breaks: list[ProbeResult], hints: Sequence[str]
@@ -242,8 +242,6 @@ class CulpritSearch:
                 raise _FlippedError
 
     def _run(self, made: Subset, fresh: bool) -> CellResult:
-        if self.cells_run >= MOST_MIXTURES:
-            raise _OutOfMixturesError
         self.cells_run += 1
         changes = count(len(self.delta.everything), "change")
         log.info("trying %d of the %s%s", len(made), changes, " again" * fresh)

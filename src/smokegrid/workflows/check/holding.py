@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from smokegrid.model.case import Probes
 from smokegrid.model.cause import Blame
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.text import join_words
 from smokegrid.packages.locks.model import LockedCell
+from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
 from smokegrid.workflows.check.cells import CellChecker
 from smokegrid.workflows.check.changes import Mixtures, changes_between
 from smokegrid.workflows.check.comparison import BreakingChanges, ComparedCell
@@ -22,17 +25,21 @@ log = logging.getLogger(__name__)
 
 
 class HoldBackSearch:
-    """Searches one cell after another. ``installable`` gives a cell's old and new packages."""
+    """Searches one cell after another.
+
+    ``installable`` gives a cell's old and new packages. ``with_probes`` prepares a further cell.
+    """
 
     def __init__(
         self,
         checker: CellChecker,
         releases: PublishedReleases,
         installable: Callable[[ComparedCell], tuple[LockedCell, LockedCell]],
+        with_probes: Callable[[LockedCell], tuple[LockedCell, Probes]],
         sides: Sides,
     ) -> None:
         self._checker, self._releases = checker, releases
-        self._installable, self._sides = installable, sides
+        self._installable, self._with_probes, self._sides = installable, with_probes, sides
         self._searches: dict[int, CulpritSearch] = {}
         self._hints: list[str] = []  # the culprits and what was held back, in earlier cells
 
@@ -72,7 +79,34 @@ class HoldBackSearch:
             if probe.why and probe.name not in new_names:
                 ignored.append(break_key(probe.why))
         variants = Variants(new, self._releases)
-        cell.fix = FixSearch(self._checker, variants, cell.probes, result, ignored).run()
+        outcome = FixSearch(self._checker, variants, cell.probes, result, ignored).run()
+        if outcome.pins or not cell.held:
+            cell.fix = outcome
+
+    def find_resolvable(self, cell: ComparedCell, place: LockedCell) -> None:
+        """For requirements that do not resolve: put back one culprit's old version, or all."""
+        cell.fix = FixOutcome(remark="the requirements have to be installable first")
+        culprits = [cell.changes[name] for name in sorted(cell.culprits)]
+        if any(line.direct for line in place.lines):
+            return
+        for held in (*([change] for change in culprits), culprits):
+            pins = {change.name: change.old_pin for change in held if change.old_pin}
+            if pins and len(pins) == len(held) and self._passes_with(pins, place):
+                cell.held = cell.undone = held
+                cell.fix = FixOutcome(pins)
+                return
+
+    def _passes_with(self, pins: dict[str, str], place: LockedCell) -> bool:
+        requirements = [line.text for line in place.lines if line.name not in pins]
+        requirements += [f"{name}=={version}" for name, version in pins.items()]
+        try:
+            packages = resolve_entries(
+                self._releases.settings, place.target, ["-"], requirements=requirements
+            )
+        except UnresolvedError:
+            return False
+        (result,) = self._checker.check([self._with_probes(replace(place, packages=packages))])
+        return result.verdict == "pass"
 
     def agree(self, cells: Sequence[ComparedCell]) -> str:
         """Hold back in every cell what one holds back, and test it. Returns what went wrong."""

@@ -219,6 +219,13 @@ class Checker:
                 cell.probes = self._project_probes(target, cell.locked, locked, files)
         return self._cells, cells
 
+    def with_probes(self, cell: LockedCell) -> tuple[LockedCell, Probes]:
+        """Prepare a further cell of the project, as ``plan_project`` does its own."""
+        assert isinstance(self._target, ProjectTarget)
+        assert self._cells
+        cell = self._with_own_package(self._target, cell)
+        return cell, self._project_probes(self._target, cell, [cell], self._cells.files)
+
     def _examine_project(self, target: ProjectTarget) -> list[CheckedCell]:
         checker, cells = self.plan_project(target)
         work = [(cell.locked, cell.probes) for cell in cells if cell.locked]

@@ -5,6 +5,7 @@ Nothing of the user's is written to. A revision or a project is copied to the sc
 
 import logging
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -39,12 +40,12 @@ from smokegrid.system.host import this_platform
 from smokegrid.system.processes import capture
 from smokegrid.workflows.audit.config import AuditConfig
 from smokegrid.workflows.check.targets import (
-    ACCEPTED,
     CheckOptions,
     CheckTarget,
     EnvironmentTarget,
     ProjectTarget,
     declaring_file,
+    is_project,
     open_project,
     open_target,
 )
@@ -53,6 +54,7 @@ from smokegrid.workflows.check.variants import PublishedReleases, copy_of, direc
 log = logging.getLogger(__name__)
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
+_UV_LOCK_START = re.compile(rb"^version = \d+\s+(revision = \d+\s+)?requires-python = ", re.M)
 _NOT_COPIED = (".git", ".nox", ".tox", "__pycache__", "node_modules")
 _LARGEST_COPIED = 2**20  # bytes; a larger file is linked
 # With these, uv would lock another project, or refuse to write the copy's lock.
@@ -72,17 +74,26 @@ class Sides:
 
 
 def sides_against(
-    text: str, given: str, new: CheckTarget, sources: Sources, scratch: Path
+    text: str, given: str, new: CheckTarget, options: CheckOptions, scratch: Path
 ) -> Sides:
     """Read OLD, which ``text`` names. ``given`` is how the user named the new side."""
-    old, is_revision = _open_old(text, given, new, sources, scratch)
+    path = Path(given).expanduser() if isinstance(new, ProjectTarget) else Path()
+    folder = path if path.is_dir() else path.parent
+    try:
+        old, commit = _open_path(text, new, options, scratch / "old"), ""
+    except BadInputError as error:  # a path comes before a revision of the same name
+        if not (commit := _commit_of(text, folder)):
+            raise _neither(text, folder, error) from None
+        old = _open_revision(text, commit, path, options, scratch / "old")
     if not isinstance(new, ProjectTarget):
         return Sides(old, new)
-    if not isinstance(old, ProjectTarget) or not (is_revision or old.discovery.uses):
-        return Sides(old, new, source=new.folder)
-    before, now = ({use.spec for use in side.discovery.uses} for side in (old, new))
-    old_source = old.folder if old.folder != new.folder else None
-    return Sides(old, new, False, new.folder, old_source, frozenset(now - before))
+
+    if isinstance(old, ProjectTarget) and old.folder != new.folder:
+        is_same_project = old.discovery.uses and old.discovery.project == new.discovery.project
+        if commit or is_same_project:
+            before, now = ({use.spec for use in side.discovery.uses} for side in (old, new))
+            return Sides(old, new, False, new.folder, old.folder, frozenset(now - before))
+    return Sides(old, new, source=new.folder)
 
 
 def sides_of_upgrade(old: CheckTarget, sources: Sources, scratch: Path) -> Sides:
@@ -91,34 +102,52 @@ def sides_of_upgrade(old: CheckTarget, sources: Sources, scratch: Path) -> Sides
     return Sides(old, _upgraded(old, sources, scratch), is_upgrade=True, source=source)
 
 
-def _open_old(
-    text: str, given: str, target: CheckTarget, sources: Sources, scratch: Path
-) -> tuple[CheckTarget, bool]:
-    """The old side, and whether it is a git revision. A path comes before a revision."""
-    options = CheckOptions(sources=sources)
-    path = Path(given).expanduser() if isinstance(target, ProjectTarget) else Path()
-    folder = path if path.is_dir() else path.parent
-    try:
-        return open_target(text, options), False
-    except BadInputError as error:
-        commit = _commit_of(text, folder)
-        if not commit and os.path.lexists(os.path.expanduser(text)):
-            raise BadInputError(f"--against: {error}") from None
-    if not commit:
-        raise BadInputError(
-            f"--against {text}: it is neither a file, a folder nor a git revision of {folder}; "
-            f"in a shallow clone, fetch the revision first. Besides a revision, {ACCEPTED}"
-        )
+def _open_path(text: str, new: CheckTarget, options: CheckOptions, mirror: Path) -> CheckTarget:
+    path = Path(os.path.expanduser(text))
+    extras = options.extras if path.is_dir() and is_project(path) else ()
+    options = CheckOptions(extras=extras, sources=options.sources, reads_source=path.is_dir())
+    if not (isinstance(new, ProjectTarget) and _is_saved_uv_lock(path)):
+        return open_target(text, options)
+    copy = _mirrored(new.lock.path.parent, mirror)  # where its relative paths start
+    copy.mkdir(parents=True)
+    shutil.copyfile(path, copy / "uv.lock")
+    _link_surroundings(copy / "uv.lock", mirror)
+    member = _mirrored(new.folder, mirror)
+    return replace(open_project(member if member != copy else copy / "uv.lock", options), name=text)
 
-    then = _export(commit, folder, scratch / "old")
+
+def _is_saved_uv_lock(path: Path) -> bool:
+    """Whether a file is a uv.lock under another name, or away from its project."""
+    if not path.is_file() or (path.name == "uv.lock" and path.with_name("pyproject.toml").exists()):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_UV_LOCK_START.search(file.read(1000)))
+    return False
+
+
+def _neither(text: str, folder: Path, error: BadInputError) -> BadInputError:
+    if os.path.lexists(os.path.expanduser(text)):
+        return BadInputError(f"--against: {error}")
+    return BadInputError(
+        f"--against {text}: there is no such file or folder, and no such git revision in "
+        f"{folder.resolve()}; give a lock, a project, an environment or a revision. In a shallow "
+        "clone, fetch the revision first"
+    )
+
+
+def _open_revision(
+    text: str, commit: str, path: Path, options: CheckOptions, mirror: Path
+) -> ProjectTarget:
+    """The project at ``path`` as a commit has it. If that lacks the file, its folder is read."""
+    then = _export(commit, path if path.is_dir() else path.parent, mirror)
     if not path.is_dir() and (then / path.name).is_file():
         then /= path.name
     try:
-        old = open_project(then, options)
-    except (BadInputError, OSError) as error:
-        why = str(error).replace(str(scratch / "old"), "")
+        old = open_project(then, CheckOptions(extras=options.extras, sources=options.sources))
+    except BadInputError as error:
+        why = str(error).replace(str(mirror.resolve()), "").replace(str(mirror), "")
         raise BadInputError(f"--against {text}: at that revision, {why}") from None
-    return replace(old, name=text), True
+    return replace(old, name=text)
 
 
 def _git(folder: Path, *arguments: str, **variables: str) -> "subprocess.CompletedProcess[str]":

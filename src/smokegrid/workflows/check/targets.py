@@ -75,6 +75,7 @@ class CheckOptions:
     sources: Sources = field(default_factory=Sources)
     timeout: float = 120
     probe: bool = True
+    reads_source: bool = True  # not for a file that only says which versions were there before
 
     def probes(self, discovery: Discovery, folder: Path) -> Probes:
         """The discovered probes, with the user's own. Commands run in ``folder``."""
@@ -202,7 +203,7 @@ def open_project(path: Path, options: CheckOptions) -> ProjectTarget:
     if hides_extras:  # uv will say if one of these is not there
         lock.scope = replace(lock.scope, extras=tuple(sorted(_extras_in(options.extras))))
 
-    discovery, unread = read_folder(folder)
+    discovery, unread = read_folder(folder) if options.reads_source else (Discovery(), [])
     other_lists = [file for file in folder.glob("*requirements*.txt") if file != lock.path]
     has_other_lists = other_lists and not isinstance(lock, UvLock | ManagedLock)
     if lock.scope.extras or hides_extras or has_other_lists:
