@@ -89,8 +89,6 @@ def main(args: argparse.Namespace) -> Status:
         check_out_folder(args.out)
     wanted = _options(args)
     target = open_target(args.target, wanted)
-    if args.ray and isinstance(target, EnvironmentTarget):
-        raise BadInputError("an environment is checked where it is, so --ray does not apply")
 
     def show(lines: list[str]) -> None:
         if lines and not args.json:
@@ -99,6 +97,9 @@ def main(args: argparse.Namespace) -> Status:
     flags = _installer_flags(wanted.sources)
     with scratch_folder() as scratch:
         sides = _sides(args, target, wanted, scratch)
+        in_place = (sides.old, sides.new) if sides else (target,)
+        if args.ray and any(isinstance(one, EnvironmentTarget) for one in in_place):
+            raise BadInputError("an environment is checked where it is, so --ray does not apply")
         with engine_with_progress(options.run_options_from(args), brief=True) as engine:
             if sides:
                 comparer = Comparer(engine, sides, wanted, scratch)

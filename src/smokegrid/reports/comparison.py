@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from msgspec import structs
 
@@ -12,7 +13,7 @@ from smokegrid.reports import check as check_report
 from smokegrid.system.host import this_platform
 from smokegrid.workflows.check.changes import PackageChange
 from smokegrid.workflows.check.comparison import ComparedCell, Comparison, distinct_changes
-from smokegrid.workflows.check.targets import EnvironmentTarget
+from smokegrid.workflows.check.targets import EnvironmentTarget, ProjectTarget
 
 _UPGRADE_COMMANDS = {
     "uv": "uv lock --upgrade",
@@ -56,6 +57,8 @@ def headline(comparison: Comparison) -> str:
     names = {change.name for change in comparison.changes}
     verb = "would change" if comparison.is_upgrade else "changed"
     changed = f"{count(len(names), 'package')} {verb}." if names else f"No package {verb}."
+    if not names and not all(cell.old and cell.locked for cell in comparison.compared):
+        changed = "One side could not be resolved."
     if breaks := len(check_report.grouped(comparison, "break")):
         return f"{changed} {count(breaks, 'new break')}:"
     if comparison.status:
@@ -67,7 +70,7 @@ def headline(comparison: Comparison) -> str:
 
 def advice_lines(comparison: Comparison, flags: Sequence[str] = ()) -> list[str]:
     """What to hold back, and the commands that do it."""
-    lines = []
+    target, lines = comparison.target, []
     broken = [cell for cell in comparison.compared if cell.is_broken]
     if broken and not comparison.is_probed:
         return ["Nothing was run, so no fix was tested; for one, leave out --no-probe."]
@@ -78,15 +81,17 @@ def advice_lines(comparison: Comparison, flags: Sequence[str] = ()) -> list[str]
 
     if command := _lock_command(comparison, flags):
         lines.append(f"Tested {'upgrade' if comparison.is_upgrade else 'fix'}: {command}")
+        if isinstance(target, ProjectTarget) and target.folder != Path.cwd():
+            lines.append(f"  in {target.lock.path.parent}")
         return _one_line_each(lines)
-    pins_all = comparison.is_upgrade and comparison.old.tool not in _UPGRADE_COMMANDS
+    pins_all = comparison.is_upgrade and comparison.target.tool not in _UPGRADE_COMMANDS
     if not (pins_all and comparison.fix):
         lines += check_report.fix_lines(comparison, flags)
     if command := _upgrade_command(comparison, flags):
         lines.append(f"{'Then' if broken and not pins_all else 'Tested upgrade'}: {command}")
-        if pins_all and not isinstance(comparison.old, EnvironmentTarget):
-            lines.append(f"  to keep it, pin the same in {comparison.old.name}")
-    elif comparison.fix and comparison.old.tool in ("pip", "uv-pip"):
+        if pins_all and not isinstance(comparison.target, EnvironmentTarget):
+            lines.append(f"  to keep it, pin the same in {comparison.target.name}")
+    elif comparison.fix and comparison.target.tool in ("pip", "uv-pip"):
         lines += _leftovers(comparison)
     return _one_line_each(lines)
 
@@ -167,6 +172,8 @@ def _lock_command(comparison: Comparison, flags: Sequence[str]) -> str:
     is_due = _is_settled(comparison) if comparison.is_upgrade else bool(pins)
     if comparison.target.tool != "uv" or not is_due or not comparison.holds_everywhere(pins):
         return ""
+    if not all(change.new for change in comparison.held):  # a removed one has to be added again
+        return ""
     for cell in comparison.compared:
         for line in cell.locked.lines if cell.locked else ():
             if line.name in pins and (line.direct or pins[line.name] not in line.specifier):
@@ -179,7 +186,7 @@ def _lock_command(comparison: Comparison, flags: Sequence[str]) -> str:
 
 def _upgrade_command(comparison: Comparison, flags: Sequence[str]) -> str:
     """What makes the upgrade. pip is given every pin; another tool has the fix's by then."""
-    target = comparison.old
+    target = comparison.target
     if not comparison.is_upgrade or not _is_settled(comparison):
         return ""
     if target.tool in _UPGRADE_COMMANDS:

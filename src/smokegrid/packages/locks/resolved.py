@@ -119,7 +119,7 @@ class ResolvedLock(Lock):
 
     def packages(self, selection: ExtrasAndGroups, target: Target) -> Entries:
         if (selection, target) not in self._resolved:
-            self._resolved[selection, target] = self._resolve(selection, target)
+            self._resolved[selection, target] = self.resolve(selection, target)
         return self._resolved[selection, target]
 
     def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
@@ -152,9 +152,17 @@ class ResolvedLock(Lock):
                     return self.path.with_name("pyproject.toml"), number
         return self.path, None
 
-    def _resolve(self, selection: ExtrasAndGroups, target: Target) -> Entries:
+    def resolve(
+        self,
+        selection: ExtrasAndGroups,
+        target: Target,
+        requirements: Sequence[str] = (),
+        overrides: Sequence[str] = (),
+    ) -> Entries:
+        """Ask uv, with any further ``requirements`` and ``overrides``."""
         folder = self.path.parent.resolve()
-        arguments = [f"--extra={extra}" for extra in selection.extras]
+        arguments = ["-"] if requirements else []
+        arguments += [f"--extra={extra}" for extra in selection.extras]
         arguments += [f"--group={group}" for group in selection.groups]
         with scratch_folder() as scratch:
             if self._needs_build:
@@ -164,6 +172,7 @@ class ResolvedLock(Lock):
                 Settings.load(self.scope.sources),
                 target,
                 [f"--directory={folder}", f"./{self.path.name}", *arguments],
+                requirements=requirements,
                 constraints=self._rules("constraint"),
             )
 
@@ -174,7 +183,7 @@ class ResolvedLock(Lock):
                     return error.refusal
                 return None
 
-            overrides = self._rules("override")
+            overrides = [*self._rules("override"), *overrides]
             try:
                 return resolve(overrides=overrides)
             except UnresolvedError as error:

@@ -16,15 +16,16 @@ from smokegrid.model.case import Discovery, Probes, Target
 from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, Finding, ProbeResult
-from smokegrid.model.text import without_addresses, without_credentials
+from smokegrid.model.text import listed, without_addresses, without_credentials
 from smokegrid.packages.locks.contents import LockFiles
 from smokegrid.packages.locks.model import (
     ExtrasAndGroups,
     LockedCell,
     LockEntry,
     LockScope,
+    public_version,
 )
-from smokegrid.packages.locks.resolved import FixedLock, UnresolvedError
+from smokegrid.packages.locks.resolved import FixedLock, ResolvedLock, UnresolvedError
 from smokegrid.packages.settings import local_path
 from smokegrid.system.host import this_platform
 from smokegrid.workflows.audit.cells import selections_of, unprobed_result
@@ -92,9 +93,9 @@ class Comparer:
         if any(cell.is_reached for cell in self._cells) and not self._options.probe:
             not_checked.append(NotChecked(new.name, ONLY_READ))
         if isinstance(new, ProjectTarget):
-            not_checked += new.not_checked
+            not_checked += [*self._changed_elsewhere(new), *new.not_checked]
         return Comparison(
-            new,
+            self._old if self._sides.is_upgrade else new,
             list(self._cells),
             findings,
             list(dict.fromkeys(not_checked)),
@@ -103,6 +104,25 @@ class Comparer:
             is_probed=self._options.probe,
             conflict=conflict,
         )
+
+    def _changed_elsewhere(self, new: ProjectTarget) -> list[NotChecked]:
+        """The lock's changes that are only for a group, Python or platform that is not checked."""
+        if not isinstance(self._old, ProjectTarget):
+            return []
+        before = {(entry.name, entry.public_version) for entry in self._old.lock.entries()}
+        for cell in self._cells:
+            before.update((name, public_version(pin)) for name, pin in cell.result.pins.items())
+        names = set()
+        for entry in new.lock.entries():
+            if entry.source != "folder" and (entry.name, entry.public_version) not in before:
+                names.add(entry.name)
+        if not names or isinstance(new.lock, ResolvedLock):
+            return []
+        why = (
+            f"the new versions of {listed(sorted(names))}, which are for other groups, extras, "
+            "Pythons or platforms; choose those with --group, --extra, --python or --platform"
+        )
+        return [NotChecked(new.name, why)]
 
     # Pairing the cells
 

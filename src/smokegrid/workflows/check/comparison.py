@@ -150,7 +150,7 @@ class Comparison(Check):
     """A check in which only what the old side lacks is a break."""
 
     old: CheckTarget
-    is_upgrade: bool  # the new side is what an upgrade of the old one would give
+    is_upgrade: bool  # then the target is the old side, and the cells are those of its upgrade
     is_probed: bool
     conflict: str = ""  # why the cells' fixes do not add up to one
 

@@ -20,12 +20,12 @@ from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.model.text import one_line, publishable
 from smokegrid.model.values import requirement_line
 from smokegrid.packages.interpreters import any_interpreter
+from smokegrid.packages.local import copy_project
 from smokegrid.packages.locks.managed import ManagedLock
 from smokegrid.packages.locks.model import (
     ExtrasAndGroups,
     Lock,
     LockedCell,
-    LockEntry,
     RequirementLine,
     reachable,
 )
@@ -34,7 +34,6 @@ from smokegrid.packages.locks.resolved import Entries, ResolvedLock, resolve_ent
 from smokegrid.packages.locks.uv_lock import UvLock
 from smokegrid.packages.settings import Settings
 from smokegrid.packages.uv import UV, UvError
-from smokegrid.static.files import is_environment
 from smokegrid.system.files import read_text
 from smokegrid.system.host import this_platform
 from smokegrid.system.processes import capture
@@ -55,8 +54,6 @@ log = logging.getLogger(__name__)
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 _UV_LOCK_START = re.compile(rb"^version = \d+\s+(revision = \d+\s+)?requires-python = ", re.M)
-_NOT_COPIED = (".git", ".nox", ".tox", "__pycache__", "node_modules")
-_LARGEST_COPIED = 2**20  # bytes; a larger file is linked
 # With these, uv would lock another project, or refuse to write the copy's lock.
 _DROPPED_VARIABLES = ("UV_FROZEN", "UV_LOCKED", "UV_PROJECT", "UV_WORKING_DIR")
 
@@ -241,20 +238,7 @@ class _CopiedUvLock(UvLock):
 def _relocked(lock: UvLock, target: ProjectTarget, sources: Sources, mirror: Path) -> UvLock:
     """Run ``uv lock --upgrade`` in a copy, where uv reads the project's own settings."""
     root = lock.path.parent.resolve()
-    copy = _mirrored(root, mirror)
-
-    def left_out(folder: str, names: list[str]) -> list[str]:
-        paths = [Path(folder, name) for name in names]
-        return [path.name for path in paths if _is_left_out(path, mirror)]
-
-    try:
-        shutil.copytree(
-            root, copy, ignore=left_out, copy_function=_copy, ignore_dangling_symlinks=True
-        )
-    except OSError as error:
-        raise UndecidedError(f"cannot copy {root} to upgrade its lock: {error}") from error
-    if (root / ".git").exists():  # where a version may come from
-        (copy / ".git").symlink_to(root / ".git")
+    copy = copy_project(root, _mirrored(root.parent, mirror))
     _link_surroundings(copy, mirror)
 
     environ = {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
@@ -274,56 +258,38 @@ def _relocked(lock: UvLock, target: ProjectTarget, sources: Sources, mirror: Pat
     return _CopiedUvLock(copy / lock.path.name, member, lock)
 
 
-def _is_left_out(path: Path, mirror: Path) -> bool:
-    if path.name in _NOT_COPIED or path == mirror.parent:
-        return True
-    return is_environment(path) if path.is_dir() else not path.is_file()
-
-
-def _copy(source: str, destination: str) -> None:
-    if os.path.getsize(source) > _LARGEST_COPIED and not source.endswith(".lock"):
-        os.symlink(source, destination)
-    else:
-        shutil.copyfile(source, destination)
-
-
-class UpgradedLock(Lock):
+class UpgradedLock(ResolvedLock):
     """Any other lock, resolved again with its pins lifted, and with the file that it came from."""
 
-    def __init__(self, old: Lock, source: Path | None) -> None:
-        self.path, self.scope = old.path, old.scope
+    def __init__(self, old: Lock, source: ResolvedLock | None) -> None:
+        super().__init__(old.path, old.scope)
         self._old, self._source = old, source
-        self._resolved: dict[tuple[ExtrasAndGroups, Target], Entries] = {}
-
-    def entries(self) -> Sequence[LockEntry]:
-        found: list[LockEntry] = []
-        for entries in self._resolved.values():
-            found += entries.values()
-        return list(dict.fromkeys(found))
-
-    def packages(self, selection: ExtrasAndGroups, target: Target) -> Entries:
-        if (selection, target) not in self._resolved:
-            self._resolved[selection, target] = self._resolve(self._old.cell(selection, target))
-        return self._resolved[selection, target]
 
     def lines(self, selection: ExtrasAndGroups, target: Target) -> list[RequirementLine]:
         return self._old.lines(selection, target)
 
-    def _resolve(self, old: LockedCell) -> Entries:
+    def place_of(self, name: str, version: str) -> tuple[Path, int | None]:
+        return self._old.place_of(name, version)
+
+    def resolve(
+        self,
+        selection: ExtrasAndGroups,
+        target: Target,
+        requirements: Sequence[str] = (),
+        overrides: Sequence[str] = (),
+    ) -> Entries:
         """What does not come from an index stays as it is."""
+        old = self._old.cell(selection, target)
         kept = {name: entry for name, entry in old.packages.items() if entry.source != "index"}
-        requirements = [_lifted(name, old) for name in sorted(_roots(old) - kept.keys())]
-        overrides = [direct_requirement(entry, old.target) for entry in kept.values()]
-        arguments = ["-", "--no-sources"]
-        if source := self._source:
-            arguments += [f"--directory={source.parent.resolve()}", f"./{source.name}"]
-            arguments += [f"--extra={extra}" for extra in old.selection.extras]
+        direct = [direct_requirement(entry, target) for entry in kept.values()]
+        lifted = [_lifted(name, old) for name in sorted(_roots(old) - kept.keys())]
+        requirements, overrides = [*requirements, *lifted, *direct], [*overrides, *direct]
+        if self._source:  # the lifted pins stand for the groups, which uv may not know
+            extras = ExtrasAndGroups(selection.extras)
+            return self._source.resolve(extras, target, requirements, overrides) | kept
+        settings = Settings.load(self.scope.sources)
         found = resolve_entries(
-            Settings.load(self.scope.sources),
-            old.target,
-            arguments,
-            requirements=[*requirements, *overrides],
-            overrides=overrides,
+            settings, target, ["-"], requirements=requirements, overrides=overrides
         )
         return found | kept
 
@@ -342,17 +308,18 @@ def _roots(cell: LockedCell) -> set[str]:
     return roots | (cell.packages.keys() - reachable(cell.graph, roots))
 
 
-def _source_of(lock: Lock) -> Path | None:
+def _source_of(lock: Lock) -> ResolvedLock | None:
     """The file with the ranges from which a lock was made, if it is there."""
     if isinstance(lock, ManagedLock):  # uv cannot read its tool's tables; its lines have the ranges
         return None
-    if not isinstance(lock, RequirementsFile | ResolvedLock):
-        return declaring_file(lock.path.parent)
-    written = lock.path.with_suffix(".in")
-    if written.is_file() and written != lock.path:
-        return written
     declared = declaring_file(lock.path.parent)
-    return declared if declared and declared.name in read_text(lock.path) else None
+    if isinstance(lock, RequirementsFile | ResolvedLock):
+        written = lock.path.with_suffix(".in")
+        if written.is_file() and written != lock.path:
+            return ResolvedLock(written, lock.scope, RequirementsFile(written, pinned=False))
+        if declared and declared.name not in read_text(lock.path):
+            return None
+    return ResolvedLock(declared, lock.scope) if declared else None
 
 
 def _lifted(name: str, cell: LockedCell) -> str:
