@@ -1,7 +1,6 @@
 """``smokegrid drift``: check what your code takes from a package against its releases."""
 
 import argparse
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -122,7 +121,6 @@ def _start_check(args: argparse.Namespace) -> DriftCheck:
     if args.out:
         check_out_folder(args.out)
     package, _ = parse_package(args.package)
-    gc.set_threshold(200_000)  # syntax trees are millions of objects, and none is garbage
     return DriftCheck(args.sources, package, first, last, Settings.load(sources_from(args)))
 
 

@@ -5,6 +5,7 @@ Only the chosen one is imported, which keeps start-up short.
 """
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -60,6 +61,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 @guarded_output()
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(200_000)  # syntax trees are millions of objects, and none is garbage
     try:
         args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
         with _logging_to_stderr(args.verbose), _interruptible():

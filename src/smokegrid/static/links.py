@@ -28,7 +28,7 @@ from smokegrid.static.imports import (
     statements,
     top_level,
 )
-from smokegrid.static.scan import imported_words, scan_imports
+from smokegrid.static.scan import imported_words, scan_imports, scan_names
 from smokegrid.static.syntax import UnparsableError, parse
 
 _IMPORT_CALL = re.compile(rb"""import_module\(\s*["'](\w+(?:\.\w+)*)["']\s*[,)]""")
@@ -241,7 +241,8 @@ class LinkReader:
 
     def _read_names(self, owner: str, path: str) -> list[str]:
         def read() -> list[str]:
-            return certain_names(parse(self.packages[owner].read(path)))
+            code = self.packages[owner].read(path)
+            return scan_names(code) or certain_names(parse(code))
 
         try:
             return self._caches[owner].get(self._key("names", owner, path), list[str], read)

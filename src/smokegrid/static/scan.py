@@ -10,6 +10,9 @@ _IMPORTED = re.compile(r"import\b(?<!\wimport)[ \t]*(\([^)]*\)|[^\n;]*)")
 _UNINDENTED_IMPORT = re.compile(
     r"\n(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*\)|[^\n;]*)"
 )
+_UNINDENTED_DEFINITION = re.compile(
+    r"\n(?:(?:class|def|async def) +(\w+)|(?!else\b|try\b)(\w+) *(?::[^=\n]+)?=(?!=))"
+)
 
 _BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b\s*([\w.]+)\s*)?$")
 _STRING_OR_COMMENT = re.compile(
@@ -31,14 +34,9 @@ def imported_words(code: bytes) -> list[str]:
 
 
 def scan_imports(code: bytes) -> list[str] | None:
-    """The specs of a file's absolute imports, or None if only a parser can tell.
-
-    That is so if a quote is left over or the brackets do not pair up once the strings are gone.
-    """
-    text = code.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    text = _STRING_OR_COMMENT.sub("", text).replace("\\\n", " ")
-    is_paired = all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
-    if not is_paired or '"' in text or "'" in text:
+    """The specs of a file's absolute imports, or None if only a parser can tell."""
+    text = _without_strings(code)
+    if text is None:
         return None
     specs = set()
     for found in _IMPORTED.finditer(text):
@@ -70,3 +68,23 @@ def scan_module_level(code: bytes, module: str, is_package: bool) -> list[str]:
             for name in entry.split()[:1]:
                 found.append(".".join([*prefix, name]).removesuffix(".*"))
     return found
+
+
+def scan_names(code: bytes) -> list[str] | None:
+    """The names that statements in no block define or import, or None if only a parser can tell."""
+    text = _without_strings(code)
+    if text is None or "\ndel " in text:
+        return None
+    names = set(map("".join, _UNINDENTED_DEFINITION.findall(f"\n{text}")))
+    for _, _, imported in _UNINDENTED_IMPORT.findall(f"\n{text}"):
+        for entry in imported.strip("()").split(","):
+            names.update(word.partition(".")[0] for word in entry.split()[-1:])
+    return sorted(names - {"*"})
+
+
+def _without_strings(code: bytes) -> str | None:
+    """The code without strings and comments; None if a quote or a bracket is then left over."""
+    text = code.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = _STRING_OR_COMMENT.sub("", text).replace("\\\n", " ")
+    is_paired = all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
+    return text if is_paired and '"' not in text and "'" not in text else None

@@ -50,6 +50,8 @@ class ModuleReader(ABC):
                 self.modules[name] = module
         self.parse_failures: set[ParseFailure] = set()  # of the files that an answer needed
         self._namespaces: dict[str, Namespace | UnknownSymbol] = {}
+        self._stubs: dict[str, set[str]] = {}
+        self._locks: dict[str, threading.Lock] = {}
         self._thread = threading.local()
 
     @abstractmethod
@@ -212,9 +214,23 @@ class ModuleReader(ABC):
             open_questions.remove(question)
 
     def _cached_namespace(self, module: str) -> Namespace | UnknownSymbol:
-        if module not in self._namespaces:
-            self._namespaces[module] = self._read_namespace(module)
+        with self._lock_for(module):
+            if module not in self._namespaces:
+                self._namespaces[module] = self._read_namespace(module)
         return self._namespaces[module]
+
+    def _stub_names(self, module: str, path: str) -> set[str]:
+        with self._lock_for(path):
+            if path not in self._stubs:
+                names: set[str] = set()
+                with suppress(UnparsableError):
+                    names.update(read_namespace(self.files.read(path), module, False).bindings)
+                self._stubs[path] = names
+        return self._stubs[path]
+
+    def _lock_for(self, name: str) -> threading.Lock:
+        """The lock that keeps several threads from parsing the same file."""
+        return self._locks.setdefault(name, threading.Lock())
 
     def _read_namespace(self, module: str) -> Namespace | UnknownSymbol:
         path = self._readable_file(module)
@@ -292,10 +308,8 @@ class ModuleReader(ABC):
                 origins.append(binding.module)
         for origin in origins:
             module = self.files.modules.get(origin)
-            if module and module.stub:
-                with suppress(UnparsableError):
-                    if read_namespace(self.files.read(module.stub), origin, False).find(name):
-                        return True
+            if module and module.stub and name in self._stub_names(origin, module.stub):
+                return True
         return False
 
 

@@ -75,6 +75,8 @@ class FileContext:
         names: tuple[str, ...] = (),
     ) -> Values:
         """Record a use of each of the package's values, and return the values as checked."""
+        if not values:
+            return ()
         for reference in self.in_package(values):
             if kind == "read" and reference.checked_steps >= len(reference.path):
                 continue
@@ -134,6 +136,8 @@ class FileContext:
 
     def attribute(self, holders: Values, name: str) -> Values:
         """What an attribute of any of the values stands for."""
+        if not holders:
+            return ()
         return join(self._attribute(holder, name) for holder in holders)
 
     def add_keys(self, node: ast.expr, keys: list[str]) -> None:

@@ -94,7 +94,7 @@ class ExpressionReader(FileContext):
                 return TruthValue(inner.if_false, inner.if_true)
         if_true: list[Guard] = []
         if_false: list[Guard] = []
-        for node in ast.walk(test):
+        for node in _names_and_calls(test):
             for truth in self._truth_values(node):
                 if_true += truth.if_true
                 if_false += truth.if_false
@@ -263,6 +263,17 @@ class ExpressionReader(FileContext):
                 add_values(holder.fields, target.attr, kept)
         for reference in self.in_package(holders):
             self.record("write", [reference.then(target.attr)], target.lineno)
+
+
+def _names_and_calls(test: ast.expr) -> list[ast.AST]:
+    """The parts of an expression that may say something of a package, the outermost first."""
+    nodes: list[ast.AST] = [test]
+    for node in nodes:
+        if isinstance(node, ast.Attribute):
+            nodes.append(node.value)
+        elif not isinstance(node, ast.Name | ast.Constant):
+            nodes += ast.iter_child_nodes(node)
+    return [node for node in nodes if isinstance(node, ast.Name | ast.Attribute | ast.Call)]
 
 
 def _versions_given_by(call: ast.Call) -> list[str]:

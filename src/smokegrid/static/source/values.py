@@ -23,11 +23,11 @@ class Reference:
 
     def then(self, *steps: str) -> Self:
         """The reference that goes some steps further."""
-        return replace(self, path=(*self.path, *steps))
+        return self._at((*self.path, *steps), self.checked_steps)
 
     def checked(self) -> Self:
         """The same, after a use has been recorded for the whole path."""
-        return replace(self, checked_steps=len(self.path))
+        return self._at(self.path, len(self.path))
 
     def called(self) -> Self:
         """The result of calling it, which for a class is an instance."""
@@ -41,7 +41,15 @@ class Reference:
         return replace(self.then(name), guessed=True, starred=True)
 
     def guarded_by(self, *guards: Guard) -> Self:
+        if not guards:
+            return self
         return replace(self, guards=tuple(dict.fromkeys((*self.guards, *guards))))
+
+    def _at(self, path: DottedPath, checked_steps: int) -> Self:
+        """As ``replace`` would give it, which is too slow for every name of a program."""
+        return type(self)(
+            path, self.module_steps, checked_steps, self.guessed, self.guards, self.starred
+        )
 
 
 @dataclass(frozen=True)
@@ -230,7 +238,8 @@ class NameScope:
     def find(self, name: str) -> Values | None:
         """What a name stands for here, or None if no scope binds it."""
         if name in self.names or name in self.assigned_inside:
-            return join([self.names.get(name, ()), self.assigned_inside.get(name, ())])
+            own, assigned = self.names.get(name, ()), self.assigned_inside.get(name)
+            return join([own, assigned]) if assigned else own
         above = self.outer_names.get(name) or self.parent
         if above is None:
             return None

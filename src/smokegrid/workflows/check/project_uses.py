@@ -13,6 +13,7 @@ from msgspec import structs
 from smokegrid.model.case import Discovery
 from smokegrid.model.results import Finding
 from smokegrid.model.text import listed, one_line
+from smokegrid.static.api.namespace import read_namespace
 from smokegrid.static.api.reader import ApiReader
 from smokegrid.static.api.symbols import ModuleSymbol
 from smokegrid.static.doubts import Doubt
@@ -101,6 +102,7 @@ class ProjectUses:
             judged.left_open.append(f"its source does not show {names_text}")
         for failure in sorted(old.parse_failures | new.parse_failures):
             judged.left_open.append(one_line(describe_parse_failure(failure)))
+        read_namespace.cache_clear()  # its syntax trees would fill the memory
         return judged
 
     def _unless_edited(self, item: AffectedUse) -> AffectedUse:
