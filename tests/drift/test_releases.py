@@ -142,7 +142,9 @@ def test_a_module_is_not_dated_by_the_loss_of_one_name(drift):
     drift.releases({"utils.py": F}, {"utils.py": ""}, {}, {})
     (found,) = drift.findings("from pkg.utils import f")
     assert found["since"] == "3.0"
-    assert "the module pkg.utils is gone; 2.0 already broke it in another way" in found["message"]
+    assert found["message"] == (
+        "the module pkg.utils is gone (since 3.0); already in 2.0, pkg.utils.f is gone"
+    )
 
 
 def test_a_version_as_a_lock_spells_it(drift):

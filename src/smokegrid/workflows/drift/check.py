@@ -41,7 +41,7 @@ class AffectedUse:
     change: ApiChange
     since: str | None = None  # the first release that is seen to have the change
     unread_before: tuple[str, ...] = ()  # releases just before that one, which may have it too
-    broken_earlier: str | None = None  # a release that broke it in another way
+    broken_earlier: tuple[str, ApiChange] | None = None  # a release that broke it in another way
     gone_later: bool = False  # ``change`` is that of an earlier release; the last lacks the name
     moved_to: str | None = None
     similar_name: str | None = None
@@ -193,7 +193,7 @@ class DriftCheck:
                     item = replace(item, change=then, gone_later=True)
                     since = version
                     break
-                item = replace(item, broken_earlier=item.broken_earlier or version)
+                item = replace(item, broken_earlier=item.broken_earlier or (version, then))
             unread = []
         return replace(item, since=since, unread_before=tuple(unread))
 

@@ -150,8 +150,6 @@ def _use_message(item: AffectedUse, old_version: str, new_version: str) -> str:
     message = describe_change(item.change, old_version)
     if item.gone_later:
         message += f"; {new_version} does not have it at all"
-    if item.broken_earlier:
-        message += f"; {item.broken_earlier} already broke it in another way"
     if item.similar_name:
         message += f"; {item.similar_name} is new beside it"
     if item.moved_to:
@@ -163,6 +161,9 @@ def _use_message(item: AffectedUse, old_version: str, new_version: str) -> str:
     elif item.since:
         message += f" (since {item.since})"
 
+    if item.broken_earlier:
+        version, change = item.broken_earlier
+        message += f"; already in {version}, {describe_change(change, old_version)}"
     if item.other_names:
         message += f"; nor for {listed(item.other_names, _MOST_NAMES)}"
     other_lines = {(use.file, use.line) for use in item.repeats} - {(item.use.file, item.use.line)}
