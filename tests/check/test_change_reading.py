@@ -35,9 +35,9 @@ class Change:
     def cells(self, platform=HERE):
         return [lock.cell(ExtrasAndGroups(), Target(PYTHON, platform)) for lock in self.locks]
 
-    def read(self, cells=None):
+    def read(self, cells=None, **options):
         old, new = cells or self.cells()
-        return self.reader.compare(old, new, self.discovery, new.target)
+        return self.reader.compare(old, new, self.discovery, new.target, **options)
 
 
 def summary(findings):
@@ -113,6 +113,12 @@ def test_an_old_problem_is_kept_apart_from_a_new_demand(lab):
     found = Change(lab, "core==1 user==1", "core==2 user==2", "from core import own").read()
     assert summary(found.new) == [("break", "user", "user/__init__.py:3")]
     assert sorted(one.file for one in found.old) == ["app.py", "user/__init__.py"]
+
+
+def test_an_import_that_the_source_has_gained_is_new_with_the_same_packages(lab):
+    lab.wheel("core", "1")
+    change = Change(lab, "core==1", "core==1", "from core import old\nfrom core import new")
+    assert summary(change.read(new_imports={"core:new"}).new) == [("break", "core", "app.py:2")]
 
 
 def test_a_removed_package_breaks_those_that_never_declared_it(lab):

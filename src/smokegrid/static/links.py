@@ -128,7 +128,9 @@ class LinkReader:
     def absent_modules(self, asker: str) -> set[str]:
         """The words after import or from in a distribution that no distribution provides."""
         words = set()
-        for path in self._sources(asker).values():
+        paths = self._sources(asker).values()
+        self.packages[asker].prefetch(paths)
+        for path in paths:
             words.update(self._mentioned(asker, path))
         return words - self._providers.keys()
 

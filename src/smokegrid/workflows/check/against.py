@@ -210,7 +210,12 @@ class Comparer:
             if isinstance(self._new, EnvironmentTarget):
                 new = self._new.environment.installed
             cell.reading = reader.compare(
-                old, new, cell.probes.discover, cell.locked.target, native=not self._options.probe
+                old,
+                new,
+                cell.probes.discover,
+                cell.locked.target,
+                native=not self._options.probe,
+                new_imports=() if self._options.probe else self._sides.new_imports,
             )
 
     def _confirm_reading(self, cell: ComparedCell) -> None:

@@ -5,8 +5,8 @@ that depend on a changed one are link-checked.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -68,23 +68,27 @@ class ChangeReader:
         target: Target,
         *,
         native: bool = True,
+        new_imports: Collection[str] = (),
     ) -> ChangeReading:
         """Compare the two sides of one cell. ``discovery`` is that of the new side's probes.
 
         With ``native``, shared objects and missing wheels are checked too. Where the cell is also
-        installed and probed, that has been done.
+        installed and probed, that has been done. ``new_imports`` are the specs that only the new
+        source imports, so that their failure is new even where no package has changed.
         """
-        if _are_the_same(old, new):
+        if _are_the_same(old, new) and not new_imports:
             return ChangeReading()
-        change = _CellChange(self._open(old), self._open(new), discovery, target)
+        before, after = self._open(old), self._open(new)
+        change = _CellChange(before, after, discovery, target)
         if isinstance(new, LockedCell):
             change.extra, change.graph = new.extra, new.graph
             change.still_locked = {entry.name for entry in new.lock.entries()}
         self._source = self._source or ProjectUses(discovery, *self._folders)
         change.compare_uses(self._source)
+        change.check_imports(new_imports)
         change.compare_links()
         if native:
-            change.add_results(self._no_wheel(old), self._no_wheel(new))
+            change.add_results(self._no_wheel(old, before), self._no_wheel(new, after))
             change.compare_native_code()
         return change.finish()
 
@@ -93,12 +97,12 @@ class ChangeReader:
             return self._opener.installed(side)
         return self._opener.locked(side)
 
-    def _no_wheel(self, side: PackageSet) -> list[ProbeResult]:
+    def _no_wheel(self, side: PackageSet, packages: ReadablePackages) -> list[ProbeResult]:
         if isinstance(side, InstalledPackages):
             return []
         files = self._opener.files_of(side.lock)
         probes = []
-        for name in self._open(side).unread:
+        for name in packages.unread:
             if probe := no_wheel_probe(side.packages[name], side, files, self._config):
                 probes.append(probe)
         return probes
@@ -175,6 +179,19 @@ class _CellChange:
                 self._found.old.append(self._placed(finding))
             self._found.not_checked += [NotChecked(names[0], why) for why in verdicts.left_open]
 
+    def check_imports(self, specs: Collection[str]) -> None:
+        """Look up the imports that the project's source has gained."""
+        uses = tuple(use for use in self._discovery.uses if use.spec in specs)
+        reading = LinkReading(self._new, replace(self._discovery, uses=uses), self._target, ())
+        known = {(finding.file, finding.line) for finding in self._found.new}
+        added = set()
+        for finding in self._findings(list(reading.project_results())):
+            if (finding.file, finding.line) not in known:
+                added.add((finding.file, finding.line))
+                self._found.new.append(finding)
+        self._found.old = [one for one in self._found.old if (one.file, one.line) not in added]
+        self._new_reading.failures |= reading.failures
+
     def _add_use(self, finding: Finding, package: str) -> None:
         is_elsewhere = package not in self._new.versions and package in self.still_locked
         if is_elsewhere or self._may_be_provided(package):
@@ -224,10 +241,17 @@ class _CellChange:
 
     def _old_results(self, crossing: Crossing, cause: Cause) -> list[ProbeResult]:
         """The old side's failures of the same import, wherever the asker made it then."""
-        results = []
-        for other in self._old_reading.crossings.get(top_level(crossing.spec), ()):
-            if (other.asker, other.spec) == (crossing.asker, crossing.spec):
-                results += self._old_reading.link_results(other, cause)
+        alone = LinkReading(self._old, self._discovery, self._target, [crossing.asker])
+        same = []
+        for other in alone.crossings.get(top_level(crossing.spec), ()):
+            if other.spec == crossing.spec:
+                same.append(other)
+        results: list[ProbeResult] = []
+        for reading in (alone, self._old_reading):  # the second follows every package's imports
+            for other in same:
+                results += reading.link_results(other, cause)
+                if any(result.decides for result in results):
+                    return results
         return results
 
     def compare_native_code(self) -> None:

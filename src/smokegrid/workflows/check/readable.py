@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import chain
 from urllib.parse import urlsplit
 
 from smokegrid.model.case import Target
@@ -74,13 +75,15 @@ class PythonCode:
             self._links[crossing] = self._reader.locate(crossing)
         return self._links[crossing]
 
-    def loads(self, module: str) -> list[str]:
-        """The specs that importing one of its modules imports, whatever happens."""
-        if module not in self._loads:
-            found = self.files.modules[module]
-            code = self.files.read(found.source) if found.source else b""
-            self._loads[module] = scan_module_level(code, module, found.is_package)
-        return self._loads[module]
+    def loads(self, modules: Collection[str]) -> list[str]:
+        """What importing some of its modules imports, whatever happens. Raises UndecidedError."""
+        new = {name: self.files.modules[name] for name in modules if name not in self._loads}
+        if paths := [module.source for module in new.values() if module.source]:
+            self.files.prefetch(paths)
+        for name, module in new.items():
+            code = self.files.read(module.source) if module.source else b""
+            self._loads[name] = scan_module_level(code, name, module.is_package)
+        return list(chain.from_iterable(self._loads[name] for name in modules))
 
     def _reaches(self, link: Link, loaded: frozenset[str], called: tuple[str, ...]) -> bool:
         """Whether calls lead to one of its imports: from its loaded modules, or the project."""

@@ -5,7 +5,6 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property
 
 from msgspec import structs
@@ -47,7 +46,7 @@ class LinkReading:
 
     def python_results(self) -> list[ProbeResult]:
         """The project's imports, and those that cross between the packages."""
-        results = list(self._project_results())
+        results = list(self.project_results())
         checked = len(self._discovery.uses)
         for top, crossings in self.crossings.items():
             if providers := self._packages.providers.get(top):
@@ -113,7 +112,8 @@ class LinkReading:
             self.note_failure([release.name for release in providers.releases], error)
             return {}
 
-    def _project_results(self) -> Iterator[ProbeResult]:
+    def project_results(self) -> Iterator[ProbeResult]:
+        """A failure for each import of the project that its package cannot meet."""
         by_top = defaultdict(list)
         for use in self._discovery.uses:
             by_top[top_level(use.spec)].append(use)
@@ -141,30 +141,41 @@ class LinkReading:
     @cached_property
     def _loaded(self) -> set[str]:
         """The modules that the project's imports and the direct dependencies surely import."""
+        waiting = self._started_modules()
+        seen: set[str] = set()
+        loaded: set[str] = set()
+        while waiting:
+            seen |= waiting
+            by_owner = defaultdict(list)
+            for module in waiting:
+                providers = self._packages.providers.get(top_level(module))
+                owner = providers.owner(module) if providers else None
+                if owner and module in owner.files.modules:
+                    by_owner[owner].append(module)
+            waiting = {module.rpartition(".")[0] for module in waiting}
+            for owner, modules in by_owner.items():
+                loaded.update(modules)
+                try:
+                    waiting.update(owner.loads(modules) if owner.name in self._askers else ())
+                except UndecidedError as error:
+                    self.note_failure([owner.name], error)
+            waiting -= seen
+        return loaded
+
+    def _started_modules(self) -> set[str]:
+        """The project's imports, and the top-level modules of the direct dependencies."""
         names = self._discovery.distributions
-        waiting = []
+        modules = set()
         for use in self._discovery.uses:
             if not (use.caught or use.conditional or use.fallback_for):
-                waiting.append(use.spec)
+                modules.add(use.spec.replace(":", "."))
         for name, release in self._packages.releases.items():
             if names is None or name in names:
                 tops = release.code.top_modules
-                waiting += [top for top in tops if not is_auxiliary_path([top]) and top[0] != "_"]
-
-        askers, seen, loaded = set(self._askers), set(), set()
-        while waiting:
-            module = waiting.pop().replace(":", ".")
-            providers = self._packages.providers.get(top_level(module))
-            if module in seen or not providers:
-                continue
-            seen.add(module)
-            waiting.append(module.rpartition(".")[0])
-            owner = providers.owner(module)
-            if owner and module in owner.files.modules:
-                loaded.add(module)
-                with suppress(UndecidedError):  # noted when its imports were read
-                    waiting += owner.loads(module) if owner.name in askers else []
-        return loaded
+                modules.update(
+                    top for top in tops if top[0] != "_" and not is_auxiliary_path([top])
+                )
+        return modules
 
     # Native code
 
