@@ -129,6 +129,12 @@ def floors(session: nox.Session) -> None:
     session.run(*PYTEST, *session.posargs)
 
 
+@nox.session(default=False)
+def bounds(session: nox.Session) -> None:
+    """Check smokegrid's own declared ranges with smokegrid bounds. -- --write corrects them."""
+    smokegrid(session, "bounds", str(ROOT))
+
+
 @nox.session(name="slice", default=False)
 def real_slice(session: nox.Session) -> None:
     """Check four real tilelang cells against their known verdicts."""

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -20,18 +21,21 @@ from uv import find_uv_bin
 import smokegrid
 from smokegrid.engine.options import default_jobs
 from smokegrid.matrix.load import load_matrix
+from smokegrid.packages.index import list_releases
 from smokegrid.packages.interpreters import find_interpreter
+from smokegrid.packages.settings import Settings
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.wheels import build_wheel
 
 GRID = Path(__file__).with_name("grid.toml").resolve()
-PARTS = ("shared", "separate", "tiny", "check")
+PARTS = ("shared", "separate", "tiny", "check", "bounds")
 PEERS = ("nox", "tox-uv")
 MARKED = "tile_kernels"  # every contestant must find that it imports in the same number of cells
 CHECKED = ("torch==2.13.0", "tile-kernels==1.0.0", "apache-tvm-ffi==0.1.11")
 MOST_READING_CPU = 15  # CPU-seconds, for reading that environment with an empty cache
 MOST_IMPORTS = 5  # checking it takes at most as long as this many imports of MARKED
+LIBRARY, DEPENDENCY, LIBRARY_PYTHON = "rich-click==1.8.3", "typing-extensions", "3.10"
 
 
 @dataclass
@@ -148,6 +152,41 @@ class Bench:
             row.ratio = f"{of_the_time(row, one)} of one import; limit: {MOST_IMPORTS}x"
             row.ratio += missed(seconds(row) / seconds(one), MOST_IMPORTS)
 
+    def bounds(self) -> None:
+        """A false floor: ``smokegrid bounds`` beside a full scan, and beside the floor alone."""
+        folder, uv, sources = self.root / "bounds", find_uv_bin(), self.matrix.sources
+        folder.mkdir()
+        python = find_interpreter(LIBRARY_PYTHON).path
+        install = [uv, "pip", "install", "-q", "--only-binary=:all:", LIBRARY]
+        for release in list_releases(DEPENDENCY, Settings.load(sources)):  # into uv's cache
+            pin = f"{DEPENDENCY}=={release.version}"
+            command = [*install, pin, f"--python={python}", f"--target={self.root / 'fetched'}"]
+            subprocess.run(command, env=self.peer_env, capture_output=True)
+
+        def run(title: str, out: str, *flags: str) -> Row:
+            command = [sys.executable, "-m", "smokegrid", "bounds", LIBRARY, f"-j{self.jobs}"]
+            command += [f"--package={DEPENDENCY}", f"--python={LIBRARY_PYTHON}", f"--out={out}"]
+            command += [f"--exclude-newer={sources.exclude_newer}", *flags]
+            env = {**self.env, "SMOKEGRID_CACHE_DIR": str(folder / out / "cache")}
+            row = self.add(title, command, folder, env)
+            answer = json.loads((folder / out / "bounds.json").read_text())
+            advised = answer["dependencies"][0]["advised"]
+            row.remark = f"{answer['cells_run']}; advises {DEPENDENCY}{advised}"
+            return row
+
+        ours = run("smokegrid bounds", "search")
+        scan = run("A full scan (--all)", "scan", "--all")
+        steps = [
+            [uv, "venv", "-q", f"--python={python}", "lowest"],
+            [*install, DEPENDENCY, "--python=lowest", "--resolution=lowest-direct"],
+            ["lowest/bin/python", "-c", "import rich_click; print('it imports')"],
+        ]
+        command = ["sh", "-c", " && ".join(map(shlex.join, steps))]
+        lowest = self.add("uv --resolution lowest-direct", command, folder, self.peer_env)
+        outcome = (folder / "log").read_text().splitlines()[-1].partition(":")[0]
+        lowest.remark = f"1; {outcome} at the declared floor, and no advice"
+        ours.ratio = f"{of_the_time(ours, scan)} of the scan; {of_the_time(ours, lowest)} of uv"
+
     def run_peer(self, title: str, peer: str, grid: Path, folder: Path) -> Row:
         command = peers.set_up(peer, load_matrix(str(grid)), MARKED, folder, self.jobs)
         row = self.add(title, command, folder, self.peer_env)
@@ -221,7 +260,7 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=cache.parent) as root:
         bench = Bench(Path(root), args.jobs, args.peers, args.tilelang)
-        if not args.downloaded and set(args.only) - {"tiny", "check"}:
+        if not args.downloaded and set(args.only) - {"tiny", "check", "bounds"}:
             bench.download()
         for part in args.only:
             getattr(bench, part)()

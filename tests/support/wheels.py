@@ -55,8 +55,9 @@ def build_wheel(
     return path
 
 
-def build_project(folder, code="", requires=()):
-    """Write the project ``mine``, whose build needs no other package."""
-    build_wheel(folder, "mine", "1", code, requires)
-    (folder / "pyproject.toml").write_text(f"{PYPROJECT}dependencies = {list(requires)}\n")
-    (folder / "backend.py").write_text(BACKEND)
+def build_project(folder, code="", requires=(), name="mine"):
+    """Write a project whose build needs no other package."""
+    build_wheel(folder, name, "1", code, requires)
+    pyproject = f"{PYPROJECT.replace('mine', name)}dependencies = {list(requires)}\n"
+    (folder / "pyproject.toml").write_text(pyproject)
+    (folder / "backend.py").write_text(BACKEND.replace("mine", name))

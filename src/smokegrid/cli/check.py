@@ -62,13 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
     options.add_test(parser)
-    parser.add_argument(
-        "--timeout",
-        type=options.positive,
-        default=120,
-        metavar="SECONDS",
-        help="the time limit of each import and command (default: 120)",
-    )
+    options.add_timeout(parser)
     parser.add_argument(
         "--no-probe", action="store_true", help="only read the packages; install and import nothing"
     )

@@ -28,6 +28,7 @@ COMMANDS = {
     "report": "print or publish the table",
     "advise": "print constraints that admit only what passed",
     "bisect": "find the first bad release, or the first bad date",
+    "bounds": "find the ranges of its dependencies with which a library works, and write them",
     "audit": "check a project's lock, per extra and platform",
     "drift": "check your code's uses of a package against its releases",
     "merge": "join shards, or runs from different hosts",

@@ -161,6 +161,16 @@ def add_test(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=positive,
+        default=120,
+        metavar="SECONDS",
+        help="the time limit of each import and command (default: 120)",
+    )
+
+
 def commands_from(args: argparse.Namespace) -> dict[str, str]:
     """The commands of ``--test``, each under its text as a name."""
     if not all(command.strip() for command in args.test):

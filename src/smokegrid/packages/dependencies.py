@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -26,7 +26,7 @@ class DependencyGraph:
         for name in self._names:
             for requirement in _requirements(installed, name):
                 wanted, marker = canonicalize_name(requirement.name), requirement.marker
-                extras = _EXTRA.findall(str(marker))
+                extras = extras_in_marker(marker)
                 with suppress(UndefinedComparison, UndefinedEnvironmentName):
                     if marker and not marker.evaluate({**markers, "extra": "".join(extras[:1])}):
                         continue
@@ -65,6 +65,11 @@ class DependencyGraph:
     def lacks_extras(self, name: str) -> bool:
         """Whether a distribution offers its users an extra whose packages are not all installed."""
         return not self._optional[name].issubset(self._names)
+
+
+def extras_in_marker(marker: Marker | None) -> list[str]:
+    """The extras to which a requirement in a package's metadata belongs."""
+    return _EXTRA.findall(str(marker))
 
 
 def _requirements(installed: InstalledPackages, name: str) -> Iterator[Requirement]:

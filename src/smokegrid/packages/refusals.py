@@ -23,6 +23,11 @@ _INDEX_FAILED = re.compile(
     r"|could not be (?:queried|fetched)|\b40[13]\b (?:Unauthorized|Forbidden)"
     r"|authentication credentials"
 )
+_OUT_OF_REACH = re.compile(
+    r"needs? to be downloaded|network was disabled|not found in the cache|Failed to fetch"
+    r"|could not be (?:queried|fetched)|\b40[13]\b (?:Unauthorized|Forbidden)"
+    r"|authentication credentials|invalid package format|No space left"
+)
 _UNPUBLISHED = re.compile(r"there (?:is no version|are no versions) of ([\w.-]+)")
 _NOT_KNOWN = re.compile(
     rf"{_INDEX_FAILED.pattern}|{_UNPUBLISHED.pattern}|(?:was|were) (?:yanked|published after)"
@@ -77,6 +82,16 @@ def read_refusal(output: str, pins: Mapping[str, str]) -> Refusal:
     if asked_twice or "dependency on itself" in argument:
         return structs.replace(undecided, verdict="conflict", reason=one_line(_premise(argument)))
     return undecided
+
+
+def is_fault_of_a_release(output: str) -> bool:
+    """Whether uv failed on what a release declares or on its build, and not on reaching an index.
+
+    A dependency that no index has counts, although an index may also hide one behind a 404.
+    """
+    if _OUT_OF_REACH.search(output):
+        return False
+    return "No solution found" in output or "Failed to build" in output
 
 
 def read_yanked(output: str) -> tuple[str, ...]:

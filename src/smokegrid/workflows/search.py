@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from smokegrid.engine.engine import Engine
@@ -221,3 +222,31 @@ def find_boundary(trials: Trials, points: Sequence[str], untried: Mapping[str, s
     trials.confirm(points[good], points[bad])
     left_out = {point: skipped[point] for point in points[good + 1 : bad]}
     return Boundary(points[good], points[bad], left_out)
+
+
+def find_passing(size: int, fault_at: Callable[[int], object], most: int) -> int | None:
+    """Find any of ``size`` positions that passes, trying at ``most`` so many that do not.
+
+    ``fault_at`` gives "pass", "skip", or a value that is equal for equal faults. After the two ends
+    it halves the widest gap, and first one between different faults: one ends and the other starts
+    there, so a pass may lie between.
+    """
+    usable = list(range(size))
+    faults: dict[int, object] = {}
+    while usable and len(faults) < most:
+        places = [end for end in (usable[-1], usable[0]) if end not in faults]
+        gaps = []
+        for low, high in pairwise(sorted(faults)):
+            if between := [place for place in usable if low < place < high]:
+                gaps.append((faults[low] != faults[high], len(between), between[len(between) // 2]))
+        if not places and not gaps:
+            break
+        place = places[0] if places else max(gaps)[2]
+        fault = fault_at(place)
+        if fault == "pass":
+            return place
+        if fault == "skip":
+            usable.remove(place)
+        else:
+            faults[place] = fault
+    return None

@@ -1,0 +1,1 @@
+"""``bounds``: finding the ranges of its dependencies with which a library works."""
