@@ -65,7 +65,8 @@ def search(mixtures, rule, lacker=None):
     )
     baseline = Baseline(PROBES, new, (), [probe for probe in old.probes if probe.failed])
     baseline.note_flips(new, again)
-    found = CulpritSearch(checker, mixtures, baseline, {everything: new, frozenset(): old}, True)
+    known = {everything: new, frozenset(): old}
+    found = CulpritSearch(checker, mixtures, baseline, known, set(), is_adapted=True)
     found.run((), ())
     found.runs, found.flaky = checker.runs, list(baseline.flaky)
     found.named = sorted("".join(found.culprits(subset)) for subset in found.breaking)
@@ -116,6 +117,16 @@ def test_only_what_the_metadata_allows_is_run(lab):
         assert "c" in made or "d" not in made
 
 
+@pytest.mark.parametrize(
+    ("requires", "lacker", "named"),
+    [({}, None, "a"), ({}, "b", "ab"), ({"a-1": ["b<2"]}, None, "ab")],
+    ids=["only needed", "blamed", "in step"],
+)
+def test_a_change_that_the_culprit_needs(lab, requires, lacker, named):
+    mixtures = upgrade(lab, "abc", {"a-2": ["b>=2"], **requires})
+    assert search(mixtures, lambda pins: pins["a"] == "2" and "no", lacker).named == [named]
+
+
 def test_a_package_that_comes_or_goes_follows_those_that_require_it(lab):
     requires = {"a-1": ["six"], "b-2": ["helper"], "helper-1": ["c>=2"]}
     mixtures = mix(lab, "a-1 b-1 c-1 six-1 own-1", "a-2 b-2 c-2 helper-1 plugin-1", requires)
@@ -123,7 +134,7 @@ def test_a_package_that_comes_or_goes_follows_those_that_require_it(lab):
     assert mixtures.needs["b"] == {"b", "c"}
     for rule, culprit in (
         (lambda pins: "six" not in pins, "a"),
-        (lambda pins: "helper" in pins, "bc"),
+        (lambda pins: "helper" in pins, "b"),
         (lambda pins: "plugin" in pins, "plugin"),
         (lambda pins: "own" not in pins, "own"),
     ):

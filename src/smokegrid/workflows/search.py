@@ -89,12 +89,19 @@ class DeltaSearch:
         """``changes``, and those that have to be reverted with them."""
         return frozenset(name for name, needs in self._needs.items() if needs & set(changes))
 
+    def leading(self, changes: Subset) -> Subset:
+        """Those of ``changes`` that are not merely needed by another of them."""
+        followers: set[str] = set()
+        for name in changes:
+            followers.update(one for one in self._needs[name] if name not in self._needs[one])
+        return changes - followers
+
     def minimize(
         self,
         failing: Subset,
         suspects: Sequence[str],
         side_of: Callable[[Subset], Side],
-        confirm: Callable[[Subset], None],
+        confirm: Callable[[Subset], object],
     ) -> Subset:
         """Shrink a subset that fails (is "far") to one from which nothing can be taken away.
 

@@ -325,7 +325,10 @@ class Comparer:
             self.checker.with_probes,
             self._sides,
         )
-        for cell in cells:
+        for number, cell in enumerate(cells):
+            for earlier in cells[:number]:
+                if earlier.result.pins == cell.result.pins:
+                    cell.baseline.flaky |= earlier.baseline.flaky
             if not cell.is_broken:
                 continue
             try:

@@ -24,7 +24,7 @@ class BreakingChanges:
     """A smallest set of changes that breaks a cell, and the result with just those made."""
 
     culprits: list[str]
-    result: CellResult | None  # None if only reading shows the break
+    result: CellResult
 
 
 @dataclass(kw_only=True)
@@ -81,8 +81,8 @@ class ComparedCell(CheckedCell):
                 yield from self._compared(probe)
         seen = set(map(baseline.key, self.new_breaks))
         for found in self.breaking:
-            for probe in baseline.new_breaks(found.result) if found.result else ():
-                if found.result and baseline.key(probe) not in seen:
+            for probe in baseline.new_breaks(found.result):
+                if baseline.key(probe) not in seen:
                     yield self._blamed(self._finding(probe, found.result), found.culprits)
         for probe in baseline.flaky.values():
             finding = self._finding(probe, self.result)
@@ -90,7 +90,7 @@ class ComparedCell(CheckedCell):
             yield structs.replace(finding, kind="flaky", severity="review", message=message)
         for finding in self.reading.new:
             is_culprit = finding.severity == "break" and finding.package in self.changes
-            culprits = [finding.package] if is_culprit else []
+            culprits = finding.culprits or [finding.package] * is_culprit
             yield structs.replace(finding, is_new=True, culprits=culprits)
         for finding in self.reading.old:
             yield structs.replace(finding, severity="review", is_new=False)
@@ -127,7 +127,7 @@ class ComparedCell(CheckedCell):
         key = self.baseline.key
         causes = []
         for found in self.breaking:
-            if found.result and key(probe) in map(key, self.baseline.new_breaks(found.result)):
+            if key(probe) in map(key, self.baseline.new_breaks(found.result)):
                 causes.append(found.culprits)
         return causes or [[]]
 

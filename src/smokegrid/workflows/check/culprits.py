@@ -19,10 +19,12 @@ from smokegrid.workflows.search import DeltaSearch, Side, Subset
 log = logging.getLogger(__name__)
 
 MOST_MIXTURES = 150  # after which the search in one cell looks for no further culprit
+_FEW_MIXTURES = 6  # with fewer, the passes may be luck, and the old side is run again
 
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)+\w*")  # addresses, versions and times
 
 FaultKey = tuple[str, ...]
+VersionSet = frozenset[tuple[str, str | None]]
 
 
 @dataclass
@@ -136,7 +138,8 @@ class _FlippedError(Exception):
 class CulpritSearch:
     """Finds every smallest set of one cell's changes that breaks, and what to hold back.
 
-    ``known`` has the results of mixtures that have been run, such as the two sides. If the project
+    ``known`` has the results of mixtures that have been run, such as the two sides. ``confirmed``
+    collects those that gave one result twice, in this cell or another. If the project
     ``is_adapted`` to the new side, a fix must not take from it what it has come to need.
     """
 
@@ -146,6 +149,7 @@ class CulpritSearch:
         mixtures: Mixtures,
         baseline: Baseline,
         known: dict[Subset, CellResult],
+        confirmed: set[VersionSet],
         is_adapted: bool,
     ) -> None:
         self.mixtures, self.delta = mixtures, DeltaSearch(mixtures.needs)
@@ -155,7 +159,7 @@ class CulpritSearch:
         self.cells_run = 0
         self._checker, self._baseline, self._results = checker, baseline, dict(known)
         self._is_adapted = is_adapted
-        self._confirmed: set[Subset] = set()
+        self._confirmed = confirmed
         self._needed: set[str] = set()  # changes without which the project's own code breaks
 
     def run(self, read: Iterable[Subset], hints: Sequence[str]) -> None:
@@ -167,11 +171,20 @@ class CulpritSearch:
                 return self._search(hints)
 
     def culprits(self, subset: Subset) -> list[str]:
-        """The changes of a breaking set, less those that the project cannot do without anyway."""
-        return sorted(subset - self._needed or subset)
+        """The packages to name for a breaking set.
 
-    def has_run(self, made: Subset) -> bool:
-        return made in self._results
+        One that only comes with another is named if the error points to it. One that the project
+        cannot do without is named only if there is no other.
+        """
+        leading = self.delta.leading(subset)
+        names = set(leading - self._needed or leading)
+        for probe in self._baseline.caused_by_changes(self.result(subset)):
+            blame = probe.blame or Blame()
+            names |= (subset - leading | self.mixtures.added) & {blame.asker, blame.lacker}
+        return sorted(names)
+
+    def breaks(self, made: Subset) -> bool:
+        return bool(self._baseline.caused_by_changes(self.result(made)))
 
     def result(self, made: Subset) -> CellResult:
         """Install and probe the old side with the changes in ``made``."""
@@ -219,10 +232,9 @@ class CulpritSearch:
         self, made: Subset, breaks: list[ProbeResult], hints: Sequence[str]
     ) -> None:
         side_of = partial(self._side, set(map(self._baseline.key, breaks)))
-        suspects = [*blamed_names(breaks), *hints]
+        suspects = [name for name in hints if name in made] or blamed_names(breaks)
         found = self.delta.minimize(made, suspects, side_of, self._confirm)
-        self._confirm(found)
-        if len(self._results) < 6:  # so few passes may be luck
+        if self._confirm(found) and len(self._results) < _FEW_MIXTURES:
             self._confirm(frozenset())
         self.breaking = [other for other in self.breaking if not found < other] + [found]
 
@@ -234,12 +246,15 @@ class CulpritSearch:
             return "far"
         return "near" if self._baseline.is_known(result) and not keys else "skip"
 
-    def _confirm(self, made: Subset) -> None:
-        """Run a mixture on which the answer rests a second time."""
-        if made not in self._confirmed:
-            self._confirmed.add(made)
-            if self._baseline.note_flips(self.result(made), self._run(made, fresh=True)):
-                raise _FlippedError
+    def _confirm(self, made: Subset) -> bool:
+        """Run a mixture on which the answer rests a second time. False if that has been done."""
+        versions = frozenset(self.mixtures.cell(made).pins.items())
+        if versions in self._confirmed:
+            return False
+        if self._baseline.note_flips(self.result(made), self._run(made, fresh=True)):
+            raise _FlippedError
+        self._confirmed.add(versions)
+        return True
 
     def _run(self, made: Subset, fresh: bool) -> CellResult:
         self.cells_run += 1

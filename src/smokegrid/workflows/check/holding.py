@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from smokegrid.model.case import Probes
-from smokegrid.model.cause import Blame
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.text import join_words
 from smokegrid.packages.locks.model import LockedCell
@@ -13,7 +12,7 @@ from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
 from smokegrid.workflows.check.cells import CellChecker
 from smokegrid.workflows.check.changes import Mixtures, changes_between
 from smokegrid.workflows.check.comparison import BreakingChanges, ComparedCell
-from smokegrid.workflows.check.culprits import CulpritSearch, broken_probes
+from smokegrid.workflows.check.culprits import CulpritSearch, VersionSet, broken_probes
 from smokegrid.workflows.check.fix import FixOutcome, FixSearch, break_key
 from smokegrid.workflows.check.run import not_reproduced
 from smokegrid.workflows.check.sides import Sides
@@ -41,6 +40,7 @@ class HoldBackSearch:
         self._checker, self._releases = checker, releases
         self._installable, self._with_probes, self._sides = installable, with_probes, sides
         self._searches: dict[int, CulpritSearch] = {}
+        self._confirmed: set[VersionSet] = set()
         self._hints: list[str] = []  # the culprits and what was held back, in earlier cells
 
     def find_culprits(self, cell: ComparedCell) -> None:
@@ -49,15 +49,27 @@ class HoldBackSearch:
         log.info("searching for the culprits")
         if cell.new_breaks and not self._is_reproduced(cell, search):
             return
-        read = [search.mixtures.bringing(finding.package) for finding in cell.read_breaks]
+        read = self._blame_reading(cell, search)
         search.run(filter(None, read), self._hints)
+        if not all(read):
+            search.held = None
         cell.remark = search.remark
         for subset in search.breaking:
-            if subset in read:
-                cell.breaking.append(BreakingChanges(search.culprits(subset), None))
-            if subset not in read or search.has_run(subset):
-                cell.breaking.append(self._breaking(search, subset, cell))
+            if subset not in read or (cell.new_breaks and search.breaks(subset)):
+                cell.breaking.append(
+                    BreakingChanges(search.culprits(subset), search.result(subset))
+                )
         self._hints = sorted(search.held or cell.culprits)
+
+    def _blame_reading(self, cell: ComparedCell, search: CulpritSearch) -> list[Subset]:
+        """Give each break that was read its culprits. Returns the changes that bring each."""
+        subsets = []
+        for finding in cell.read_breaks:
+            subsets.append(search.mixtures.bringing(finding.package))
+            is_own_change = finding.package in search.delta.everything
+            leading = sorted(search.delta.leading(subsets[-1]))
+            finding.culprits = [finding.package] if is_own_change else leading
+        return subsets
 
     def find_fix(self, cell: ComparedCell, new: LockedCell) -> None:
         """Hold back what has to be. Where no pins can do that, look among other releases."""
@@ -139,7 +151,7 @@ class HoldBackSearch:
                 known[frozenset()] = cell.old_result
             is_adapted = not self._sides.is_upgrade
             self._searches[id(cell)] = CulpritSearch(
-                self._checker, mixtures, cell.baseline, known, is_adapted
+                self._checker, mixtures, cell.baseline, known, self._confirmed, is_adapted
             )
         return self._searches[id(cell)]
 
@@ -158,17 +170,6 @@ class HoldBackSearch:
         copied = {break_key(probe.why) for probe in broken_probes(last) if probe.why}
         cell.fix = FixOutcome(remark=not_reproduced(cell.result, copied))
         return False
-
-    def _breaking(
-        self, search: CulpritSearch, subset: Subset, cell: ComparedCell
-    ) -> BreakingChanges:
-        """A breaking set, with any package that came along with it and is itself at fault."""
-        result = search.result(subset)
-        culprits = set(search.culprits(subset))
-        for probe in cell.baseline.new_breaks(result):
-            blame = probe.blame or Blame()
-            culprits |= search.mixtures.added & {blame.asker, blame.lacker}
-        return BreakingChanges(sorted(culprits), result)
 
     def _hold(self, cell: ComparedCell, search: CulpritSearch, held: Subset) -> None:
         """Record what was held back, and the pins that do it if all of it can be pinned."""
