@@ -7,7 +7,7 @@ import tomllib
 from itertools import product
 
 import pytest
-from support.projects import HERE, lock_project, run_uv
+from support.projects import HERE, ON_THERE, THERE, lock_project, run_uv
 from uv import find_uv_bin
 
 from smokegrid.cli.main import main
@@ -81,6 +81,22 @@ def test_a_lock_against_a_git_revision(lab, check):
 
     run_uv(project, *shlex.split(found["command"])[1:])
     assert check("project", "--against=HEAD", status=0)[0]["upgrade"] == ["calm==2"]
+
+
+def test_what_one_platform_holds_back_is_tested_on_the_other(lab, check):
+    lab.wheel("core", "1", "name = 1")
+    lab.wheel("user", files="from core import name", requires=["core"])
+    project = lock_project(lab, ["core", f"user; {ON_THERE}"])
+    lab.write("saved.lock", (project / "uv.lock").read_text())
+    lab.wheel("core", "2")
+    run_uv(project, "lock", "--upgrade")
+    found, _ = check("project", "--against=saved.lock", status=1)
+    assert [(one["platform"], one["culprits"]) for one in found["findings"]] == [(THERE, ["core"])]
+    assert {fix["platform"]: fix["pins"] for fix in found["fixes"]} == {
+        HERE: ["core==1"],
+        THERE: ["core==1"],
+    }
+    assert found["command"] == "uv lock --upgrade-package core==1"
 
 
 def test_an_upgrade_is_tried_and_no_file_is_changed(lab, check):

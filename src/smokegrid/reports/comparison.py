@@ -11,8 +11,7 @@ from smokegrid.model.results import Finding
 from smokegrid.model.text import count, join_words, listed, one_line
 from smokegrid.reports import check as check_report
 from smokegrid.system.host import this_platform
-from smokegrid.workflows.check.changes import PackageChange
-from smokegrid.workflows.check.comparison import ComparedCell, Comparison, distinct_changes
+from smokegrid.workflows.check.comparison import ComparedCell, Comparison
 from smokegrid.workflows.check.targets import EnvironmentTarget, ProjectTarget
 
 _UPGRADE_COMMANDS = {
@@ -140,19 +139,15 @@ def _holding(comparison: Comparison) -> str:
             actions["leave out"].append(change.name)
     text = ", and ".join(f"{verb} {join_words(names)}" for verb, names in actions.items() if names)
     text = text[0].upper() + text[1:]
-    if len(_undone(comparison)) < len(comparison.changes):
+    if len(comparison.undone) < len(comparison.changes):
         return f"{text}; the other changes pass."
     return f"{text}; no other change is left."
 
 
-def _undone(comparison: Comparison) -> list[PackageChange]:
-    return distinct_changes(change for cell in comparison.compared for change in cell.undone)
-
-
 def _leftovers(comparison: Comparison) -> list[str]:
     """An installer leaves what only the newer releases needed, and the fix was tested without."""
-    names = [change.name for change in _undone(comparison) if not change.old]
-    if not names or not comparison.fix.keys() <= {one.name for one in _undone(comparison)}:
+    names = [change.name for change in comparison.undone if not change.old]
+    if not names or not comparison.fix.keys() <= {one.name for one in comparison.undone}:
         return []
     return [f"  and remove {listed(names)}, which only the newer releases need"]
 

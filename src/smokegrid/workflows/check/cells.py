@@ -39,7 +39,7 @@ from smokegrid.workflows.check.targets import EnvironmentTarget
 
 log = logging.getLogger(__name__)
 
-_NOT_RUN = Cause("no-probe", "nothing was run")
+NOT_RUN = Cause("no-probe", "nothing was run")
 
 
 @dataclass(eq=False)
@@ -111,7 +111,7 @@ class CellChecker:
         for name in packages.versions:
             if why := packages.left_out(name):
                 found.append(skipped_probe(name, why, decides=name in packages.failed))
-        return judged(structs.replace(unprobed_result(cell, "untested", _NOT_RUN), probes=found))
+        return judged(structs.replace(unprobed_result(cell, "untested", NOT_RUN), probes=found))
 
     @cached_property
     def _opener(self) -> PackageOpener:
@@ -213,7 +213,7 @@ class CellChecker:
 
     def _result(self, plan: _Plan) -> CellResult:
         cell = plan.cell
-        result = unprobed_result(cell, "untested", _NOT_RUN)
+        result = unprobed_result(cell, "untested", NOT_RUN)
         if plan.error:
             return undecided(result, without_addresses(without_credentials(str(plan.error))))
         known = [*plan.known, *plan.left_out.values()]

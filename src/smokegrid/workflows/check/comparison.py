@@ -1,10 +1,11 @@
 """What is known of two sides of a target: each cell's changes, and which findings are new."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from smokegrid.model.cause import Blame
 from smokegrid.model.errors import Status, exit_status
 from smokegrid.model.results import CellResult, Finding, ProbeResult
 from smokegrid.model.text import join_words, listed, one_line
@@ -70,8 +71,25 @@ class ComparedCell(CheckedCell):
 
     @property
     def culprits(self) -> set[str]:
-        names = {name for found in self.breaking for name in found.culprits}
-        return names.union(*(finding.culprits for finding in self.findings()))
+        names = set()
+        for finding in self.findings():
+            names.update(finding.culprits)
+        return names
+
+    def set_old_result(self, result: CellResult) -> None:
+        self.old_result = result
+        self.baseline.old = [probe for probe in result.probes if probe.failed]
+
+    def blame_without_search(self) -> None:
+        """Name the changed packages that the breaks themselves point to."""
+        for probe in self.new_breaks:
+            blame = probe.blame or Blame()
+            named = {blame.lacker, blame.asker}
+            for declared in probe.why.declared if probe.why else ():
+                named |= {declared.asker, declared.name}
+            culprits = [name for name in self.changes if name in named]
+            result = structs.replace(self.result, probes=[probe])
+            self.breaking.append(BreakingChanges(culprits, result))
 
     def findings(self) -> Iterator[Finding]:
         """Those of the new side, then the breaks that one of them hid, then what was read."""
@@ -166,18 +184,22 @@ class Comparison(Check):
 
     @property
     def changes(self) -> list[PackageChange]:
-        """Each change once, however many cells have it."""
-        return distinct_changes(
-            change for cell in self.compared for change in cell.changes.values()
-        )
+        return self._distinct(lambda cell: cell.changes.values())
 
     @property
     def held(self) -> list[PackageChange]:
-        return distinct_changes(change for cell in self.compared for change in cell.held)
+        return self._distinct(lambda cell: cell.held)
+
+    @property
+    def undone(self) -> list[PackageChange]:
+        return self._distinct(lambda cell: cell.undone)
 
     @property
     def culprits(self) -> list[str]:
-        return sorted(set().union(*(cell.culprits for cell in self.compared)))
+        names = set()
+        for finding in self.findings:
+            names.update(finding.culprits)
+        return sorted(names)
 
     @property
     def fix(self) -> dict[str, str]:
@@ -191,7 +213,12 @@ class Comparison(Check):
                 return False
         return True
 
-
-def distinct_changes(changes: Iterable[PackageChange]) -> list[PackageChange]:
-    by_text = {str(change): change for change in changes}
-    return [by_text[text] for text in sorted(by_text)]
+    def _distinct(
+        self, changes_of: Callable[[ComparedCell], Iterable[PackageChange]]
+    ) -> list[PackageChange]:
+        """Each change once, however many cells have it."""
+        by_text = {}
+        for cell in self.compared:
+            for change in changes_of(cell):
+                by_text[str(change)] = change
+        return sorted(by_text.values(), key=str)

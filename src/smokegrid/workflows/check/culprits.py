@@ -52,7 +52,7 @@ class Baseline:
         """Whether the old side fails in this way, and no less badly."""
         if probe.why and self._is_in_source(probe) and probe.why.subject in self.new_imports:
             return False
-        return any(self._covers(other, probe) for other in self.old)
+        return self._is_in_old(probe)
 
     def new_breaks(self, result: CellResult) -> list[ProbeResult]:
         """The breaks that the old side does not have, less those of flaky probes."""
@@ -61,14 +61,19 @@ class Baseline:
 
     def caused_by_changes(self, result: CellResult) -> list[ProbeResult]:
         """The new breaks that the old packages do not have with today's source either."""
-        breaks = self.new_breaks(result)
-        return [one for one in breaks if not any(self._covers(old, one) for old in self.old)]
+        return [probe for probe in self.new_breaks(result) if not self._is_in_old(probe)]
 
     def is_known(self, result: CellResult) -> bool:
         """Whether a result leaves no more open than the new side's does."""
         if all(probe.outcome == "skipped" for probe in result.probes):
             return False
-        return _left_open(result) <= _left_open(self.new)
+        open_anyway = {probe.name for probe in self.new.probes if probe.unknown}
+        left_out = self.new.installed.keys() - result.installed.keys()
+        for probe in result.probes:
+            matters = probe.name in left_out or (probe.decides and probe.name not in open_anyway)
+            if probe.unknown and matters:
+                return False
+        return True
 
     def mended_for_project(self, result: CellResult) -> list[ProbeResult]:
         """The breaks of the project's own code in ``result`` that the new side is rid of."""
@@ -85,9 +90,7 @@ class Baseline:
         if not (self.is_known(first) and self.is_known(second)):
             return False
         before = len(self.flaky) + len(self._varying)
-        one, other = (
-            {probe.name: probe for probe in broken_probes(run)} for run in (first, second)
-        )
+        one, other = _by_name(first), _by_name(second)
         for name, probe in (one | other).items():
             if name not in one or name not in other:
                 self.flaky.setdefault(name, probe)
@@ -95,9 +98,14 @@ class Baseline:
                 self._varying.add(name)
         return len(self.flaky) + len(self._varying) > before
 
-    def _covers(self, old: ProbeResult, probe: ProbeResult) -> bool:
-        is_no_worse = old.decides >= probe.decides and _failed_tests(old) >= _failed_tests(probe)
-        return is_no_worse and self.key(old) == self.key(probe)
+    def _is_in_old(self, probe: ProbeResult) -> bool:
+        for old in self.old:
+            is_no_worse = old.decides >= probe.decides and _failed_tests(old) >= _failed_tests(
+                probe
+            )
+            if is_no_worse and self.key(old) == self.key(probe):
+                return True
+        return False
 
     def _is_given(self, probe: ProbeResult) -> bool:
         return probe.name in (*self.probes.commands, *self.probes.imports, *self.probes.checks)
@@ -111,13 +119,6 @@ def broken_probes(result: CellResult) -> list[ProbeResult]:
     return [probe for probe in result.probes if probe.failed and probe.decides]
 
 
-def _left_open(result: CellResult) -> set[str]:
-    """The deciding probes that could not tell, and the packages that were left out."""
-    unknown = [probe for probe in result.probes if probe.unknown]
-    left_out = result.pins.keys() - result.installed.keys()
-    return {probe.name for probe in unknown if probe.decides or probe.name in left_out}
-
-
 def blamed_names(probes: Iterable[ProbeResult]) -> list[str]:
     """The packages that failures point to, the likeliest first."""
     names: list[str | None] = []
@@ -125,6 +126,10 @@ def blamed_names(probes: Iterable[ProbeResult]) -> list[str]:
         blame = probe.blame or Blame()
         names += [blame.lacker, blame.asker, *(probe.why.involved if probe.why else ())]
     return list(dict.fromkeys(filter(None, names)))
+
+
+def _by_name(result: CellResult) -> dict[str, ProbeResult]:
+    return {probe.name: probe for probe in broken_probes(result)}
 
 
 def _failed_tests(probe: ProbeResult) -> int:

@@ -1,12 +1,11 @@
 """From the culprits of each cell to the fewest packages to hold back in all of them."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from smokegrid.model.case import Probes
 from smokegrid.model.errors import UndecidedError
-from smokegrid.model.text import join_words
+from smokegrid.model.text import join_words, without_addresses, without_credentials
 from smokegrid.packages.locks.model import LockedCell
 from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
 from smokegrid.workflows.check.cells import CellChecker
@@ -14,36 +13,57 @@ from smokegrid.workflows.check.changes import Mixtures, changes_between
 from smokegrid.workflows.check.comparison import BreakingChanges, ComparedCell
 from smokegrid.workflows.check.culprits import CulpritSearch, VersionSet, broken_probes
 from smokegrid.workflows.check.fix import FixOutcome, FixSearch, break_key
-from smokegrid.workflows.check.run import not_reproduced
-from smokegrid.workflows.check.sides import Sides
+from smokegrid.workflows.check.pairing import Pairing
+from smokegrid.workflows.check.run import Checker, not_reproduced
 from smokegrid.workflows.check.targets import ProjectTarget
-from smokegrid.workflows.check.variants import PublishedReleases, Variants
+from smokegrid.workflows.check.variants import Variants
 from smokegrid.workflows.search import Subset
 
 log = logging.getLogger(__name__)
 
 
 class HoldBackSearch:
-    """Searches one cell after another.
+    """Searches one cell after another, each starting from what the earlier ones have shown."""
 
-    ``installable`` gives a cell's old and new packages. ``with_probes`` prepares a further cell.
-    """
-
-    def __init__(
-        self,
-        checker: CellChecker,
-        releases: PublishedReleases,
-        installable: Callable[[ComparedCell], tuple[LockedCell, LockedCell]],
-        with_probes: Callable[[LockedCell], tuple[LockedCell, Probes]],
-        sides: Sides,
-    ) -> None:
-        self._checker, self._releases = checker, releases
-        self._installable, self._with_probes, self._sides = installable, with_probes, sides
+    def __init__(self, project: Checker, checker: CellChecker, pairing: Pairing) -> None:
+        self._project, self._checker, self._pairing = project, checker, pairing
+        self._sides = pairing.sides
         self._searches: dict[int, CulpritSearch] = {}
         self._confirmed: set[VersionSet] = set()
         self._hints: list[str] = []  # the culprits and what was held back, in earlier cells
 
-    def find_culprits(self, cell: ComparedCell) -> None:
+    def run(self, cells: Sequence[ComparedCell], *, find_fix: bool) -> str:
+        """Give each broken cell its culprits and fix. Returns why the fixes conflict, if so."""
+        for number, cell in enumerate(cells):
+            for earlier in cells[:number]:
+                if earlier.result.pins == cell.result.pins:
+                    cell.baseline.flaky |= earlier.baseline.flaky
+            if cell.is_broken:
+                self._search_cell(cell, find_fix)
+        if not find_fix:
+            return ""
+        while lacking := _next_to_hold(cells):
+            if conflict := self._hold_also(*lacking):
+                return conflict
+        return ""
+
+    def _search_cell(self, cell: ComparedCell, find_fix: bool) -> None:
+        try:
+            if cell.old and cell.locked:
+                self._find_culprits(cell)
+            if find_fix and cell.locked:
+                self._find_fix(cell)
+            elif find_fix:
+                self._find_resolvable(cell)
+        except UndecidedError as error:
+            why = without_addresses(without_credentials(str(error)))
+            cell.remark = f"the search could not be made: {why}"
+            if find_fix:
+                cell.fix = FixOutcome(remark=cell.remark)
+            if not cell.breaking:
+                cell.blame_without_search()
+
+    def _find_culprits(self, cell: ComparedCell) -> None:
         """Set the cell's breaking changes."""
         search = self._search_of(cell)
         log.info("searching for the culprits")
@@ -56,9 +76,8 @@ class HoldBackSearch:
         cell.remark = search.remark
         for subset in search.breaking:
             if subset not in read or (cell.new_breaks and search.breaks(subset)):
-                cell.breaking.append(
-                    BreakingChanges(search.culprits(subset), search.result(subset))
-                )
+                found = BreakingChanges(search.culprits(subset), search.result(subset))
+                cell.breaking.append(found)
         self._hints = sorted(search.held or cell.culprits)
 
     def _blame_reading(self, cell: ComparedCell, search: CulpritSearch) -> list[Subset]:
@@ -71,7 +90,7 @@ class HoldBackSearch:
             finding.culprits = [finding.package] if is_own_change else leading
         return subsets
 
-    def find_fix(self, cell: ComparedCell, new: LockedCell) -> None:
+    def _find_fix(self, cell: ComparedCell) -> None:
         """Hold back what has to be. Where no pins can do that, look among other releases."""
         search = self._searches.get(id(cell))
         if not cell.is_broken or cell.fix:
@@ -90,15 +109,16 @@ class HoldBackSearch:
         for probe in broken_probes(result):
             if probe.why and probe.name not in new_names:
                 ignored.append(break_key(probe.why))
-        variants = Variants(new, self._releases)
+        variants = Variants(self._pairing.installable_new(cell), self._pairing.releases)
         outcome = FixSearch(self._checker, variants, cell.probes, result, ignored).run()
         if outcome.pins or not cell.held:
             cell.fix = outcome
 
-    def find_resolvable(self, cell: ComparedCell, place: LockedCell) -> None:
+    def _find_resolvable(self, cell: ComparedCell) -> None:
         """For requirements that do not resolve: put back one culprit's old version, or all."""
         cell.fix = FixOutcome(remark="the requirements have to be installable first")
         culprits = [cell.changes[name] for name in sorted(cell.culprits)]
+        place = self._pairing.unresolved_place(cell.result)
         if any(line.direct for line in place.lines):
             return
         for held in (*([change] for change in culprits), culprits):
@@ -113,35 +133,28 @@ class HoldBackSearch:
         requirements += [f"{name}=={version}" for name, version in pins.items()]
         try:
             packages = resolve_entries(
-                self._releases.settings, place.target, ["-"], requirements=requirements
+                self._pairing.releases.settings, place.target, ["-"], requirements=requirements
             )
         except UnresolvedError:
             return False
-        (result,) = self._checker.check([self._with_probes(replace(place, packages=packages))])
+        work = self._project.with_probes(replace(place, packages=packages))
+        (result,) = self._checker.check([work], quiet=True)
         return result.verdict == "pass"
 
-    def agree(self, cells: Sequence[ComparedCell]) -> str:
-        """Hold back in every cell what one holds back, and test it. Returns what went wrong."""
-        while True:
-            wanted = {str(change) for cell in cells for change in cell.held}
-            for cell in cells:
-                held = {change.name for change in cell.held}
-                names = {name for name, change in cell.changes.items() if str(change) in wanted}
-                if cell.old and cell.locked and names - held and (held or not cell.is_broken):
-                    break
-            else:
-                return ""
-            search = self._search_of(cell)
-            more = search.delta.with_dependents(held | names)
-            if not names <= more or not search.passes_without(more):
-                extra = f"extra {cell.result.extra}" if cell.result.extra else "no extra"
-                place = f"{cell.result.platform} with {extra}"
-                return f"{place} does not pass with {join_words(sorted(names - held))} held back"
-            self._hold(cell, search, more)
+    def _hold_also(self, cell: ComparedCell, names: set[str]) -> str:
+        """Test a cell with what other cells hold back. Returns what went wrong, if anything."""
+        search = self._search_of(cell)
+        held = search.delta.with_dependents(names.union(change.name for change in cell.held))
+        if names <= held and search.passes_without(held):
+            self._hold(cell, search, held)
+            return ""
+        place = f"{cell.result.platform} with extra {cell.result.extra or 'none'}"
+        return f"{place} does not pass with {join_words(sorted(names))} held back"
 
     def _search_of(self, cell: ComparedCell) -> CulpritSearch:
         if id(cell) not in self._searches:
-            old, new = self._installable(cell)
+            new = self._pairing.installable_new(cell)
+            old = self._pairing.installable_old(cell, new)
             direct = cell.probes.discover.distributions if cell.probes.discover else None
             mixtures = Mixtures(old, new, self._checker.files, direct or ())
             known = {}  # an environment's results are not those of its copy
@@ -185,3 +198,20 @@ class HoldBackSearch:
             elif change.old or change in cell.held:
                 return
         cell.fix = FixOutcome(pins)
+
+
+def _next_to_hold(cells: Sequence[ComparedCell]) -> tuple[ComparedCell, set[str]] | None:
+    """A cell that still makes changes which another holds back, and their names."""
+    wanted: set[str] = set()
+    for cell in cells:
+        wanted.update(map(str, cell.held))
+    for cell in cells:
+        if not (cell.old and cell.locked) or (cell.is_broken and not cell.held):
+            continue
+        names = set()
+        for name, change in cell.changes.items():
+            if str(change) in wanted and change not in cell.undone:
+                names.add(name)
+        if names:
+            return cell, names
+    return None
