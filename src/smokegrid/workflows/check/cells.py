@@ -244,7 +244,8 @@ class CellChecker:
         unread = []
         for name, why in packages.unread.items():
             if name not in plan.left_out:
-                unread.append(skipped_probe(name, why))
+                what = f"any native code for {plan.cell.target.platform}"
+                unread.append(skipped_probe(name, f"{what}: {why}"))
         reading = LinkReading(packages, plan.probes.discover, plan.cell.target)
         return [*reading.native_results(), *unread]
 

@@ -290,7 +290,8 @@ class _DiscoveryRun:
             blame = result.blame
             if blame and blame.asker and blame.lacker not in (None, blame.asker):
                 is_break = self._caught_error_breaks(error, blame)
-                self.results.fault("imports", f"{error.modules[-1]}, caught", result, is_break)
+                lost = error.modules[-1]
+                self.results.fault("imports", f"{lost}, caught", _about(lost, result), is_break)
 
     def _is_native(self, error: Caught) -> bool:
         return any(problem.word_in(error.message) for problem in self._problems)
