@@ -7,10 +7,13 @@ from smokegrid.model.case import Sources, Target
 from smokegrid.packages.index import File
 from smokegrid.packages.locks.model import ExtrasAndGroups, LockEntry, LockScope
 from smokegrid.packages.locks.resolved import FixedLock
+from smokegrid.static.markers import for_target
 from smokegrid.static.project import read_folder
 from smokegrid.static.scan import scan_module_level, scan_names
 from smokegrid.workflows.audit.config import AuditConfig
 from smokegrid.workflows.check.change_reading import ChangeReader
+from smokegrid.workflows.check.readable import PackageOpener
+from smokegrid.workflows.check.reading import LinkReading
 
 SHAPE = ("def fit(kind, weight: Tensor): ...", "def fit(kind, shape: tuple[int, int]): ...")
 
@@ -37,7 +40,8 @@ class Change:
 
     def read(self, cells=None, **options):
         old, new = cells or self.cells()
-        return self.reader.compare(old, new, self.discovery, new.target, **options)
+        discovery = for_target(self.discovery, new.target)
+        return self.reader.compare(old, new, discovery, new.target, **options)
 
 
 def summary(findings):
@@ -106,6 +110,14 @@ def test_a_dependents_import_breaks_only_where_the_program_gets_to_it(lab):
     assert (first.kind, first.asker, first.missing) == ("missing-module", "user", "core.target")
 
 
+def test_a_name_that_the_source_no_longer_shows_is_for_review(lab):
+    releases(lab, "core", "name = 1", "def __getattr__(name): ...")
+    lab.wheel("user", "1", "from core import name", requires=["core"])
+    (found,) = Change(lab, "core==1 user==1", "core==2 user==1").read().new
+    assert found.severity == "review"
+    assert found.message == "core 1 -> 2: core.name may be gone: core has a __getattr__"
+
+
 def test_an_old_problem_is_kept_apart_from_a_new_demand(lab):
     releases(lab, "core", "", "other = 1")
     old_fault = "from core import never\n"
@@ -129,6 +141,24 @@ def test_a_removed_package_breaks_those_that_never_declared_it(lab):
     for one in found.new:
         assert (one.severity, one.package) == ("break", "six")
         assert one.message.startswith("six 1 was removed: ")
+
+
+def test_a_removed_package_is_not_missed_on_another_python_or_beside_a_copy(lab):
+    lab.wheel("tomli", "1")
+    lab.wheel("user", "1", {"user/__init__.py": "import tomli", "user/_vendor/tomli.py": ""})
+    code = "import sys\nif sys.version_info < (3, 8):\n    import tomli"
+    found = Change(lab, "tomli==1 user==1", "user==1", code).read()
+    assert [one.severity for one in found.new] == ["review", "review"]
+
+
+def test_one_side_alone_lacks_a_module_that_nothing_provides(lab):
+    optional = "try:\n    import fast\nexcept ImportError:\n    pass"
+    lab.wheel("user", "1", {"user/__init__.py": f"import six\n{optional}", "user/x.py": "import y"})
+    change = Change(lab, "", "user==1", "import user, yaml, tomllib")
+    cell = change.cells()[1]
+    reading = LinkReading(PackageOpener(AuditConfig()).locked(cell), change.discovery, cell.target)
+    failed = [(probe.name, probe.decides) for probe in reading.python_results() if probe.failed]
+    assert failed == [("yaml at app.py:1", True), ("six at user/__init__.py:1", True)]
 
 
 def test_a_module_may_move_to_another_distribution(lab):

@@ -42,7 +42,7 @@ _AUXILIARY = re.compile(
     r"|build|ci|contrib|extras|sandbox|experimental|legacy|_?vendor(ed)?|third_party"
 )
 # The modules that Python has gained or lost since 3.8, and that a project may well import.
-_NOT_IN_EVERY_PYTHON = re.compile(
+NOT_IN_EVERY_PYTHON = re.compile(
     r"annotationlib|asynchat|asyncore|audioop|cgi|cgitb|compression|crypt|distutils|graphlib"
     r"|imghdr|imp|lib2to3|pipes|smtpd|telnetlib|tomllib|zoneinfo"
 )
@@ -262,7 +262,7 @@ class _ProjectReader:
     def _needs_probe(self, spec: str, place: Place, file: SourceFile) -> bool:
         """Python's own modules need none, unless they may be absent or have a fallback."""
         top = top_level(spec)
-        if top not in sys.stdlib_module_names or _NOT_IN_EVERY_PYTHON.fullmatch(top):
+        if top not in sys.stdlib_module_names or NOT_IN_EVERY_PYTHON.fullmatch(top):
             return top != "__main__"
         return bool(place.caught) and any(
             spec in _tried(other, file) for _, _, other in self._imports[file]

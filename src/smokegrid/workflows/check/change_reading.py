@@ -12,8 +12,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from smokegrid.model.case import Discovery, Probes, Target
-from smokegrid.model.cause import Cause
+from smokegrid.model.case import Discovery, Probes, SourceImport, Target
+from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, Finding, ProbeResult
 from smokegrid.packages.installed import InstalledPackages
@@ -26,6 +26,7 @@ from smokegrid.workflows.check.findings import NotChecked, findings_of, not_chec
 from smokegrid.workflows.check.project_uses import ProjectUses
 from smokegrid.workflows.check.readable import PackageOpener, Providers, ReadablePackages
 from smokegrid.workflows.check.reading import MOST_NATIVE_BYTES, LinkReading
+from smokegrid.workflows.drift.wording import describe_doubt
 
 PackageSet = LockedCell | InstalledPackages
 _NOBODY = Providers(())
@@ -174,9 +175,13 @@ class _CellChange:
                 self._new_reading.note_failure(names, error)
                 continue
             for finding in verdicts.new:
-                self._add_use(finding, finding.package if finding.package in names else names[0])
+                package = finding.package if finding.package in names else names[0]
+                if self._is_survivable(finding, package, source):
+                    finding = structs.replace(finding, severity="review")
+                self._add_new(self._placed(finding), package)
             for finding in verdicts.old:
-                self._found.old.append(self._placed(finding))
+                if any(not (use.caught or use.conditional) for use in self._imports_at(finding)):
+                    self._found.old.append(self._placed(finding))
             self._found.not_checked += [NotChecked(names[0], why) for why in verdicts.left_open]
 
     def check_imports(self, specs: Collection[str]) -> None:
@@ -192,11 +197,20 @@ class _CellChange:
         self._found.old = [one for one in self._found.old if (one.file, one.line) not in added]
         self._new_reading.failures |= reading.failures
 
-    def _add_use(self, finding: Finding, package: str) -> None:
-        is_elsewhere = package not in self._new.versions and package in self.still_locked
-        if is_elsewhere or self._may_be_provided(package):
-            finding = structs.replace(finding, severity="review")
-        self._add_new(self._placed(finding), package)
+    def _is_survivable(self, finding: Finding, package: str, source: ProjectUses) -> bool:
+        """Whether this cell may well not run a line, or get its module from elsewhere."""
+        is_removed = package not in self._new.versions
+        if (is_removed and package in self.still_locked) or self._may_be_provided(package):
+            return True
+        if not source.is_import_statement(finding):
+            return False
+        # An import that is only for another Python or platform is not among the cell's.
+        imports = self._imports_at(finding)
+        return all(use.caught or (is_removed and use.conditional) for use in imports)
+
+    def _imports_at(self, finding: Finding) -> list[SourceImport]:
+        place = finding.file, finding.line
+        return [use for use in self._discovery.uses if (use.file, use.line) == place]
 
     def _placed(self, finding: Finding) -> Finding:
         return structs.replace(
@@ -218,6 +232,24 @@ class _CellChange:
             was, now = sides
             for crossing, cause in self._new_reading.broken(crossings, now):
                 self._compare_link(crossing, cause, was)
+            if was is not now:
+                self._review_doubts(crossings, was, now)
+
+    def _review_doubts(self, crossings: list[Crossing], was: Providers, now: Providers) -> None:
+        """Point to the imports that the old source showed to work, and the new one leaves open."""
+        doubtful = [crossing for crossing in crossings if crossing.spec in now.doubts]
+        failed_before = dict(self._old_reading.broken(doubtful, was))
+        for crossing in doubtful:
+            owner = was.owner(crossing.spec)
+            if not owner or crossing in failed_before or crossing.spec in was.doubts:
+                continue
+            cause = Cause("missing-name", blame=Blame(lacker=owner.name, missing=crossing.spec))
+            why = describe_doubt(now.doubts[crossing.spec])
+            message = f"{crossing.spec.replace(':', '.')} may be gone: {why}"
+            for finding in self._findings(self._new_reading.link_results(crossing, cause)):
+                if finding.severity == "break":  # so the program gets to it
+                    review = structs.replace(finding, severity="review", message=message)
+                    self._add_new(review, owner.name)
 
     def _compare_link(self, crossing: Crossing, cause: Cause, was: Providers) -> None:
         assert cause.blame

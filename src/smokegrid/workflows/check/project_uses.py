@@ -34,6 +34,7 @@ from smokegrid.workflows.drift.wording import describe_parse_failure, use_findin
 
 _DOTTED_STRING = re.compile(rb"""["'](\w+)[.:]\w""")  # as in mock.patch("a.b")
 _CHECK_KINDS = {"module-gone": "missing-module", "name-gone": "missing-name"}
+_IMPORT_WORDS = (b"import ", b"from ")
 _MOST_NAMES = 5
 
 
@@ -54,6 +55,7 @@ class ProjectUses:
 
     def __init__(self, discovery: Discovery, folder: Path | None, old_folder: Path | None) -> None:
         self._files = folder_sources(folder)[0] if folder else []
+        self._by_name = {file.name: file for file in self._files}
         self._imported = {top_level(use.spec) for use in discovery.uses}
         self._old_folder = old_folder
         self.judge = cache(self._judge)
@@ -105,16 +107,20 @@ class ProjectUses:
         read_namespace.cache_clear()  # its syntax trees would fill the memory
         return judged
 
+    def is_import_statement(self, finding: Finding) -> bool:
+        """Whether a finding is on the first line of an import statement."""
+        lines = self._by_name[finding.file].code.splitlines()
+        return b"".join(lines[finding.line - 1 : finding.line]).lstrip().startswith(_IMPORT_WORDS)
+
     def _unless_edited(self, item: AffectedUse) -> AffectedUse:
         """An argument that lands on another parameter is right if it was rewritten to suit it."""
         if not self._old_folder or item.change.difference.kind != "argument-moved":
             return item
         use = item.use
-        file = next(file for file in self._files if file.name == use.file)
         before: set[str] = set()
         with suppress(OSError, UnparsableError):
             before.update(map(ast.dump, _calls((self._old_folder / use.file).read_bytes())))
-        for call in _calls(file.code):
+        for call in _calls(self._by_name[use.file].code):
             is_the_use = call.lineno == use.line and len(call.args) >= use.arguments.positional
             if is_the_use and ast.dump(call) in before:
                 return item

@@ -1,5 +1,6 @@
 """Opening a set of packages for reading, so that many cells share what is read of each release."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -23,8 +24,8 @@ from smokegrid.packages.memo import Memo
 from smokegrid.packages.wheels import Wheel
 from smokegrid.static.api.namespace import read_namespace
 from smokegrid.static.api.reader import ApiReader
-from smokegrid.static.api.symbols import MissingSymbol
-from smokegrid.static.doubts import ParseFailure
+from smokegrid.static.api.symbols import MissingSymbol, UnknownSymbol
+from smokegrid.static.doubts import Doubt, ParseFailure
 from smokegrid.static.files import InstalledFiles, MergedFiles, ModuleFiles, WheelFiles
 from smokegrid.static.imports import top_level
 from smokegrid.static.links import Crossing, Link, LinkReader
@@ -34,6 +35,7 @@ from smokegrid.static.scan import scan_module_level
 from smokegrid.static.uses import Use
 from smokegrid.workflows.audit.config import AuditConfig
 
+_VENDORED = re.compile(r"vendor|third_?party|extern")
 _NO_WHEEL = {
     "git": "it is built from git, so it has no wheel to read",
     "folder": "it is built from a folder, so it has no wheel to read",
@@ -69,6 +71,14 @@ class PythonCode:
             self._imports, self.unread = dict(imports), list(self._reader.unread)
         return self._imports
 
+    def vendors(self, top: str) -> bool:
+        """Whether it has its own copy of a top-level module, which it may put on the path."""
+        for module in self.files.modules:
+            folder, _, name = module.rpartition(".")
+            if name == top and _VENDORED.search(folder):
+                return True
+        return False
+
     def locate(self, crossing: Crossing) -> list[Link]:
         """Where one of its modules makes an import, if it does."""
         if crossing not in self._links:
@@ -98,6 +108,7 @@ class Providers:
     def __init__(self, releases: tuple[PythonCode, ...]) -> None:
         self.releases = releases
         self._lacks: dict[str, Cause | None] = {}
+        self.doubts: dict[str, Doubt] = {}  # why a spec that was looked up may or may not exist
 
     @cached_property
     def files(self) -> ModuleFiles:
@@ -141,6 +152,8 @@ class Providers:
         steps = tuple(module.split("."))
         use = Use("", 0, "import", (*steps, *filter(None, [name])), module_steps=len(steps))
         found = api.follow(use)
+        if isinstance(found[-1], UnknownSymbol):
+            self.doubts[spec] = found[-1].reason
         if not isinstance(found[-1], MissingSymbol):
             return None
         owner = self.owner(spec)

@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,8 @@ from functools import cached_property
 
 from msgspec import structs
 
-from smokegrid.model.case import Discovery, Target
-from smokegrid.model.cause import Cause
+from smokegrid.model.case import Discovery, SourceImport, Target
+from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import ProbeResult
 from smokegrid.model.text import count, without_addresses, without_credentials
@@ -18,7 +19,7 @@ from smokegrid.packages.locks.model import reachable
 from smokegrid.static.imports import top_level
 from smokegrid.static.links import Crossing, Link
 from smokegrid.static.native import NativeLinker, NativeProblem
-from smokegrid.static.project import is_auxiliary_path
+from smokegrid.static.project import NOT_IN_EVERY_PYTHON, is_auxiliary_path
 from smokegrid.workflows.check.findings import failed_probe, skipped_probe, unread_source
 from smokegrid.workflows.check.readable import Providers, ReadablePackages
 
@@ -54,6 +55,8 @@ class LinkReading:
                 for crossing, cause in self.broken(crossings, providers):
                     if cause.blame and cause.blame.lacker:
                         results += self.link_results(crossing, cause)
+            elif not self._packages.unread:
+                results += self._absent_module_results(top, crossings)
         recorded = {"checked": count(checked, "import")}
         passed = ProbeResult("imports", "pass", method=READ, recorded=recorded)
         return [*results, *self.unread_results(), passed]
@@ -83,11 +86,23 @@ class LinkReading:
 
     def link_results(self, crossing: Crossing, cause: Cause) -> list[ProbeResult]:
         """A failure for each place where a file makes an import that cannot be met."""
+        code = self._packages.releases[crossing.asker].code
+        has_a_copy = code.vendors(top_level(crossing.spec))
         results = []
-        for link in self._packages.releases[crossing.asker].code.locate(crossing):
-            results.append(
-                _import_failure(link.spec, cause, link.asker, link.where, self._reaches(link))
-            )
+        for link in code.locate(crossing):
+            is_break = not has_a_copy and self._reaches(link)
+            results.append(_import_failure(link.spec, cause, link.asker, link.where, is_break))
+        return results
+
+    def _absent_module_results(self, top: str, crossings: list[Crossing]) -> list[ProbeResult]:
+        """The imports of a module that nothing provides. Only those that surely run are named."""
+        results: list[ProbeResult] = []
+        for crossing in crossings:
+            if crossing.module not in self._loaded or _may_be_pythons(top):
+                continue
+            code = self._packages.releases[crossing.asker].code
+            if crossing.spec.replace(":", ".") in code.loads([crossing.module]):
+                results += self.link_results(crossing, _absent(top))
         return results
 
     def unread_results(self) -> list[ProbeResult]:
@@ -117,15 +132,26 @@ class LinkReading:
         by_top = defaultdict(list)
         for use in self._discovery.uses:
             by_top[top_level(use.spec)].append(use)
-        for top in sorted(by_top.keys() & self._packages.providers.keys()):
-            uses = by_top[top]
-            lacking = self._lacking({use.spec for use in uses}, self._packages.providers[top])
+        for top, uses in sorted(by_top.items()):
+            providers = self._packages.providers.get(top)
+            lacking = self._lacking({use.spec for use in uses}, providers) if providers else {}
             for use in uses:
                 cause = lacking.get(use.spec)
-                if cause and cause.blame and cause.blame.lacker:
-                    is_guarded = use.caught or use.conditional or use.fallback_for
-                    asker, where = self._discovery.project, f"{use.file}:{use.line}"
-                    yield _import_failure(use.spec, cause, asker, where, not is_guarded)
+                if not providers and self._needs_absent_module(use):
+                    cause = _absent(top)
+                elif not (cause and cause.blame and cause.blame.lacker):
+                    continue
+                is_guarded = use.caught or use.conditional or use.fallback_for
+                asker, where = self._discovery.project, f"{use.file}:{use.line}"
+                yield _import_failure(use.spec, cause, asker, where, not is_guarded)
+
+    def _needs_absent_module(self, use: SourceImport) -> bool:
+        """Whether the project cannot do without a module that no wheel has."""
+        if use.caught or use.conditional or use.fallback_for or self._packages.unread:
+            return False
+        if use.need == "optional" or (use.need == "needed" and self._discovery.partial):
+            return False
+        return not _may_be_pythons(top_level(use.spec))
 
     # What the program reaches
 
@@ -240,6 +266,16 @@ class LinkReading:
         if not problem.is_break or not self._discovery.uses:
             return problem.is_break
         return not self._loaded.isdisjoint(problem.modules)
+
+
+def _may_be_pythons(top: str) -> bool:
+    """Whether some Python has a module. Which ones the target's has is for running to tell."""
+    is_ours = top in sys.stdlib_module_names or top == "__main__"
+    return is_ours or bool(NOT_IN_EVERY_PYTHON.fullmatch(top))
+
+
+def _absent(top: str) -> Cause:
+    return Cause("missing-module", f"No module named {top!r}", blame=Blame(missing=top))
 
 
 def _import_failure(spec: str, cause: Cause, asker: str, where: str, is_break: bool) -> ProbeResult:
