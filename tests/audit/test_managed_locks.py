@@ -282,19 +282,22 @@ def test_the_hashes_say_which_index_has_a_package(lab, index):
     assert wheel.url.startswith(index.root)
 
 
-@pytest.mark.parametrize("command", ["poetry add", "pdm add", "pipenv install"])
+@pytest.mark.parametrize("command", ["poetry add --group dev", "pdm add", "pipenv install"])
 def test_check_installs_the_locked_files_and_gives_the_tools_own_fix(lab, command):
     lab.wheel("core", "1.0", "name = 1")
     core = lab.wheel("core", "2.0")
     lab.write("app.py", "from core import name")
-    if command == "poetry add":
-        poetry_lock(lab, package("core", "2.0", f'groups = ["main"]\n{files(core)}'))
-    elif command == "pdm add":
+    develop = ["--group=dev"]
+    if command.startswith("poetry"):
+        poetry_lock(lab, package("core", "2.0", f'groups = ["dev"]\n{files(core)}'))
+    elif command.startswith("pdm"):
         pdm_lock(lab, package("core", "2.0", f'groups = ["default"]\n{files(core)}'))
+        develop = []
     else:
-        pipfile_lock(lab, default={"core": {"version": "==2.0", "hashes": [sha256(core)]}})
+        locked = {"core": {"version": "==2.0", "hashes": [sha256(core)]}}
+        pipfile_lock(lab, default=locked, develop=locked)
     flags = ("--no-index", "--find-links=wheels", f"--platform={HERE}", "--json")
-    answer = json.loads(lab.cli("check", *flags, status=1).stdout)
+    answer = json.loads(lab.cli("check", *flags, *develop, status=1).stdout)
     assert [fix["command"] for fix in answer["fixes"]] == [f"{command} core==1.0"]
 
 

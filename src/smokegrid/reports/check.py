@@ -3,13 +3,14 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from smokegrid.model.case import Target
+from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import CellResult, Finding
 from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, join_words, listed, one_line
-from smokegrid.packages.locks.model import Lock
 from smokegrid.packages.locks.poetry import PoetryLock
 from smokegrid.packages.locks.targets import marker_environment
 from smokegrid.workflows.check.fix import FixOutcome
@@ -225,20 +226,40 @@ def _command(check: Check, cell: CheckedCell, flags: Sequence[str]) -> str:
         words = ["pip", "install", *pins, *flags]
         if isinstance(target, EnvironmentTarget):
             words[:0] = [str(target.environment.python), "-m"]
-    elif target.tool == "pipenv":
-        words = ["pipenv", "install", *pins]
     else:
-        words = [target.tool, "add"]
-        if cell.result.extra and isinstance(target, ProjectTarget) and _is_poetry_1(target.lock):
-            words.append("--optional")  # there it takes no name
-        elif cell.result.extra:
-            words += [_EXTRA_FLAGS[target.tool], str(cell.result.extra).partition("+")[0]]
-        words += [*pins, *(flags if target.tool == "uv" else ())]
+        words = [target.tool, "install" if target.tool == "pipenv" else "add"]
+        words += [*_list_flags(target.tool, cell), *pins, *(flags if target.tool == "uv" else ())]
     return shlex.join(words)
 
 
-def _is_poetry_1(lock: Lock) -> bool:
-    return isinstance(lock, PoetryLock) and lock.is_from_poetry_1
+def _list_flags(tool: str, cell: CheckedCell) -> list[str]:
+    """The flags that put a fix into the group or extra which has its packages."""
+    if group := _group_of_fix(cell):
+        if tool == "pipenv":
+            return ["--dev"] if group == "dev" else ["--categories", group]
+        return ["--dev", "--group", group] if tool == "pdm" else ["--group", group]
+    if not cell.result.extra:
+        return []
+    lock = cell.locked.lock if cell.locked else None
+    if isinstance(lock, PoetryLock) and lock.is_from_poetry_1:
+        return ["--optional"]  # there it takes no name
+    return [_EXTRA_FLAGS[tool], str(cell.result.extra).partition("+")[0]]
+
+
+def _group_of_fix(cell: CheckedCell) -> str | None:
+    """The dependency group without which the cell would have none of the packages of its fix."""
+    locked = cell.locked
+    if not (locked and cell.fix and locked.selection.groups):
+        return None
+    names = cell.fix.pins.keys() & locked.packages.keys()
+    for groups in ((), *zip(locked.selection.groups)):
+        try:
+            packages = locked.lock.packages(replace(locked.selection, groups=groups), locked.target)
+        except UndecidedError:
+            return None
+        if names & packages.keys():
+            return next(iter(groups), None)
+    return None
 
 
 def _marker(check: Check, cell: CheckedCell) -> str:
