@@ -52,6 +52,7 @@ nav:
       - Commands: commands.md
       - Lock formats: locks.md
       - Verdicts: verdicts.md
+      - Discovered probes: discovery.md
       - The cache: cache.md
       - results.json: results.md
       - Python API: python.md

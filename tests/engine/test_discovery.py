@@ -217,6 +217,13 @@ def test_a_main_script_may_need_an_extra(lab, extra, verdict):
     assert discover(lab).verdict == verdict
 
 
+def test_a_script_that_starts_on_import_is_for_review(lab):
+    points = "[console_scripts]\napp = app:main\n"
+    stack(lab, {"app.py": "def main(): raise SystemExit('usage')\nmain()"}, entry_points=points)
+    cell = discover(lab)
+    assert (breaks(cell), len(reviews(cell))) == ([], 1)
+
+
 def test_namespaces_cycles_and_nested_prefixes_have_their_modules_imported(lab):
     lab.wheel("ns-one", files={"ns/one/__init__.py": "1 / 0"}, requires=["ns-two"])
     lab.wheel("ns-two", files={"ns/two.py": ""}, requires=["ns-one"])
@@ -316,7 +323,7 @@ def test_a_project_breaks_on_what_it_surely_runs(lab):
     files = {
         "app/__init__.py": "class Base: ...\nsettings = Base()\ndef load():\n    import core.gone",
         "app/models.py": "class NotConfigured(Exception): ...\nraise NotConfigured",
-        "app/late.py": "import sys; assert 'core' in sys.modules",
+        "app/late.py": "import sys; assert 'core' in sys.modules\ndef init():\n    global state",
     }
     stack(lab, files)
     source = """import core, app.late, json, sys
@@ -331,6 +338,8 @@ if sys.version_info >= (3,):
     from core import three
 else:
     from core import two
+app.late.state
+three.attribute
 """
     cell = discover(lab, discovery=project(source))
     assert {(where, missing) for _, where, _, missing in breaks(cell)} == {

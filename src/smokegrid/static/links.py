@@ -174,6 +174,16 @@ class LinkReader:
                 if word.encode() in self.packages[owner].read(path):
                     yield module
 
+    def assigns(self, owner: str, name: str) -> bool:
+        """Whether a distribution has code that sets a name of a module or class later on."""
+        word = re.escape(name)
+        target = rf"global [\w, ]*\b{word}\b|(?<!self)\.{word} *=[^=]".encode()
+        files = self.packages[owner]
+        for module in self.modules_with(owner, name):
+            if re.search(target, files.read(files.modules[module].source or "")):
+                return True
+        return False
+
     def parsed(self, module: str) -> tuple[SourceFile, ast.Module] | None:
         """A module's file and syntax tree, if it has source that can be parsed."""
         if module not in self._parsed:

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec import structs
 
 from smokegrid.engine.probing.discovery.importer import Failure, Importer
+from smokegrid.engine.probing.discovery.results import DiscoveryResults
 from smokegrid.engine.probing.discovery.starts import (
     Breaks,
     Start,
@@ -23,7 +24,6 @@ from smokegrid.engine.probing.swallowed import caught_result, has_stand_in, lose
 from smokegrid.model.case import Discovery, Target
 from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import Host, ProbeResult
-from smokegrid.model.text import count, one_line
 from smokegrid.packages.dependencies import DependencyGraph
 from smokegrid.static.files import InstalledFiles
 from smokegrid.static.imports import imports_module, top_level
@@ -36,6 +36,7 @@ from smokegrid.static.reach import Reachability
 READ = "read from the installed files"
 MOST_PARSED_BYTES = 1_000_000  # of a direct dependency's source, for all of it to be parsed
 
+_PROGRAM_ERRORS = ("SystemExit", "EOFError")  # of a script that starts its work on being imported
 _NEEDS_SETTING_UP = re.compile(r"Configur|Settings|NotReady|NotInitiali")  # in an error's class
 
 
@@ -54,52 +55,11 @@ def run_discovery(
     return run.results.listed()
 
 
-class _Results:
-    """Each fault once, what was not checked, and one pass for each kind of probe."""
-
-    def __init__(self) -> None:
-        self._breaks: dict[tuple[str | None, str], ProbeResult] = {}
-        self._reviews: dict[tuple[str | None, str], ProbeResult] = {}
-        self._others: list[ProbeResult] = []
-        self._broken_kinds: set[str] = set()
-
-    def fault(self, kind: str, name: str, result: ProbeResult, is_break: bool) -> None:
-        assert result.why
-        blame = result.blame or Blame()
-        place = blame.asker  # one review stands for all its places
-        if is_break and blame.where:
-            place = blame.where
-        key = (place, blame.missing or result.cause)
-        if is_break:
-            self._broken_kinds.add(kind)
-        found = self._breaks if is_break else self._reviews
-        found.setdefault(key, structs.replace(result, name=one_line(name), decides=is_break))
-
-    def checked(self, kind: str, number: int, noun: str, method: str = "") -> None:
-        if number and kind not in self._broken_kinds:
-            recorded = {"checked": count(number, noun)}
-            self._others.append(ProbeResult(kind, "pass", method=method, recorded=recorded))
-
-    def not_checked(self, package: str, what: str, why: str) -> None:
-        text = one_line(f"{what}: {why}")
-        cause = Cause("probe-unknown", text, subject=package)
-        name = one_line(f"{what} of {package}")
-        result = ProbeResult(name, "skipped", text, decides=False, unknown=True, why=cause)
-        if result not in self._others:
-            self._others.append(result)
-
-    def listed(self) -> list[ProbeResult]:
-        """Breaks, then the reviews that do not repeat one of them, then the rest."""
-        known = {missing for _, missing in self._breaks}
-        reviews = [result for (_, missing), result in self._reviews.items() if missing not in known]
-        return [*self._breaks.values(), *reviews, *self._others]
-
-
 class _DiscoveryRun:
     def __init__(
         self, prober: Prober, importer: Importer, discovery: Discovery, python: str
     ) -> None:
-        self.results = _Results()
+        self.results = DiscoveryResults()
         self._reader, self._installed = prober.reader, prober.installed
         self._importer, self._discovery = importer, discovery
         self._graph = DependencyGraph(self._installed, python)
@@ -167,8 +127,11 @@ class _DiscoveryRun:
             tried = {(use.file, spec) for spec in use.fallback_for} if use else set()
             if not failure or (tried and not tried & failed) or self._works_as_a_part(start):
                 continue
-            failed.add((use.file if use else "", start.spec))
-            if _NEEDS_SETTING_UP.search(failure.cause.error):
+            if start.kind != "read":
+                failed.add((use.file if use else "", start.spec))
+            elif any(imports_module(start.spec, spec.replace(":", ".")) for _, spec in failed):
+                continue  # its import has been reported
+            if _needs_setting_up(failure.cause):
                 why = f"it has to be configured first: {failure.cause.message}"
                 self.results.not_checked(start.owner, start.spec.partition(":")[0], why)
             elif start.kind != "read" or self._breaks(start, failure):
@@ -222,17 +185,19 @@ class _DiscoveryRun:
         return any(start.spec == spec and self._breaks(start, failure) for start in starts)
 
     def _breaks(self, start: Start, failure: Failure) -> bool:
-        if start.breaks == Breaks.NEVER or _NEEDS_SETTING_UP.search(failure.cause.error):
+        if start.breaks == Breaks.NEVER or _needs_setting_up(failure.cause):
             return False
-        if start.breaks == Breaks.ALWAYS:
-            return True
         cause = self._explained(failure).why or failure.cause
-        lacker = cause.blame.lacker if cause.blame else None
+        blame = cause.blame or Blame()
+        lacker = blame.lacker
+        if start.breaks == Breaks.ALWAYS:
+            return not (self._is_script(start) and cause.error in _PROGRAM_ERRORS and not lacker)
         if start.kind == "read":
-            return bool(lacker) and failure.is_plain_miss
+            name = re.split(r"[:.]", blame.missing or "")[-1]
+            return bool(lacker and lacker != blame.asker and not self._links.assigns(lacker, name))
         if lacker and (lacker != start.owner or start.breaks == Breaks.UNLESS_OPTIONAL):
             return True
-        if start.kind == "script" and _ran_its_program(cause):
+        if start.kind == "script" and (cause.error in _PROGRAM_ERRORS or cause.kind == "timeout"):
             return False
         if cause.kind == "missing-library":
             return False
@@ -244,6 +209,11 @@ class _DiscoveryRun:
             involves_another = bool(set(cause.involved) - {start.owner})
             return start.kind == "script" and (involves_another or cause.kind == "crash")
         return True
+
+    def _is_script(self, start: Start) -> bool:
+        """Whether a top-level module is that of a script, and so may only be meant to be run."""
+        scripts = [other.spec for other in self._starts if other.kind == "script"]
+        return not start.use and any(spec.partition(":")[0] == start.spec for spec in scripts)
 
     def _wants_absent_package(self, failure: Failure) -> bool:
         for message in failure.messages:
@@ -451,9 +421,10 @@ def _imported_before(starts: list[Start], spec: str) -> list[str]:
     return specs[: specs.index(spec)] if spec in specs else specs
 
 
-def _ran_its_program(cause: Cause) -> bool:
-    """Whether a script's module seems to have started its work on being imported."""
-    return cause.error in ("SystemExit", "EOFError") or cause.kind == "timeout"
+def _needs_setting_up(cause: Cause) -> bool:
+    """Whether a module refuses to be imported before the program has configured its package."""
+    is_miss = bool(cause.blame and cause.blame.lacker)
+    return not is_miss and bool(_NEEDS_SETTING_UP.search(cause.error))
 
 
 def _about(spec: str, result: ProbeResult) -> ProbeResult:
