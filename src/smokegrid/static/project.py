@@ -34,6 +34,7 @@ from smokegrid.static.uses import Use
 _BUILD_OUTPUT = ("build", "dist")  # stale copies of the source
 _SOURCE_FOLDERS = ("src", "lib", "python")
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
+_RUN_ELSEWHERE = ("setup.py", "noxfile.py")  # with packages of their own
 _TESTS = re.compile(r"tests?|testing|test_\w+|\w+_tests?|conftest")
 _EXAMPLES = re.compile(r"docs?|doc_src|docs_src|examples|samples|demos|tutorials|benchmarks?")
 # Files and folders that a package works without.
@@ -211,7 +212,8 @@ class _ProjectReader:
         is_in_source = len(parts) > 1 and parts[0] in _SOURCE_FOLDERS
         top, *rest = parts[is_in_source:]
         is_namesake = letters(top) == letters(self._layout.name)
-        if not is_namesake and _EXAMPLES.fullmatch(parts[0]):
+        is_example = len(parts) > 1 and _EXAMPLES.fullmatch(parts[0]) and not is_namesake
+        if is_example or file.name in _RUN_ELSEWHERE:
             return _Reach.MAYBE
         if is_auxiliary_path(rest if is_namesake else parts):
             return _Reach.OPTIONAL
@@ -250,7 +252,7 @@ class _ProjectReader:
     def _own_imports(self, file: SourceFile) -> Iterator[tuple[SourceFile, _Reach]]:
         """Each file that a file imports, and the most that the import can say of its reach."""
         for spec, _, place in self._imports[file]:
-            most = _Reach.OPTIONAL if place.in_function else _Reach.ALWAYS
+            most = _Reach.OPTIONAL if self._is_deferred(place, file) else _Reach.ALWAYS
             if self._is_caught(place) or place.fallback_for or _guards(place):
                 most = _Reach.MAYBE
             for other in self._own_files(spec, file):
@@ -267,6 +269,12 @@ class _ProjectReader:
         return bool(place.caught) and any(
             spec in _tried(other, file) for _, _, other in self._imports[file]
         )
+
+    def _is_deferred(self, place: Place, file: SourceFile) -> bool:
+        """Whether a place is in a function, or in the main block of a package's module."""
+        package, _, name = file.module.rpartition(".")
+        is_library = package in self._modules and name != "__main__"
+        return place.in_function or (is_library and any(map(_is_main_test, place.conditions)))
 
     def _is_caught(self, place: Place) -> bool:
         function = place.scope[-1] if place.in_function else ""
@@ -287,7 +295,7 @@ class _ProjectReader:
         if all(markers) and reach != _Reach.MAYBE:
             use = replace(use, marker=" and ".join(markers))
         # A name of one of its files may be found through a folder that it puts on the path.
-        if place.in_function or reach < _Reach.PROGRAM or top in self._own_words:
+        if self._is_deferred(place, file) or reach < _Reach.PROGRAM or top in self._own_words:
             return replace(use, need="optional")
         is_of_an_extra = any(letters(top) in letters(name) for name in self._layout.extra_packages)
         if reach == _Reach.ALWAYS and not is_of_an_extra:
@@ -313,7 +321,7 @@ class _ProjectReader:
                 continue
             file = files[use.file]
             place = self._place_of(file, use.line)
-            if not place or _is_excused(use) or self._is_caught(place):
+            if _is_excused(use) or self._is_caught(place):
                 continue
             if use.kind in ("call", "base") and not _guards(place):
                 calls.add(use.symbol)
@@ -324,9 +332,9 @@ class _ProjectReader:
                 reads.setdefault((spec, use.file), self._use(spec, use.line, place, file))
         return [use for use in reads.values() if use.marker or not use.conditional], calls
 
-    def _place_of(self, file: SourceFile, line: int) -> Place | None:
-        """The place of the innermost statement that has a line, unless it never runs."""
-        found = None
+    def _place_of(self, file: SourceFile, line: int) -> Place:
+        """The place of the innermost statement that has a line."""
+        found = Place()
         for statement, place in self._statements[file]:
             if statement.lineno <= line <= (statement.end_lineno or 0):
                 found = place
@@ -360,11 +368,14 @@ def _guards(place: Place) -> list[ast.AST]:
     """
     guards = []
     for condition in place.conditions:
-        match condition:
-            case ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]):
-                pass
-            case ast.expr() if place.in_function and not is_about_the_environment(condition):
-                pass
-            case _:
-                guards.append(condition)
+        is_about_data = isinstance(condition, ast.expr) and not is_about_the_environment(condition)
+        if not _is_main_test(condition) and not (place.in_function and is_about_data):
+            guards.append(condition)
     return guards
+
+
+def _is_main_test(condition: ast.AST) -> bool:
+    match condition:
+        case ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]):
+            return True
+    return False
