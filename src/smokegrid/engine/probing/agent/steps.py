@@ -33,7 +33,7 @@ def attempt(spec: str) -> str:
     for name in names:
         if found is not None and found is sys.modules.get(module):
             __import__(module, fromlist=[name])  # it may be a submodule
-        elif not isinstance(found, (type, type(sys))):
+        elif not issubclass(type(found), (type, type(sys))):  # isinstance would wake a proxy
             break  # an object's attributes depend on what the program has done with it
         module = f"{module}.{name}"
         if module in sys.modules:

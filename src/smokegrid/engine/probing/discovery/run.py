@@ -131,7 +131,7 @@ class _DiscoveryRun:
                 failed.add((use.file if use else "", start.spec))
             elif any(imports_module(start.spec, spec.replace(":", ".")) for _, spec in failed):
                 continue  # its import has been reported
-            if _needs_setting_up(failure.cause):
+            if start.kind != "read" and _needs_setting_up(failure.cause):
                 why = f"it has to be configured first: {failure.cause.message}"
                 self.results.not_checked(start.owner, start.spec.partition(":")[0], why)
             elif start.kind != "read" or self._breaks(start, failure):
