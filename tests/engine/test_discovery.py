@@ -295,6 +295,7 @@ def test_each_kind_of_fault_in_an_environment_gets_its_severity_and_blame(lab):
             "new": "def load(): ...",
             "old": "def load():\n    import core.ten",
         },
+        "starry": {"__init__": "from os import *", "a/__init__": "1 / 0", "b/__init__": ""},
         "patcher": "import core\ncore.added = 1\ndef run():\n    from core import added",
         "hidden": {"__init__": "", "old": "print 'python 2'"},
     }

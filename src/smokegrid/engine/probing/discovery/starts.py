@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Discovery, SourceImport
 from smokegrid.packages.installed import InstalledPackages
+from smokegrid.static.imports import bound_names, statements
 from smokegrid.static.links import LinkReader
 from smokegrid.static.project import is_auxiliary_path, letters
 
@@ -87,8 +88,6 @@ def subpackage_starts(top: Start, reader: LinkReader) -> list[Start]:
 
     It has no public name and no public module, so a program has to import one of them.
     """
-    if any(map(_is_public, reader.names_of(top.spec) - _NAMESPACE_NAMES)):
-        return []
     starts = []
     for dotted, module in reader.packages[top.owner].modules.items():
         parent, _, last = dotted.rpartition(".")
@@ -98,7 +97,19 @@ def subpackage_starts(top: Start, reader: LinkReader) -> list[Start]:
             return []
         if not module.is_namespace and not is_auxiliary_path([last]):
             starts.append(Start(dotted, dotted, top.owner, Breaks.UNLESS_OPTIONAL))
-    return starts if len(starts) > 1 else []
+    return starts if len(starts) > 1 and not _offers_names(top.spec, reader) else []
+
+
+def _offers_names(module: str, reader: LinkReader) -> bool:
+    """Whether a module may have a public name, by whatever way it gets it."""
+    parsed = reader.parsed(module)
+    if not parsed or b"__getattr__" in parsed[0].code or b"sys.modules" in parsed[0].code:
+        return True
+    names: set[str] = set()
+    for statement, place in statements(parsed[1].body):
+        if not place.scope:
+            names.update(bound_names(statement))
+    return "*" in names or any(map(_is_public, names - _NAMESPACE_NAMES))
 
 
 def entry_point_starts(roots: list[str], installed: InstalledPackages) -> Iterator[Start]:
