@@ -42,6 +42,7 @@ nav:
       - Use a private index: indexes.md
       - Run on a GPU node with no network: offline.md
       - Split and merge runs: merge.md
+      - Test Arm's wheels on x86: emulation.md
       - Run on Ray: ray.md
       - Troubleshooting: troubleshooting.md
   - Results:

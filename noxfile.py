@@ -93,7 +93,7 @@ def upgrades(session: nox.Session) -> None:
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Time smokegrid beside plain nox and tox-uv. Takes about an hour on 2 cores."""
-    install(session, "bench")
+    install(session, "bench", extras="[emulate]")
     session.run("python", "benchmarks/bench.py", *session.posargs)
 
 
@@ -108,7 +108,7 @@ def docs(session: nox.Session) -> None:
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Run the harness's tests, on tiny wheels."""
-    install(session, "test", extras="[ray]")
+    install(session, "test", extras="[ray,emulate]")
     session.run(*PYTEST, *session.posargs)
 
 
@@ -121,11 +121,11 @@ def floors(session: nox.Session) -> None:
         "compile",
         "--quiet",
         "--resolution=lowest-direct",
-        "--extra=ray",
+        "--all-extras",
         "--no-deps",
     )
     session.run_install("uv", *resolve, "--upgrade", "pyproject.toml", f"--output-file={lowest}")
-    session.install("--editable", ".[ray]", *GROUPS["test"], f"--constraint={lowest}")
+    session.install("--editable", ".[ray,emulate]", *GROUPS["test"], f"--constraint={lowest}")
     session.run(*PYTEST, *session.posargs)
 
 
@@ -137,9 +137,10 @@ def bounds(session: nox.Session) -> None:
 
 @nox.session(name="slice", default=False)
 def real_slice(session: nox.Session) -> None:
-    """Check four real tilelang cells against their known verdicts."""
-    install(session, "test")
-    session.run("pytest", "-m", "real", "tests/test_real_slice.py", *session.posargs)
+    """Check four real tilelang cells, and some emulated ones, against their known verdicts."""
+    install(session, "test", extras="[emulate]")
+    files = ("tests/test_real_slice.py", "tests/test_real_emulation.py")
+    session.run("pytest", "-m", "real", *files, *session.posargs)
 
 
 @nox.session(default=False)

@@ -29,12 +29,13 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.wheels import build_wheel
 
 GRID = Path(__file__).with_name("grid.toml").resolve()
-PARTS = ("shared", "separate", "tiny", "check", "bounds")
+PARTS = ("shared", "separate", "tiny", "check", "bounds", "emulated")
 PEERS = ("nox", "tox-uv")
 MARKED = "tile_kernels"  # every contestant must find that it imports in the same number of cells
 CHECKED = ("torch==2.13.0", "tile-kernels==1.0.0", "apache-tvm-ffi==0.1.11")
 MOST_READING_CPU = 15  # CPU-seconds, for reading that environment with an empty cache
 MOST_IMPORTS = 5  # checking it takes at most as long as this many imports of MARKED
+MOST_EMULATED = 1.3  # times the bare emulated import
 LIBRARY, DEPENDENCY, LIBRARY_PYTHON = "rich-click==1.8.3", "typing-extensions", "3.10"
 
 
@@ -187,6 +188,26 @@ class Bench:
         lowest.remark = f"1; {outcome} at the declared floor, and no advice"
         ours.ratio = f"{of_the_time(ours, scan)} of the scan; {of_the_time(ours, lowest)} of uv"
 
+    def emulated(self) -> None:
+        """A cell under QEMU, beside the bare import in its environment, which has its bytecode."""
+        folder, cutoff = self.root / "emulated", self.matrix.sources.exclude_newer
+        flags = ["--platform=linux-aarch64", "--emulate", f"--exclude-newer={cutoff}"]
+        flags += [f"--python={self.matrix.pythons[0]}", "--require=pandas", "--import=pandas"]
+        env = {**self.env, "SMOKEGRID_CACHE_DIR": str(folder / "cache")}
+        command = [sys.executable, "-m", "smokegrid"]
+        fetch = [*command, "run", *flags, f"--env={self.root / 'fetched'}"]
+        subprocess.run(fetch, env=env, check=True, stdout=sys.stderr)  # QEMU and the wheels
+
+        rows = [self.run_smokegrid("An emulated cell, no stored bytecode", "emulated", *flags)]
+        subprocess.run([*command, "cache", "clean", "environments", "results"], env=env, check=True)
+        rows.append(self.run_smokegrid("An emulated cell, new environment", "emulated", *flags))
+        (python,) = folder.glob("cache/environments/*/*/*/bin/python")
+        bare = self.add("The bare emulated import", [python, "-c", "import pandas"], folder, env)
+        for row in rows:
+            row.ratio = f"{of_the_time(row, bare)} of the bare import"
+        rows[1].ratio += f"; limit: {MOST_EMULATED}x"
+        rows[1].ratio += missed(seconds(rows[1]) / seconds(bare), MOST_EMULATED)
+
     def run_peer(self, title: str, peer: str, grid: Path, folder: Path) -> Row:
         command = peers.set_up(peer, load_matrix(str(grid)), MARKED, folder, self.jobs)
         row = self.add(title, command, folder, self.peer_env)
@@ -260,7 +281,7 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=cache.parent) as root:
         bench = Bench(Path(root), args.jobs, args.peers, args.tilelang)
-        if not args.downloaded and set(args.only) - {"tiny", "check", "bounds"}:
+        if not args.downloaded and set(args.only) - {"tiny", "check", "bounds", "emulated"}:
             bench.download()
         for part in args.only:
             getattr(bench, part)()

@@ -174,8 +174,11 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
     @property
     def evidence(self) -> Evidence:
         """How the verdict was found."""
-        if self.only_read:
-            return "read"
+        return "read" if self.only_read else self.how_run
+
+    @property
+    def how_run(self) -> Evidence:
+        """The kind of evidence that a probe gives if it runs in this cell."""
         if self.emulated:
             return "emulated"
         return "replayed" if self.replayed else "ran"

@@ -19,7 +19,11 @@ from smokegrid.workflows.check.targets import EnvironmentTarget, ProjectTarget
 
 _MOST_SHOWN = 8  # of the things not checked, unless all are asked for
 _EXTRA_FLAGS = {"uv": "--optional", "poetry": "--optional", "pdm": "--group"}
-_EVIDENCE = {"replayed": "its versions, run on this machine", "read": "read, not run"}
+_EVIDENCE = {
+    "emulated": "its own wheels, under an emulator",
+    "replayed": "its versions, run on this machine",
+    "read": "read, not run",
+}
 
 
 def break_lines(check: Check) -> list[str]:

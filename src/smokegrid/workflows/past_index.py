@@ -45,7 +45,9 @@ class PastTrials(Trials):
         super().__init__(engine, self.case_at, on_trial)
         self._plain_case_at, self._good = case_at, good
         self._settings, self._scratch = settings, scratch
-        self._platform = engine.platforms()[0] if engine.options.ray else None
+        self._platform = engine.options.platform
+        if engine.options.ray and not self._platform:
+            self._platform = engine.platforms()[0]
         self._listed: dict[str, list[Release]] = {}
         self._restored: dict[str, dict[str, File]] = {}  # by moment, and then by name==version
         self._yanked_by_then: set[str] = set()

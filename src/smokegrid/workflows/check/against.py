@@ -130,9 +130,7 @@ class Comparer:
             if probe and probe.outcome == "pass" and self._ran_its_code(cell, finding.package):
                 continue
             if probe and _shows_absence(probe, finding):
-                finding = structs.replace(
-                    finding, evidence="replayed" if result.replayed else "ran"
-                )
+                finding = structs.replace(finding, evidence=result.how_run)
             kept.append(finding)
         reading.new = kept
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from smokegrid.model.case import Probes
 from smokegrid.model.cause import Blame, Cause
-from smokegrid.model.results import CellResult, Evidence, Finding, ProbeResult
+from smokegrid.model.results import CellResult, Finding, ProbeResult
 from smokegrid.model.text import one_line
 from smokegrid.static.doubts import ParseFailure
 
@@ -78,7 +78,7 @@ def _finding(probe: ProbeResult, result: CellResult, probes: Probes) -> Finding:
     file, line = blame.where or "", ""
     if file.rpartition(":")[2].isdecimal():
         file, _, line = file.rpartition(":")
-    evidence: Evidence = "replayed" if result.replayed else "ran"
+    evidence = result.how_run
     versions = {**result.pins, **result.installed}
     message = ": ".join(filter(None, (_heading(probe, cause, probes), _fault(cause, versions))))
     return Finding(
