@@ -113,6 +113,15 @@ def test_gate_and_bisect_emulate(lab, capsys):
     assert [cell["emulated"] for cell in lab.results()["cells"]] == [True]
 
 
+def test_bounds_reads_markers_and_wheels_for_the_emulated_platform(lab, capsys):
+    broken_on_arm(lab)
+    lab.wheel("app", files="import lib", requires=[f"lib>=1; {ON_THERE}"])
+    sources = ["--no-index", f"--find-links={lab.wheels}", f"--python={PYTHON}"]
+    assert main(["bounds", "app==1.0", "--json", *sources, ARM, *stand_in(lab)]) == 1
+    (found,) = json.loads(capsys.readouterr().out)["dependencies"]
+    assert (found["highest"], found["above"]["version"]) == ("1", "2")
+
+
 def test_audit_and_check_emulate_only_the_other_platform(lab, capsys):
     lab.wheel("lib", files="import os\nif 'STAND_IN' in os.environ: import x86_only")
     project, flags = str(lock_project(lab, ["lib"])), stand_in(lab)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from smokegrid.cli import options
@@ -65,7 +66,9 @@ def main(args: argparse.Namespace) -> Status:
     scope = BoundsScope(packages, wanted.extras, wanted.pythons, args.all)
     library = open_library(args.project, wanted, requires)
 
-    with Engine(options.run_options_from(args)) as engine:
+    how = options.run_options_from(args)
+    library.dependencies = [replace(one, platform=how.platform) for one in library.dependencies]
+    with Engine(how) as engine:
         run = BoundsRun(engine, library, scope, _show_result)
         answer = run.search()
         results = run.results()

@@ -24,13 +24,16 @@ class EngineOptions:
     glibc: str | None = None  # of the cases for another platform that name none
     emulation: Emulation | None = None  # without it, another platform's versions are replayed
 
+    def target(self, python: str) -> Target:
+        """What a case is about if it names only its Python."""
+        return Target(python, self.platform, self.platform and (self.glibc or DEFAULT_GLIBC))
+
     def placed(self, case: Case) -> Case:
         """A case with these options' platform and glibc, unless it has its own."""
-        platform = case.target.platform or self.platform
-        if not platform:
-            return case
-        glibc = case.target.glibc or self.glibc or DEFAULT_GLIBC
-        return replace(case, target=Target(case.target.python, platform, glibc))
+        own = case.target
+        if not own.platform:
+            return replace(case, target=self.target(own.python))
+        return replace(case, target=replace(own, glibc=own.glibc or self.glibc or DEFAULT_GLIBC))
 
 
 def default_jobs() -> int:

@@ -95,7 +95,7 @@ class LibraryCells:
         return versions
 
     def _has_wheel(self, release: Release) -> bool:
-        return bool(best_wheel(release.wheels, Target(self.python)))
+        return bool(best_wheel(release.wheels, self.log.engine.options.target(self.python)))
 
     def _is_pure(self, name: str) -> bool:
         """Whether a package's newest wheels have no compiled code, so that a build is quick."""

@@ -11,7 +11,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from smokegrid.model.case import Target
 from smokegrid.model.cause import Cause
 from smokegrid.model.results import BROKEN, CellResult
 from smokegrid.model.values import requirement_name
@@ -192,7 +191,7 @@ class CompanionSearch:
         try:
             entries = resolve_entries(
                 self._cells.log.published.settings,
-                Target(self._cells.python),
+                self._cells.log.engine.options.target(self._cells.python),
                 ["-", "--no-sources", *binary_flags(self._source_only(pins))],
                 requirements=self._with_extras(pins),
             )

@@ -57,6 +57,7 @@ class DeclaredDependency:
 
     text: str  # as it is written
     extra: str = ""
+    platform: str | None = None  # for which its marker is read; default: this machine's
 
     @cached_property
     def requirement(self) -> Requirement:
@@ -73,7 +74,9 @@ class DeclaredDependency:
 
     def applies(self, python: str) -> bool:
         marker = self.requirement.marker
-        return meets(Target(python, this_platform()), str(marker or ""), self.extra)
+        return meets(
+            Target(python, self.platform or this_platform()), str(marker or ""), self.extra
+        )
 
 
 @dataclass
