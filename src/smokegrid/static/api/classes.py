@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from smokegrid.static.api.modules import END_OF_FILE, ModuleReader
-from smokegrid.static.api.namespace import Binding, Namespace
+from smokegrid.static.api.namespace import Binding, Namespace, read_namespace
 from smokegrid.static.api.symbols import (
     ClassSymbol,
     ForeignSymbol,
@@ -143,6 +143,12 @@ class ClassReader(ModuleReader):
 def readable_classes(mro: list[Symbol]) -> list[ClassSymbol]:
     """The classes that the package itself defines."""
     return [base for base in mro if isinstance(base, ClassSymbol)]
+
+
+def forget_parsed_files() -> None:
+    """Free the syntax trees that readers share. Those of many packages would fill the memory."""
+    for cached in (read_namespace, class_body, _instance_fields):
+        cached.cache_clear()
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """Judging a project's uses of the packages that change, with drift's reader and judge."""
 
 import ast
+import gc
 import re
 import sys
 from contextlib import suppress
@@ -13,7 +14,7 @@ from msgspec import structs
 from smokegrid.model.case import Discovery
 from smokegrid.model.results import Finding
 from smokegrid.model.text import listed, one_line
-from smokegrid.static.api.namespace import read_namespace
+from smokegrid.static.api.classes import forget_parsed_files
 from smokegrid.static.api.reader import ApiReader
 from smokegrid.static.api.symbols import ModuleSymbol
 from smokegrid.static.doubts import Doubt
@@ -73,7 +74,9 @@ class ProjectUses:
 
     @cached_property
     def _uses(self) -> list[Use]:
-        return find_uses(self._files, self.roots)[0]
+        uses, _ = find_uses(self._files, self.roots)
+        gc.collect()  # the project's syntax trees, before those of the packages take their room
+        return uses
 
     def _judge(self, top: str, was: Providers, now: Providers) -> JudgedUses:
         """Judge the uses of a top-level module. Raises UndecidedError."""
@@ -104,7 +107,7 @@ class ProjectUses:
             judged.left_open.append(f"its source does not show {names_text}")
         for failure in sorted(old.parse_failures | new.parse_failures):
             judged.left_open.append(one_line(describe_parse_failure(failure)))
-        read_namespace.cache_clear()  # its syntax trees would fill the memory
+        forget_parsed_files()
         return judged
 
     def is_import_statement(self, finding: Finding) -> bool:

@@ -22,7 +22,7 @@ from smokegrid.packages.locks.model import Lock, LockedCell, LockEntry
 from smokegrid.packages.locks.targets import best_wheel
 from smokegrid.packages.memo import Memo
 from smokegrid.packages.wheels import Wheel
-from smokegrid.static.api.namespace import read_namespace
+from smokegrid.static.api.classes import forget_parsed_files
 from smokegrid.static.api.reader import ApiReader
 from smokegrid.static.api.symbols import MissingSymbol, UnknownSymbol
 from smokegrid.static.doubts import Doubt, ParseFailure
@@ -145,7 +145,7 @@ class Providers:
             is_present = links.presence(spec) == "present"
             self._lacks[spec] = None if is_present else self._cause(spec, api)
         links.save()
-        read_namespace.cache_clear()
+        forget_parsed_files()
 
     def _cause(self, spec: str, api: ApiReader) -> Cause | None:
         module, _, name = spec.partition(":")
