@@ -95,7 +95,7 @@ def test_probes_run_in_the_emulator_and_its_faults_are_not_failures(lab):
     assert others["test_expected_error"]["unknown"]
 
 
-def test_emulated_results_are_cached_apart_from_replayed_ones(lab):
+def test_emulated_results_are_cached_apart_from_replayed_ones(lab, capsys):
     matrix, flags = broken_on_arm(lab), stand_in(lab)
     replayed = run(lab, matrix, ARM)
     assert [(cell["verdict"], cell["replayed"]) for cell in replayed] == [("pass", True)] * 2
@@ -103,6 +103,8 @@ def test_emulated_results_are_cached_apart_from_replayed_ones(lab):
         cells = run(lab, matrix, ARM, *flags)
         assert [cell["verdict"] for cell in cells] == ["pass", "fail"]
         assert [cell.get("reused", False) for cell in cells] == [reused] * 2
+    assert main(["explain", str(lab.root / "out"), "lib==2"]) == 0
+    assert "--env cell-env --platform=linux-aarch64 --emulate" in capsys.readouterr().out
 
 
 def test_gate_and_bisect_emulate(lab, capsys):
@@ -222,6 +224,7 @@ NOT_LOADED = "{}: cannot open shared object file: No such file or directory".for
         (raised("OSError", "[Errno 38] Function not implemented"), "system call"),
         (raised("ImportError", NOT_LOADED("libc.so.6")), "not for Arm"),
         (raised("OSError", NOT_LOADED(os.__file__)), "not for Arm"),
+        (raised("OSError", NOT_LOADED("./built.so"), started=True), "not for Arm"),
         (raised("CalledProcessError", "Command '['gcc', 'a.c']' failed", True), "compiler"),
         (Trace(ended=True, status=126, stderr="sh: ruff: Exec format error"), "Arm program"),
     ],

@@ -174,8 +174,10 @@ def _nearest(cell: CellResult, cells: list[CellResult]) -> str:
 
 
 def _rebuild(results: Results, cell: CellResult) -> str:
-    if cell.extra is not UNSET and not cell.installed:
+    if cell.extra is not UNSET and (cell.emulated or not cell.installed):
         return ""  # the project's lock is the way to build it
+    if cell.emulated:  # uv by itself would install this machine's wheels
+        return f"# MATRIX is its file or bundled name:\n{run_command(cell)}"
     lines = [uv_command(results, cell)]
     if left_out := not_from_an_index(results, cell):
         lines.append(f"# Left out, as local or borrowed: {', '.join(sorted(left_out))}")

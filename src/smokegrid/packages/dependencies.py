@@ -9,6 +9,7 @@ from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentN
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from smokegrid.model.case import Target
 from smokegrid.packages.installed import InstalledPackages
 
 _EXTRA = re.compile(r"""extra == ["']([^"']+)""")
@@ -18,11 +19,14 @@ FOR_DEVELOPERS = re.compile(r"test|dev(?!ice)|doc(?!k|x)|lint|typ(e(?!r)|ing)|ch
 class DependencyGraph:
     """The requirements that hold between the distributions of one environment."""
 
-    def __init__(self, installed: InstalledPackages, python: str) -> None:
+    def __init__(self, installed: InstalledPackages, target: Target) -> None:
         self._names = sorted(installed.distributions)
         self._required: dict[str, set[str]] = defaultdict(set)
         self._optional: dict[str, set[str]] = defaultdict(set)
-        markers = {"python_version": ".".join(python.split(".")[:2]), "python_full_version": python}
+        markers = {"python_version": ".".join(target.python.split(".")[:2])}
+        markers["python_full_version"] = target.python
+        if target.platform:  # under emulation, not this machine's
+            markers["platform_machine"] = target.platform.partition("-")[2]
         for name in self._names:
             for requirement in _requirements(installed, name):
                 wanted, marker = canonicalize_name(requirement.name), requirement.marker

@@ -74,7 +74,10 @@ def _python(cell: CellResult) -> str:
 def run_command(cell: CellResult) -> str:
     """A command that builds the cell from its matrix, with its index and local packages."""
     only = [*pin_conditions(cell.pins), f"python=={cell.python}"]
-    return shlex.join(["smokegrid", "run", "MATRIX", "--only", *only, "--env", FOLDER])
+    command = ["smokegrid", "run", "MATRIX", "--only", *only, "--env", FOLDER]
+    if cell.emulated:
+        command += [f"--platform={cell.platform}", "--emulate"]
+    return shlex.join(command)
 
 
 def not_from_an_index(results: Results, cell: CellResult) -> set[str]:

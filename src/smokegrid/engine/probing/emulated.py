@@ -62,18 +62,21 @@ def _limit_met(trace: Trace, installed: InstalledPackages) -> str:
         return "the emulator cannot start an Arm program other than Python"
     if os.strerror(errno.ENOSYS) in words:
         return "the emulator lacks a system call"
+    ran_a_program = any(item.kind == "x" for item in trace.inputs)
     for library in _NOT_LOADED.findall(words):
-        if _belongs_to_the_host(library, installed):
+        if _belongs_to_the_host(library, installed, ran_a_program):
             return f"{os.path.basename(library)} is on this machine, but not for Arm"
-    if any(item.kind == "x" for item in trace.inputs) and _COMPILER.search(words):
+    if ran_a_program and _COMPILER.search(words):
         return "this machine's compiler does not build for Arm"
     return ""
 
 
-def _belongs_to_the_host(library: str, installed: InstalledPackages) -> bool:
+def _belongs_to_the_host(library: str, installed: InstalledPackages, may_be_built: bool) -> bool:
     """Whether a library that did not load is a system's, or was built here: no wheel brought it."""
     if "/" in library:
-        return os.path.exists(library) and not installed.owner(installed.relative(library) or "")
+        if path := installed.relative(library):
+            return os.path.exists(library) and not installed.owner(path)
+        return may_be_built or os.path.exists(library)  # a temporary file may be gone by now
     for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep):
         if folder and Path(folder, library).exists():
             return True

@@ -44,9 +44,10 @@ def run_discovery(
     prober: Prober, discovery: Discovery, python: str, host: Host, limit: float
 ) -> list[ProbeResult]:
     """Choose probes from what is installed, and run them. Breaks come first in the results."""
-    discovery = for_target(discovery, Target(python, host.platform))
+    target = Target(python, host.platform)
+    discovery = for_target(discovery, target)
     with closing(Importer(prober, limit)) as importer:
-        run = _DiscoveryRun(prober, importer, discovery, python)
+        run = _DiscoveryRun(prober, importer, discovery, target)
         run.read_native_code(host, python)
         run.import_starts()
         run.report_caught_errors()
@@ -57,12 +58,12 @@ def run_discovery(
 
 class _DiscoveryRun:
     def __init__(
-        self, prober: Prober, importer: Importer, discovery: Discovery, python: str
+        self, prober: Prober, importer: Importer, discovery: Discovery, target: Target
     ) -> None:
         self.results = DiscoveryResults()
         self._reader, self._installed = prober.reader, prober.installed
         self._importer, self._discovery = importer, discovery
-        self._graph = DependencyGraph(self._installed, python)
+        self._graph = DependencyGraph(self._installed, target)
         roots = discovery.distributions
         if roots is None:
             roots = tuple(self._graph.roots())
