@@ -51,10 +51,7 @@ def grid_section(layout: Layout, *, signs: bool, full: bool = False) -> Section:
     shown = Table(table.headers, rows[:limit])
     notes = [*_legend(layout, shown), left_out(len(table.rows), len(shown.rows), "rows")]
     if repeats:
-        platforms = ", ".join(sorted({cell.platform or "" for cell in repeats}))
-        notes.append(
-            f"Also emulated on {platforms}, with the same verdicts and causes: {tally(repeats)}."
-        )
+        notes.append(_spot_check_note(repeats, layout))
     return Section("Grid", shown, footnote=" ".join(filter(None, notes)))
 
 
@@ -71,6 +68,14 @@ def _agreeing_spot_checks(layout: Layout, keys: dict[int, str]) -> list[CellResu
             native.add((*ending(cell)[:-1], cell.cause))  # a caveat's probe may not be emulated
     checks = spot_checks(layout.results)
     return checks if native.issuperset(map(ending, checks)) else []
+
+
+def _spot_check_note(repeats: list[CellResult], layout: Layout) -> str:
+    platforms = ", ".join(sorted({cell.platform or "" for cell in repeats}))
+    note = f"Also emulated on {platforms}, with the same verdicts and causes: {tally(repeats)}."
+    if native := layout.fixed_values.get("platform"):
+        return f"The grid is for {native}. {note}"
+    return note
 
 
 def _marks(layout: Layout, keys: dict[int, str], signs: bool) -> dict[Point, str]:

@@ -174,6 +174,8 @@ def _share(runs: list[tuple[CellResult, HostRun]], results: Results) -> str:
         levels.add(run.level)
         kept |= run.kept
     text = count(len(cells), "cell")
+    if emulated := {cell.key for cell, _ in runs if cell.emulated}:
+        text += f" ({len(emulated):,} emulated)"
     if highest := max(levels, key=level_rank):
         text += f", up to the {highest} level"
     if kept:

@@ -28,6 +28,8 @@ function drawGrids(shown, view) {
   const otherAxes = [...axes.keys()].filter((axis) => axis !== view.rows && axis !== view.columns);
   const panels = [...groupBy(shown, (cell) => otherAxes.map((axis) => cell.at[axis]).join()).values()];
   panels.sort(([a], [b]) => otherAxes.map((axis) => a.at[axis] - b.at[axis]).find(Boolean));
+  const isEmulated = (members) => members.every((cell) => cell.words.includes("emulated"));
+  panels.sort((a, b) => isEmulated(a) - isEmulated(b)); // native results come first
 
   // Tables share their rows and columns, unless that would leave most places empty.
   const sidesOf = (members) => [positionsOn(view.rows, members), positionsOn(view.columns, members)];
@@ -39,7 +41,8 @@ function drawGrids(shown, view) {
   for (const members of panels) {
     const place = coordinates(members[0]);
     const caption = describe(otherAxes.map((axis) => place[axis]));
-    tables.append(drawTable(members, caption, view, sparse ? sidesOf(members) : shared));
+    const ownSides = sparse || isEmulated(members); // often only a few cells are emulated
+    tables.append(drawTable(members, caption, view, ownSides ? sidesOf(members) : shared));
   }
   byId("grids").replaceChildren(tables);
   byId("grids").classList.toggle("many", shown.length > MANY_CELLS);
