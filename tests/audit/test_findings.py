@@ -256,6 +256,14 @@ def pair(core, ffi, reason=""):
     return {"pins": {"core": core, "ffi": ffi}, "verdict": verdict, "reason": reason}
 
 
+def test_a_few_emulated_cells_do_not_speak_for_the_others(lab):
+    native = [pair("1", "1"), pair("1", "3", "SIGABRT")]
+    emulated = native[1] | {"platform": HERE, "emulated": True}
+    assert look_up(lab, "core==1", *native, emulated)[0] == []
+    [found], _ = look_up(lab, "core==1\nffi==3", *native, emulated)
+    assert found.kind == "known-broken"
+
+
 GRID = [
     *(pair(core, "1") for core in "13"),
     *(pair(core, ffi, f"SIGABRT: type {ffi} twice") for core, ffi in itertools.product("13", "35")),

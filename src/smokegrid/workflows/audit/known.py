@@ -95,7 +95,10 @@ class KnownResults:
                     on_python.append(known)
         found = on_python or found
         on_platform = [known for known in found if known.result.platform == cell.target.platform]
-        return on_platform or found
+        if all(known.result.emulated for known in on_platform):  # perhaps only a few were
+            repeated = {known.result.key[:3] for known in on_platform}
+            return on_platform + [known for known in found if known.result.key[:3] not in repeated]
+        return on_platform
 
     def _untested(self, locked: Pins) -> Pins:
         """The locked versions that no known cell has."""
