@@ -15,7 +15,9 @@ from smokegrid.packages.locks.poetry import PoetryLock
 from smokegrid.packages.locks.targets import marker_environment
 from smokegrid.workflows.check.fix import FixOutcome
 from smokegrid.workflows.check.run import Check, CheckedCell
-from smokegrid.workflows.check.targets import EnvironmentTarget, ProjectTarget
+from smokegrid.workflows.check.targets import CheckTarget, EnvironmentTarget, ProjectTarget
+
+PIP_TOOLS = ("pip", "uv-pip")
 
 _MOST_SHOWN = 8  # of the things not checked, unless all are asked for
 _EXTRA_FLAGS = {"uv": "--optional", "poetry": "--optional", "pdm": "--group"}
@@ -28,7 +30,7 @@ _EVIDENCE = {
 
 def break_lines(check: Check) -> list[str]:
     """Each break once, with who asked and where it occurs."""
-    return _finding_lines(check, "break")
+    return finding_lines(check, "break")
 
 
 def fix_lines(check: Check, flags: Sequence[str] = ()) -> list[str]:
@@ -48,7 +50,7 @@ def remark_lines(check: Check, *, full: bool) -> list[str]:
     reviews = grouped(check, "review")
     if full and reviews:
         lines += ["", "For review; the program is not known to reach these:"]
-        lines += [f"  {line}" for line in _finding_lines(check, "review")]
+        lines += [f"  {line}" for line in finding_lines(check, "review")]
     if check.not_checked:
         shown = check.not_checked if full else check.not_checked[:_MOST_SHOWN]
         lines += ["", "Not checked:", *(f"  {item.package}: {item.why}" for item in shown)]
@@ -142,7 +144,8 @@ def described(group: list[Finding], check: Check) -> list[str]:
     return list(filter(None, (group[0].message, _asker(group[0], check), _where(group, check))))
 
 
-def _finding_lines(check: Check, severity: str) -> list[str]:
+def finding_lines(check: Check, severity: str) -> list[str]:
+    """Each finding of one severity once, with who asked and where it occurs."""
     lines = []
     for group in grouped(check, severity):
         message, *details = described(group, check)
@@ -213,7 +216,7 @@ def _fix(check: Check, cell: CheckedCell, flags: Sequence[str]) -> Iterator[str]
         if target.tool == "uv-pip":
             python = shlex.quote(str(target.environment.python))
             yield f"  with that environment active, or with --python {python}"
-    elif target.tool in ("pip", "uv-pip"):
+    elif target.tool in PIP_TOOLS:
         yield f"  to keep it, pin the same in {target.name}"
     elif target.folder != Path.cwd():
         yield f"  in {target.lock.path.parent}"
@@ -224,16 +227,21 @@ def _command(check: Check, cell: CheckedCell, flags: Sequence[str]) -> str:
     target, pins = check.target, _pins(cell.fix.pins)
     if isinstance(target, ProjectTarget) and (marker := _marker(check, cell)):
         pins = [f"{pin}; {marker}" for pin in pins]
-    if target.tool == "uv-pip":
-        words = ["uv", "pip", "install", *pins, *flags]
-    elif target.tool == "pip":
-        words = ["pip", "install", *pins, *flags]
-        if isinstance(target, EnvironmentTarget):
-            words[:0] = [str(target.environment.python), "-m"]
+    if target.tool in PIP_TOOLS:
+        words = [*pip_install(target), *pins, *flags]
     else:
         words = [target.tool, "install" if target.tool == "pipenv" else "add"]
         words += [*_list_flags(target.tool, cell), *pins, *(flags if target.tool == "uv" else ())]
     return shlex.join(words)
+
+
+def pip_install(target: CheckTarget) -> list[str]:
+    """The start of the command that installs pins, for a target of pip or uv's pip interface."""
+    if target.tool == "uv-pip":
+        return ["uv", "pip", "install"]
+    if isinstance(target, EnvironmentTarget):
+        return [str(target.environment.python), "-m", "pip", "install"]
+    return ["pip", "install"]
 
 
 def _list_flags(tool: str, cell: CheckedCell) -> list[str]:

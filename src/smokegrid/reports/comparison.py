@@ -1,11 +1,10 @@
 """What ``check --against`` and ``--upgrade`` print: the new breaks, and what to hold back."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-from msgspec import structs
 
 from smokegrid.model.results import Finding
 from smokegrid.model.text import count, join_words, listed, one_line
@@ -14,6 +13,12 @@ from smokegrid.system.host import this_platform
 from smokegrid.workflows.check.comparison import ComparedCell, Comparison
 from smokegrid.workflows.check.targets import EnvironmentTarget, ProjectTarget
 
+_LONGEST_LINE = 100_000  # a command must not be cut
+_TITLES = {
+    "flaky": "Flaky probes, for which no package is blamed:",
+    "old": "Old problems, which the other side has too, and which do not block:",
+    "unknown": "Failures that may or may not be new:",
+}
 _UPGRADE_COMMANDS = {
     "uv": "uv lock --upgrade",
     "poetry": "poetry update",
@@ -26,37 +31,31 @@ def comparison_lines(
     comparison: Comparison, flags: Sequence[str] = (), *, full: bool = False
 ) -> list[str]:
     """The whole report. ``flags`` tell an installer where packages come from."""
-    breaks, old, flaky, reviews = [], [], [], []
+    sections = defaultdict(list)
     for finding in comparison.findings:
-        if finding.severity == "break":
-            breaks.append(finding)
-        elif finding.kind == "flaky":
-            flaky.append(finding)
-        elif finding.is_new is False:
-            old.append(finding)
-        else:
-            reviews.append(finding)
-    lines = [headline(comparison), *_listed(comparison, breaks), *advice_lines(comparison, flags)]
-    for title, findings in (
-        ("Flaky probes, for which no package is blamed:", flaky),
-        ("Old problems, which the other side has too, and which do not block:", old),
-        ("Failures that may or may not be new:", [one for one in reviews if one.is_new is None]),
-    ):
-        if findings:
-            lines += ["", title, *_listed(comparison, findings)]
+        sections[_section_of(finding)].append(finding)
+    lines = [headline(comparison), *_listed(comparison, sections["break"])]
+    lines += advice_lines(comparison, flags)
+    for section, title in _TITLES.items():
+        if sections[section]:
+            lines += ["", title, *_listed(comparison, sections[section])]
     if full and comparison.changes:
-        lines += ["", "Changes:", *(f"  {one_line(str(one))}" for one in comparison.changes)]
-    rest = replace(comparison, findings=[*breaks, *(one for one in reviews if one.is_new)])
-    lines += check_report.remark_lines(rest, full=full)
-    return [*lines, "", _closing(rest, full)]
+        lines += ["", "Changes:"]
+        for change in comparison.changes:
+            lines.append(f"  {one_line(str(change))}")
+    rest = replace(comparison, findings=sections["review"])
+    return [*lines, *check_report.remark_lines(rest, full=full), "", _closing(rest, full)]
 
 
 def headline(comparison: Comparison) -> str:
     """How many packages changed, and how many breaks are new."""
     names = {change.name for change in comparison.changes}
     verb = "would change" if comparison.is_upgrade else "changed"
-    changed = f"{count(len(names), 'package')} {verb}." if names else f"No package {verb}."
-    if not names and not all(cell.old and cell.locked for cell in comparison.compared):
+    if names:
+        changed = f"{count(len(names), 'package')} {verb}."
+    elif all(cell.old and cell.locked for cell in comparison.compared):
+        changed = f"No package {verb}."
+    else:
         changed = "One side could not be resolved."
     if breaks := len(check_report.grouped(comparison, "break")):
         return f"{changed} {count(breaks, 'new break')}:"
@@ -69,30 +68,14 @@ def headline(comparison: Comparison) -> str:
 
 def advice_lines(comparison: Comparison, flags: Sequence[str] = ()) -> list[str]:
     """What to hold back, and the commands that do it."""
-    target, lines = comparison.target, []
-    broken = [cell for cell in comparison.compared if cell.is_broken]
-    if broken and not comparison.is_probed:
+    lines = []
+    if comparison.broken and not comparison.is_probed:
         return ["Nothing was run, so no fix was tested; for one, leave out --no-probe."]
     if comparison.conflict:
-        lines.append(f"No one fix suits every cell: {comparison.conflict}.")
-    elif broken and all(cell.held for cell in broken):
-        lines.append(_holding(comparison))
-
-    if command := _lock_command(comparison, flags):
-        lines.append(f"Tested {'upgrade' if comparison.is_upgrade else 'fix'}: {command}")
-        if isinstance(target, ProjectTarget) and target.folder != Path.cwd():
-            lines.append(f"  in {target.lock.path.parent}")
-        return _one_line_each(lines)
-    pins_all = comparison.is_upgrade and comparison.target.tool not in _UPGRADE_COMMANDS
-    if not (pins_all and comparison.fix):
-        lines += check_report.fix_lines(comparison, flags)
-    if command := _upgrade_command(comparison, flags):
-        lines.append(f"{'Then' if broken and not pins_all else 'Tested upgrade'}: {command}")
-        if pins_all and not isinstance(comparison.target, EnvironmentTarget):
-            lines.append(f"  to keep it, pin the same in {comparison.target.name}")
-    elif comparison.fix and comparison.target.tool in ("pip", "uv-pip"):
-        lines += _leftovers(comparison)
-    return _one_line_each(lines)
+        lines.append(one_line(f"No one fix suits every cell: {comparison.conflict}."))
+    elif comparison.broken and all(cell.held for cell in comparison.broken):
+        lines.append(one_line(_holding(comparison), _LONGEST_LINE))
+    return [*lines, *_command_lines(comparison, flags)]
 
 
 def as_json(comparison: Comparison, flags: Sequence[str] = ()) -> dict[str, object]:
@@ -104,7 +87,7 @@ def as_json(comparison: Comparison, flags: Sequence[str] = ()) -> dict[str, obje
         findings.append(check_report.finding_data(finding) | more)
     changes = []
     for change in comparison.changes:
-        old, new = (entry.version if entry else None for entry in (change.old, change.new))
+        old, new = change.old and change.old.version, change.new and change.new.version
         changes.append({"package": change.name, "old": old, "new": new})
     return answer | {
         "findings": findings,
@@ -116,47 +99,80 @@ def as_json(comparison: Comparison, flags: Sequence[str] = ()) -> dict[str, obje
     }
 
 
+def _section_of(finding: Finding) -> str:
+    if finding.severity == "break":
+        return "break"
+    if finding.kind == "flaky":
+        return "flaky"
+    return {True: "review", False: "old", None: "unknown"}[finding.is_new]
+
+
 def _listed(comparison: Comparison, findings: list[Finding]) -> list[str]:
-    """Findings of any severity, as a check lists its breaks."""
-    as_breaks = [structs.replace(finding, severity="break") for finding in findings]
-    lines = check_report.break_lines(replace(comparison, findings=as_breaks))
+    """Findings of one severity, indented, in the words of a check."""
+    if not findings:
+        return []
+    lines = check_report.finding_lines(replace(comparison, findings=findings), findings[0].severity)
     return [f"  {line}" for line in lines]
 
 
-def _one_line_each(lines: list[str]) -> list[str]:
-    return ["  " * line.startswith(" ") + one_line(line, 100_000) for line in lines]
+def _command_lines(comparison: Comparison, flags: Sequence[str]) -> list[str]:
+    target = comparison.target
+    title = "Tested upgrade" if comparison.is_upgrade else "Tested fix"
+    if command := _lock_command(comparison, flags):
+        lines = [one_line(f"{title}: {command}", _LONGEST_LINE)]
+        if isinstance(target, ProjectTarget) and target.folder != Path.cwd():
+            lines.append(f"  in {one_line(str(target.lock.path.parent))}")
+        return lines
+
+    command = one_line(_upgrade_command(comparison, flags), _LONGEST_LINE)
+    if not command:
+        return [*check_report.fix_lines(comparison, flags), *_leftovers(comparison)]
+    if comparison.fix and target.tool in _UPGRADE_COMMANDS:
+        return [*check_report.fix_lines(comparison, flags), f"Then: {command}"]
+    lines = [f"{title}: {command}"]
+    if target.tool in check_report.PIP_TOOLS and isinstance(target, ProjectTarget):
+        lines.append(f"  to keep it, pin the same in {one_line(target.name)}")
+    return lines
 
 
 def _holding(comparison: Comparison) -> str:
-    actions: dict[str, list[str]] = {"hold back": [], "leave out": [], "restore": []}
+    actions = defaultdict(list)
     for change in comparison.held:
-        if change.old_pin:
-            verb = "hold back" if change.new else "restore"
-            actions[verb].append(f"{change.name}=={change.old_pin}")
-        elif change.old:
-            actions["restore"].append(f"the old {change.name}")
-        else:
+        if not change.old:
             actions["leave out"].append(change.name)
-    text = ", and ".join(f"{verb} {join_words(names)}" for verb, names in actions.items() if names)
+        elif not change.old_pin:
+            actions["restore"].append(f"the old {change.name}")
+        elif change.new:
+            actions["hold back"].append(f"{change.name}=={change.old_pin}")
+        else:
+            actions["restore"].append(f"{change.name}=={change.old_pin}")
+    clauses = []
+    for verb in sorted(actions):
+        clauses.append(f"{verb} {join_words(actions[verb])}")
+    text = ", and ".join(clauses)
     text = text[0].upper() + text[1:]
-    if len(comparison.undone) < len(comparison.changes):
-        return f"{text}; the other changes pass."
-    return f"{text}; no other change is left."
+    if len(comparison.undone) == len(comparison.changes):
+        return f"{text}; no other change is left."
+    if comparison.is_undecided:
+        return f"{text}; the other changes pass as far as they could be tested."
+    return f"{text}; the other changes pass."
 
 
 def _leftovers(comparison: Comparison) -> list[str]:
     """An installer leaves what only the newer releases needed, and the fix was tested without."""
-    names = [change.name for change in comparison.undone if not change.old]
-    if not names or not comparison.fix.keys() <= {one.name for one in comparison.undone}:
+    if comparison.target.tool not in check_report.PIP_TOOLS or not comparison.fix:
         return []
-    return [f"  and remove {listed(names)}, which only the newer releases need"]
+    if not all(cell.is_held_back for cell in comparison.broken):
+        return []
+    names = [change.name for change in comparison.undone if not change.old]
+    if not names:
+        return []
+    return [f"  and remove {one_line(listed(names, 50), 2000)}, which only the newer releases need"]
 
 
 def _is_settled(comparison: Comparison) -> bool:
     """Whether everything was run, and passed as it is or with the fix."""
-    if not comparison.is_probed or not comparison.changes:
-        return False
-    if any(cell.is_undecided for cell in comparison.compared):
+    if not comparison.is_probed or not comparison.changes or comparison.is_undecided:
         return False
     return bool(comparison.fix) or not comparison.status
 
@@ -190,28 +206,19 @@ def _upgrade_command(comparison: Comparison, flags: Sequence[str]) -> str:
     pins = _safe_pins(comparison, here or comparison.compared[:1])
     if not pins:
         return ""
-    words = ["uv", "pip"] if target.tool == "uv-pip" else ["pip"]
-    if isinstance(target, EnvironmentTarget) and target.tool == "pip":
-        words[:0] = [str(target.environment.python), "-m"]
-    elif isinstance(target, EnvironmentTarget):
+    if isinstance(target, EnvironmentTarget) and target.tool == "uv-pip":
         flags = [f"--python={target.environment.python}", *flags]
-    return shlex.join([*words, "install", *pins, *flags])
+    return shlex.join([*check_report.pip_install(target), *pins, *flags])
 
 
 def _safe_pins(comparison: Comparison, cells: Sequence[ComparedCell]) -> list[str]:
     """The largest safe upgrade: each version that passed, and that the old side does not have."""
     if not _is_settled(comparison):
         return []
-    pins = set()
+    pins: set[str] = set()
     for cell in cells:
-        versions = {name: one.new.version for name, one in cell.changes.items() if one.new}
-        fix = cell.fix.pins if cell.fix else {}
-        if fix.keys() <= {change.name for change in cell.undone}:
-            for change in cell.undone:
-                versions.pop(change.name, None)
-        else:
-            versions |= fix
-        pins.update(f"{name}=={version}" for name, version in versions.items())
+        for name, version in cell.passed_versions().items():
+            pins.add(f"{name}=={version}")
     return sorted(pins)
 
 

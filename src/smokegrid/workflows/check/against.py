@@ -16,7 +16,7 @@ from smokegrid.workflows.audit.cells import unprobed_result
 from smokegrid.workflows.check.cells import NOT_RUN, CellChecker
 from smokegrid.workflows.check.change_reading import ChangeReader, PackageSet
 from smokegrid.workflows.check.comparison import ComparedCell, Comparison
-from smokegrid.workflows.check.culprits import blamed_names, broken_probes
+from smokegrid.workflows.check.culprits import blamed_names, broken_probes, failed_probes
 from smokegrid.workflows.check.findings import NotChecked
 from smokegrid.workflows.check.holding import HoldBackSearch
 from smokegrid.workflows.check.pairing import Pairing, environment_cell
@@ -51,7 +51,7 @@ class Comparer:
         """Find what is new; with probes, also its culprits and, if asked for, what to hold back."""
         reached = [cell for cell in self._cells if cell.is_reached]
         resolved = [cell for cell in reached if cell.locked]
-        self._read([cell for cell in resolved if cell.is_comparable])
+        self._read(resolved)
         if self._options.probe:
             self._probe(resolved)
         for cell in reached:
@@ -65,7 +65,7 @@ class Comparer:
     def _comparison(self, conflict: str) -> Comparison:
         new = self._new
         findings: list[Finding] = []
-        not_checked = []
+        not_checked: list[NotChecked] = []
         for cell in self._cells:
             findings += cell.findings()
             not_checked += cell.not_checked(new.name)
@@ -90,6 +90,8 @@ class Comparer:
     def _read(self, cells: Sequence[ComparedCell]) -> None:
         reader = ChangeReader(self._cell_checker.config, self._sides.source, self._sides.old_source)
         for number, cell in enumerate(cells, 1):
+            if not cell.is_comparable:
+                continue
             assert cell.locked
             assert cell.probes.discover
             log.info("reading the changes of cell %d of %d", number, len(cells))
@@ -110,7 +112,7 @@ class Comparer:
 
     def _confirm_reading(self, cell: ComparedCell) -> None:
         """Keep what running has not found by itself, and look up the names that seem to be gone."""
-        ran = [probe for probe in cell.result.probes if probe.failed]
+        ran = failed_probes(cell.result)
         reading = cell.reading
         reading.old = [finding for finding in reading.old if not _was_run(finding, ran, "")]
         project = cell.probes.discover.project if cell.probes.discover else ""
@@ -176,9 +178,8 @@ class Comparer:
 
 def _needs_old_side(cell: ComparedCell) -> bool:
     """Whether something fails that may be new: a break, or a review that names a change."""
-    failed = [probe for probe in cell.result.probes if probe.failed]
-    is_broken = any(probe.decides and probe.name not in cell.baseline.flaky for probe in failed)
-    return bool(is_broken or cell.read_breaks or cell.changes.keys() & blamed_names(failed))
+    named = blamed_names(failed_probes(cell.result))
+    return cell.is_broken or not cell.changes.keys().isdisjoint(named)
 
 
 def _was_run(finding: Finding, ran: Sequence[ProbeResult], project: str) -> bool:

@@ -12,7 +12,7 @@ from smokegrid.model.text import join_words, listed, one_line
 from smokegrid.packages.locks.model import LockedCell
 from smokegrid.workflows.check.change_reading import ChangeReading
 from smokegrid.workflows.check.changes import PackageChange
-from smokegrid.workflows.check.culprits import Baseline, blamed_names, broken_probes
+from smokegrid.workflows.check.culprits import Baseline, blamed_names, broken_probes, failed_probes
 from smokegrid.workflows.check.findings import NotChecked, findings_of, not_checked_in
 from smokegrid.workflows.check.run import Check, CheckedCell
 from smokegrid.workflows.check.targets import CheckTarget
@@ -76,9 +76,27 @@ class ComparedCell(CheckedCell):
             names.update(finding.culprits)
         return names
 
+    @property
+    def is_held_back(self) -> bool:
+        """Whether its fix is to hold back, and not another release."""
+        pins = self.fix.pins if self.fix else {}
+        return any(pins.get(change.name, "") == change.old_pin for change in self.held)
+
+    def passed_versions(self) -> dict[str, str]:
+        """The releases that differ from the old side's once the fix is made."""
+        versions = {}
+        for name, change in self.changes.items():
+            if self.is_held_back and change in self.undone:
+                continue
+            if change.new and change.new.source == "index" and change.new.public_version:
+                versions[name] = change.new.version
+        if self.fix and not self.is_held_back:
+            versions |= self.fix.pins
+        return versions
+
     def set_old_result(self, result: CellResult) -> None:
         self.old_result = result
-        self.baseline.old = [probe for probe in result.probes if probe.failed]
+        self.baseline.old = failed_probes(result)
 
     def blame_without_search(self) -> None:
         """Name the changed packages that the breaks themselves point to."""
@@ -94,8 +112,8 @@ class ComparedCell(CheckedCell):
     def findings(self) -> Iterator[Finding]:
         """Those of the new side, then the breaks that one of them hid, then what was read."""
         baseline = self.baseline
-        for probe in self.result.probes:
-            if probe.failed and probe.name not in baseline.flaky:
+        for probe in failed_probes(self.result):
+            if probe.name not in baseline.flaky:
                 yield from self._compared(probe)
         seen = set(map(baseline.key, self.new_breaks))
         for found in self.breaking:
@@ -105,11 +123,13 @@ class ComparedCell(CheckedCell):
         for probe in baseline.flaky.values():
             finding = self._finding(probe, self.result)
             message = f"flaky, as it also passed with the same packages: {finding.message}"
+            finding = structs.replace(finding, package="", asker=None, lacker=None)
             yield structs.replace(finding, kind="flaky", severity="review", message=message)
         for finding in self.reading.new:
             is_culprit = finding.severity == "break" and finding.package in self.changes
-            culprits = finding.culprits or [finding.package] * is_culprit
-            yield structs.replace(finding, is_new=True, culprits=culprits)
+            if is_culprit and not finding.culprits:
+                finding = structs.replace(finding, culprits=[finding.package])
+            yield structs.replace(finding, is_new=True)
         for finding in self.reading.old:
             yield structs.replace(finding, severity="review", is_new=False)
 
@@ -136,7 +156,8 @@ class ComparedCell(CheckedCell):
             if probe.decides:
                 yield structs.replace(finding, severity="review", is_new=False)
         elif probe.decides:
-            yield from (self._blamed(finding, culprits) for culprits in self._causes(probe))
+            for culprits in self._causes(probe):
+                yield self._blamed(finding, culprits)
         elif not self.changes.keys().isdisjoint(blamed_names([probe])):
             yield structs.replace(finding, is_new=True)
 
@@ -179,8 +200,15 @@ class Comparison(Check):
     @property
     def status(self) -> Status:
         refused = any(finding.severity == "break" for finding in self.findings)
-        unknown = any(cell.is_undecided for cell in self.compared)
-        return exit_status(refused=refused, undecided=unknown)
+        return exit_status(refused=refused, undecided=self.is_undecided)
+
+    @property
+    def is_undecided(self) -> bool:
+        return any(cell.is_undecided for cell in self.compared)
+
+    @property
+    def broken(self) -> list[ComparedCell]:
+        return [cell for cell in self.compared if cell.is_broken]
 
     @property
     def changes(self) -> list[PackageChange]:

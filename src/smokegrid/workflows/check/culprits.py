@@ -115,6 +115,10 @@ class Baseline:
         return bool(probe.blame and probe.blame.asker == project)
 
 
+def failed_probes(result: CellResult) -> list[ProbeResult]:
+    return [probe for probe in result.probes if probe.failed]
+
+
 def broken_probes(result: CellResult) -> list[ProbeResult]:
     return [probe for probe in result.probes if probe.failed and probe.decides]
 
@@ -264,6 +268,6 @@ class CulpritSearch:
     def _run(self, made: Subset, fresh: bool) -> CellResult:
         self.cells_run += 1
         changes = count(len(self.delta.everything), "change")
-        log.info("trying %d of the %s%s", len(made), changes, " again" * fresh)
+        log.info("%s %d of the %s", "repeating" if fresh else "trying", len(made), changes)
         work = [(self.mixtures.cell(made), self._baseline.probes)]
         return self._checker.check(work, quiet=True, fresh=fresh)[0]

@@ -88,8 +88,7 @@ def sides_against(
     if isinstance(old, ProjectTarget) and old.folder != new.folder:
         is_same_project = old.discovery.uses and old.discovery.project == new.discovery.project
         if commit or is_same_project:
-            before, now = ({use.spec for use in side.discovery.uses} for side in (old, new))
-            return Sides(old, new, False, new.folder, old.folder, frozenset(now - before))
+            return Sides(old, new, False, new.folder, old.folder, _specs(new) - _specs(old))
     return Sides(old, new, source=new.folder)
 
 
@@ -97,6 +96,10 @@ def sides_of_upgrade(old: CheckTarget, sources: Sources, scratch: Path) -> Sides
     """A target, and what an upgrade of all its packages would make of it today."""
     source = old.folder if isinstance(old, ProjectTarget) else None
     return Sides(old, _upgraded(old, sources, scratch), is_upgrade=True, source=source)
+
+
+def _specs(project: ProjectTarget) -> frozenset[str]:
+    return frozenset(use.spec for use in project.discovery.uses)
 
 
 def _open_path(text: str, new: CheckTarget, options: CheckOptions, mirror: Path) -> CheckTarget:
@@ -325,7 +328,7 @@ def _source_of(lock: Lock) -> ResolvedLock | None:
 def _lifted(name: str, cell: LockedCell) -> str:
     """The requirement on a package, with its extras and ranges, and no pin that is the lock's."""
     extras: set[str] = set()
-    ranges = []
+    ranges: list[str] = []
     for line in cell.lines_for(name):
         with suppress(InvalidRequirement):
             extras |= Requirement(line.text).extras
