@@ -326,7 +326,7 @@ def test_a_project_breaks_on_what_it_surely_runs(lab):
         "app/models.py": "class NotConfigured(Exception): ...\nraise NotConfigured",
         "app/late.py": "import sys; assert 'core' in sys.modules\ndef init():\n    global state",
     }
-    stack(lab, files)
+    stack(lab, {**files, "spare.py": ""})
     source = """import core, app.late, json, sys
 from app.models import Model
 app.removed()
@@ -341,6 +341,9 @@ else:
     from core import two
 app.late.state
 three.attribute
+if sys.version_info < (3,):
+    import spare as json
+json.loads
 """
     cell = discover(lab, discovery=project(source))
     assert {(where, missing) for _, where, _, missing in breaks(cell)} == {

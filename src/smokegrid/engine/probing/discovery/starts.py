@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Discovery, SourceImport
 from smokegrid.packages.installed import InstalledPackages
-from smokegrid.static.imports import bound_names, statements
+from smokegrid.static.imports import bound_names, statements, top_level
 from smokegrid.static.links import LinkReader
 from smokegrid.static.project import is_auxiliary_path, letters
 
@@ -51,7 +51,10 @@ class Start:
 
 def project_starts(discovery: Discovery, installed: InstalledPackages) -> Iterator[Start]:
     """The project's imports, and then the attributes that it reads of installed packages."""
+    certain = set()  # after any other import, a name may stand for another package's module
     for use in discovery.uses:
+        if not (use.caught or use.conditional or use.fallback_for):
+            certain.add(top_level(use.spec))
         if use.caught or use.conditional:
             breaks = Breaks.NEVER
         elif use.need == "optional" or (use.need == "needed" and discovery.partial):
@@ -61,7 +64,8 @@ def project_starts(discovery: Discovery, installed: InstalledPackages) -> Iterat
         owner = installed.nearest_owner(use.spec.replace(":", ".")) or ""
         yield Start(f"{use.spec} at {use.file}:{use.line}", use.spec, owner, breaks, "use", use)
     for use in discovery.reads:
-        if owner := installed.nearest_owner(use.spec.replace(":", ".")) or "":
+        owner = installed.nearest_owner(use.spec.replace(":", ".")) or ""
+        if owner and top_level(use.spec) in certain:
             name = f"{use.spec} at {use.file}:{use.line}"
             yield Start(name, use.spec, owner, Breaks.IF_PROVIDER_LACKS, "read", use)
 
