@@ -62,7 +62,8 @@ def test_a_lock_against_a_git_revision(lab, check):
     git(project, "commit", "-m", "lock")
     assert "No package changed." in check("project", "--against=HEAD", status=0)[1]
 
-    lab.write("saved.lock", (project / "uv.lock").read_text())
+    saved = (project / "uv.lock").read_text()
+    (lab.root / "saved.lock").write_text(saved, "utf-16", newline="\r\n")  # as PowerShell would
     publish_upgrades(lab)
     run_uv(project, "lock", "--upgrade")
     found, text = check("project", "--against=HEAD", status=1)
@@ -144,6 +145,20 @@ def test_what_was_read_is_held_back_unless_running_refutes_it(lab, check):
     ]
 
 
+def test_a_package_that_goes_from_under_the_project_is_not_optional(lab, check):
+    lab.wheel("six")
+    lab.wheel("core", "1", requires=["six"])
+    project = lock_project(lab, ["core"], {"more": []})
+    lab.write("project/app.py", "def main():\n    import six")
+    lab.write("saved.lock", (project / "uv.lock").read_text())
+    lab.wheel("core", "2")
+    run_uv(project, "lock", "--upgrade")
+    found, _ = check(
+        "project", "--against=saved.lock", "--extra=none", "--platform", HERE, status=1
+    )
+    assert (found["culprits"], found["fix"]) == (["core"], ["core==1", "six==1.0"])
+
+
 def test_pins_that_conflict_are_a_new_break(lab, check):
     lab.wheel("core", "1")
     lab.wheel("core", "2")
@@ -176,8 +191,9 @@ def test_two_environments(lab, check):
         run_uv(lab.root, "venv", folder)
         install = ["pip", "install", "user", core, f"--python={folder}", *SOURCES]
         subprocess.run([find_uv_bin(), *install], cwd=lab.root, check=True, capture_output=True)
-    found, _ = check("new", "--against=old", *SOURCES, status=1)
-    assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
+    for arguments in (("new", "--against=old"), ("old", "--upgrade")):
+        found, _ = check(*arguments, *SOURCES, status=1)
+        assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,8 @@ def _fault(cause: Cause, versions: Mapping[str, str | None]) -> str:
     """Why it does not: who lacks what where that is known, and otherwise the error."""
     blame = cause.blame or Blame()
     text = cause.message
-    if blame.lacker and blame.missing and cause.kind in _LACKED:
+    is_removed = cause.kind == "missing-module" and versions and blame.lacker not in versions
+    if blame.lacker and blame.missing and cause.kind in _LACKED and not is_removed:
         lacker = " ".join(filter(None, (blame.lacker, versions.get(blame.lacker))))
         text = f"{lacker} has no {_LACKED[cause.kind]}{blame.missing.replace(':', '.')}"
     elif blame.missing and cause.kind == "missing-module":

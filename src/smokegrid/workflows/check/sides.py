@@ -53,7 +53,7 @@ from smokegrid.workflows.check.variants import PublishedReleases, copy_of, direc
 log = logging.getLogger(__name__)
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
-_UV_LOCK_START = re.compile(rb"^version = \d+\s+(revision = \d+\s+)?requires-python = ", re.M)
+_UV_LOCK_START = re.compile(r"^version = \d+\s+(revision = \d+\s+)?requires-python = ", re.M)
 # With these, uv would lock another project, or refuse to write the copy's lock.
 _DROPPED_VARIABLES = ("UV_FROZEN", "UV_LOCKED", "UV_PROJECT", "UV_WORKING_DIR")
 
@@ -110,7 +110,7 @@ def _open_path(text: str, new: CheckTarget, options: CheckOptions, mirror: Path)
         return open_target(text, options)
     copy = _mirrored(new.lock.path.parent, mirror)  # where its relative paths start
     copy.mkdir(parents=True)
-    shutil.copyfile(path, copy / "uv.lock")
+    (copy / "uv.lock").write_text(read_text(path), encoding="utf-8")
     _link_surroundings(copy / "uv.lock", mirror)
     member = _mirrored(new.folder, mirror)
     return replace(open_project(member if member != copy else copy / "uv.lock", options), name=text)
@@ -120,8 +120,8 @@ def _is_saved_uv_lock(path: Path) -> bool:
     """Whether a file is a uv.lock under another name, or away from its project."""
     if not path.is_file() or (path.name == "uv.lock" and path.with_name("pyproject.toml").exists()):
         return False
-    with suppress(OSError), path.open("rb") as file:
-        return bool(_UV_LOCK_START.search(file.read(1000)))
+    with suppress(BadInputError):  # an interpreter is no text
+        return bool(_UV_LOCK_START.search(read_text(path)))
     return False
 
 
