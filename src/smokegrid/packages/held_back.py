@@ -16,7 +16,6 @@ from smokegrid.model.case import LockedPackage, Refusal, Resolution
 from smokegrid.packages.request import Request, ResolverAnswer, spell
 
 Ask = Callable[[Request], ResolverAnswer]
-Versions = dict[str, str]
 
 
 class HeldBack:
@@ -27,7 +26,7 @@ class HeldBack:
         self._lock = threading.Lock()
         self._alone: dict[Request, ResolverAnswer] = {}
         # For the newer releases of a package, each set of releases that rules them out.
-        self._bounded_by: dict[tuple[Request, str], list[Versions]] = {}
+        self._bounded_by: dict[tuple[Request, str], list[dict[str, str]]] = {}
 
     def unexplained(self, request: Request, resolution: Resolution) -> list[str]:
         """List, as requirements, the newer releases that no declared bound is known to rule out."""
@@ -74,7 +73,7 @@ class HeldBack:
 
     def _bounding(
         self, request: Request, resolution: Resolution, name: str, line: str
-    ) -> Versions | None:
+    ) -> dict[str, str] | None:
         """Find the releases in ``resolution`` whose requirements rule out ``line``, if any do."""
         versions = resolution.versions
         with self._lock:
@@ -124,5 +123,5 @@ def _public(package: LockedPackage) -> Version:
     return Version(package.version.partition("+")[0])
 
 
-def _is_settled(askers: Versions | None, unexplained: dict[str, str]) -> bool:
+def _is_settled(askers: dict[str, str] | None, unexplained: dict[str, str]) -> bool:
     return askers is not None and unexplained.keys().isdisjoint(askers)
