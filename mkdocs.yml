@@ -37,6 +37,7 @@ nav:
       - Check lock changes on GitHub: action.md
       - Gate a release: gate.md
       - Find pins that work: pins.md
+      - Find your library's true bounds: maintainers.md
       - Audit a lock: audit.md
       - Check code against an upgrade: drift.md
       - Use a private index: indexes.md
