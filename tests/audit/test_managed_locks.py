@@ -336,6 +336,7 @@ def test_locks_as_windows_saves_them(lab, encoding):
         ("Pipfile.lock", "<<<<<<< HEAD", "not valid JSON"),
         ("Pipfile.lock", '{"default": {}}', "no _meta"),
         ("Pipfile.lock", '{"_meta": {}, "default": {"a": {}}}', "a is locked at '\\*'"),
+        ("Pipfile.lock", '{"_meta": {}, "default": {"-r a": "==1"}}', "not a package's name"),
         ("Pipfile", "[packages]", "run `pipenv lock`"),
         ("old.lock", "version = 1\n[[package]]", "has to be called uv.lock"),
     ],

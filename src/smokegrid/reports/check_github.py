@@ -54,9 +54,13 @@ def step_summary(check: Check, flags: Sequence[str] = ()) -> str:
         items = [f"- {escape(Code(one.package))}: {escape(one.why)}" for one in check.not_checked]
         parts += ["### Not checked", "\n".join(items)]
 
-    old, others = [], []
+    old: list[list[Finding]] = []
+    others: list[list[Finding]] = []
     for group in check_report.grouped(check, "review"):
-        (old if group[0].is_new is False else others).append(group)
+        if group[0].is_new is False:
+            old.append(group)
+        else:
+            others.append(group)
     if old:
         parts.append(
             _folded(f"{count(len(old), 'old problem')}, not blocking", _bullets(old, check))

@@ -45,7 +45,7 @@ def unchecked_wheels(sentence: str, lock: Path, results: Results) -> str:
     """An audit's sentence on wheels that it could not check, with the command that checks them."""
     command = ["smokegrid", "check", str(lock), "--no-probe"]
     for platform in dict.fromkeys(cell.platform for cell in results.cells):
-        command += ["--platform", platform]
+        command += ["--platform", str(platform)]
     lines = (f"{sentence}.", f"To look them up on the index, run: {shlex.join(command)}", "")
     return "\n".join(one_line(line, 2000) for line in lines)
 

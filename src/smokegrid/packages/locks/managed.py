@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, is_normalized_name
 from packaging.version import InvalidVersion, Version
 
 from smokegrid.model.case import Target
@@ -112,6 +112,8 @@ class ManagedLock(Lock):
         self._project = canonicalize_name(project)
         self._by_name: dict[str, list[LockRecord]] = defaultdict(list)
         for record in records:
+            if not is_normalized_name(record.entry.name):
+                raise BadInputError(f"{path}: {record.entry.name!r} is not a package's name")
             self._by_name[record.entry.name].append(record)
         self._chosen = cache(self._choose)
 

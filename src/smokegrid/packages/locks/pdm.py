@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from smokegrid.model.case import Sources
@@ -148,7 +149,7 @@ class PdmLock(ManagedLock):
         super().__init__(path, records, declared, name)
         self._locked_lists = set(lists.values())
         self._set_aside = excluded | set(map(requirement_name, settings.resolution.overrides))
-        pythons = []
+        pythons: list[SpecifierSet] = []
         for target in metadata.targets:
             pythons += parse_ranges(target.requires_python or ">=3")
         self.scope = LockScope(

@@ -220,7 +220,7 @@ def _files(package: _Package, document: _Document) -> list[_File]:
     listed = document.metadata.files
     own = public_version(package.version)
     files = []
-    for file in listed.get(package.name) or listed.get(canonicalize_name(package.name), ()):
+    for file in listed.get(package.name) or listed.get(canonicalize_name(package.name)) or []:
         version = version_of(File(file.file, ""))
         if version == UNVERSIONED or public_version(version) == own:
             files.append(file)
