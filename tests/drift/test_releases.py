@@ -116,7 +116,7 @@ def test_the_first_release_with_the_change(drift, index):
     drift.last = "6.0"
     (found,) = drift.findings(index=index)
     assert found["since"] == "6.0"
-    assert "4.0 already broke it" in found["message"]
+    assert "already in 4.0, the call no longer binds: it passes 1" in found["message"]
 
 
 def test_an_unread_release_between_is_owned_up_to(drift, index):
