@@ -68,10 +68,12 @@ class ProjectLayout:
     nested: tuple[str, ...] = ()  # the folders that hold a project of their own
 
 
-def read_folder(folder: Path) -> tuple[Discovery, list[ParseFailure]]:
+def read_folder(
+    folder: Path, *, imports_only: bool = False
+) -> tuple[Discovery, list[ParseFailure]]:
     """What the source in a folder imports from other packages, and the files that were not read."""
     files, unread = folder_sources(folder)
-    discovery, unparsed = read_project(files, _layout(folder, files))
+    discovery, unparsed = read_project(files, _layout(folder, files), imports_only=imports_only)
     return discovery, [*unread, *unparsed]
 
 
@@ -94,11 +96,14 @@ def folder_sources(folder: Path) -> tuple[list[SourceFile], list[ParseFailure]]:
 
 
 def read_project(
-    files: list[SourceFile], layout: ProjectLayout | None = None
+    files: list[SourceFile], layout: ProjectLayout | None = None, *, imports_only: bool = False
 ) -> tuple[Discovery, list[ParseFailure]]:
-    """What a project's source takes from other packages, and the files that do not parse."""
+    """What a project's source takes from other packages, and the files that do not parse.
+
+    ``imports_only`` leaves out its attributes and calls, which take most of the time.
+    """
     reader = _ProjectReader(files, layout or ProjectLayout())
-    return reader.discovery(), reader.failures
+    return reader.discovery(imports_only), reader.failures
 
 
 def is_auxiliary_path(parts: list[str]) -> bool:
@@ -162,14 +167,14 @@ class _ProjectReader:
                 self.failures.append(UnparsableError().in_file(file.name))
         self._reach = self._find_reach()
 
-    def discovery(self) -> Discovery:
+    def discovery(self, imports_only: bool) -> Discovery:
         uses = []
         for file, imports in self._imports.items():
             for spec, statement, place in imports:
                 is_own = getattr(statement, "level", 0) or self._own_files(spec, file)
                 if not is_own and self._needs_probe(spec, place, file):
                     uses.append(self._use(spec, statement.lineno, place, file))
-        reads, calls = self._attributes_and_calls(uses)
+        reads, calls = ([], set()) if imports_only else self._attributes_and_calls(uses)
         layout = self._layout
         return Discovery(
             uses=tuple(uses),

@@ -68,7 +68,7 @@ class LinkReading:
             futures = {}
             for name in self._askers:
                 futures[name] = pool.submit(self._packages.releases[name].code.imports)
-        found = defaultdict(list)
+        found: dict[str, list[Crossing]] = defaultdict(list)
         for name, future in futures.items():
             try:
                 for top, crossings in future.result().items():

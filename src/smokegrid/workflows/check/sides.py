@@ -143,7 +143,8 @@ def _open_revision(
     if not path.is_dir() and (then / path.name).is_file():
         then /= path.name
     try:
-        old = open_project(then, CheckOptions(extras=options.extras, sources=options.sources))
+        wanted = CheckOptions(extras=options.extras, sources=options.sources, imports_only=True)
+        old = open_project(then, wanted)
     except BadInputError as error:
         why = str(error).replace(str(mirror.resolve()), "").replace(str(mirror), "")
         raise BadInputError(f"--against {text}: at that revision, {why}") from None

@@ -34,6 +34,7 @@ from smokegrid.packages.locks.pyproject import Pyproject, python_range, table_at
 from smokegrid.packages.locks.requirements import RequirementsFile
 from smokegrid.packages.locks.resolved import ResolvedLock
 from smokegrid.packages.locks.uv_lock import UvLock, workspace_lock
+from smokegrid.static.doubts import ParseFailure
 from smokegrid.static.files import is_environment
 from smokegrid.static.project import read_folder
 from smokegrid.system.files import read_text, read_toml
@@ -76,6 +77,7 @@ class CheckOptions:
     timeout: float = 120
     probe: bool = True
     reads_source: bool = True  # not for a file that only says which versions were there before
+    imports_only: bool = False  # of the source, as is enough for the side before a change
 
     def probes(self, discovery: Discovery, folder: Path) -> Probes:
         """The discovered probes, with the user's own. Commands run in ``folder``."""
@@ -203,7 +205,9 @@ def open_project(path: Path, options: CheckOptions) -> ProjectTarget:
     if hides_extras:  # uv will say if one of these is not there
         lock.scope = replace(lock.scope, extras=tuple(sorted(_extras_in(options.extras))))
 
-    discovery, unread = read_folder(folder) if options.reads_source else (Discovery(), [])
+    discovery, unread = Discovery(), list[ParseFailure]()
+    if options.reads_source:
+        discovery, unread = read_folder(folder, imports_only=options.imports_only)
     other_lists = [file for file in folder.glob("*requirements*.txt") if file != lock.path]
     has_other_lists = other_lists and not isinstance(lock, UvLock | ManagedLock)
     if lock.scope.extras or hides_extras or has_other_lists:
