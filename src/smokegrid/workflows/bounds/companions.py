@@ -151,6 +151,8 @@ class CompanionSearch:
         versions = self._cells.with_wheels(name)
         if (dated := self._of_the_date(trial, name)) in versions:
             versions = versions[versions.index(dated) :]
+        if (newest := trial.today.installed.get(name)) in versions:  # that the others allow
+            versions = versions[: versions.index(newest) + 1]
 
         def trial_at(place: int) -> ReleaseTrial:
             caps = {**trial.companions, name: versions[place]}
