@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from smokegrid.engine.options import EngineOptions
 from smokegrid.model.case import Sources
 from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import CellResult
@@ -51,6 +52,7 @@ def search(counts, fault, *lines, pythons=("3.11",), **scope):
     library = Library("app", list(map(DeclaredDependency, lines)), None, Sources())
     library.pythons = list(pythons)
     engine = SimpleNamespace(evaluate_all=lambda cases, fresh: list(map(evaluate, cases)))
+    engine.options = EngineOptions()
     with pytest.MonkeyPatch.context() as patch:
         published = SimpleNamespace(of=releases, settings=None)
         patch.setattr(run, "PublishedReleases", lambda sources: published)
