@@ -231,3 +231,14 @@ def test_all_submodules_are_imported(lab):
         "3 modules failed:\npkg.deep.two: ValueError: deep/two.py\n"
         "pkg.loose.three: ValueError: loose/three.py\npkg.one: ValueError: one.py"
     )
+
+
+def test_a_wheel_that_uv_installs_anew_each_time_is_not_taken_for_modified(lab):
+    """As NVIDIA's are on Arm: the tag inside is not the one in the file's name."""
+    wheel = lab.wheel("mislabelled", tag="py3-none-manylinux2014_sbsa")
+    wheel.rename(wheel.with_name("mislabelled-1.0-py3-none-any.whl"))
+    for version in "12":
+        lab.wheel("lib", version, requires=["mislabelled"])
+    lab.matrix('imports = ["lib"]\n[axes]\nlib = ["1", "2"]')
+    cells = lab.run("matrix.toml", "-j1")
+    assert [(cell["verdict"], cell.get("notes")) for cell in cells] == [("pass", None)] * 2

@@ -151,6 +151,7 @@ class ReusableEnvironment:
         wanted = {package.name: content_key(package) for package in plan.resolution.packages}
         kept = {name for name in before if before[name].content == wanted.get(name)}
         installed = synchronise(self._root, plan, sorted(before.keys() & wanted.keys() - kept))
+        kept -= self._reinstalled(installed)
         untouched = _folders_of_only(kept, self._installed, installed)
         snapshot = take_snapshot(self._root, self._site, self._snapshot, untouched)
         if before:
@@ -176,6 +177,18 @@ class ReusableEnvironment:
         self._entry.write(self.state)
         self._snapshot, self._installed = snapshot, installed
         return Environment(self._root / "bin" / "python", installed)
+
+    def _reinstalled(self, installed: InstalledPackages) -> set[str]:
+        """What uv has just written. Unasked, it replaces a wheel with a wrong tag inside."""
+        names = set()
+        for name, distribution in installed.distributions.items():
+            for path in distribution.files:
+                is_record = path.endswith(".dist-info/RECORD") and path.count("/") == 1
+                if is_record and stamp((self._site / path).stat()) != self._snapshot.files.get(
+                    path
+                ):
+                    names.add(name)
+        return names
 
     def _create(self, plan: InstallPlan) -> None:
         remove_tree(self.folder)
