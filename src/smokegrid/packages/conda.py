@@ -4,10 +4,10 @@ import asyncio
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.text import count, one_line, publishable
@@ -49,7 +49,7 @@ def conda_prefix(
     return prefix
 
 
-def _acquire(lock: BaseFileLock) -> AcquireReturnProxy:
+def _acquire(lock: BaseFileLock) -> AbstractContextManager[object]:
     """Wait for another run's fetch, in a way that Ctrl-C can end."""
     with suppress(Timeout):
         return lock.acquire(timeout=1)
