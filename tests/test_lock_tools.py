@@ -222,9 +222,7 @@ def test_poetry_with_standard_tables(project_of, lab):
 @pytest.mark.parametrize("strategy", ["inherit_metadata", "no_inherit_metadata,static_urls"])
 def test_pdm(project_of, lab, strategy):
     project = project_of("pdm hishel<2")  # PDM 2.29 admits hishel 2, and fails with it
-    source = (lab.root / "mine").as_uri()
-    if strategy == "inherit_metadata":
-        source = f"git+{(lab.root / 'repo').as_uri()}"
+    source = (lab.root / "mine").as_uri()  # PDM takes no repository at a file: address
     project.write("pyproject.toml", STANDARD_TABLES + PDM_SOURCE, source)
     project.run("lock", "--group=:all", f"--strategy={strategy}")
     project.compare("sync --prod")
@@ -239,4 +237,4 @@ def test_pipenv(project_of):
     project.run("lock")
     project.compare("sync")
     project.compare("sync --dev", (), ("dev",))
-    project.apply_fix("sync --categories=packages,docs", "--group=docs")
+    project.apply_fix("sync --categories=packages,docs", "--group=docs", "--import=plot")
