@@ -106,7 +106,8 @@ class Wheel:
         if self.file.path:
             return
         with self._explaining_errors():
-            cached = set(os.listdir(self._folder)) if self._folder.is_dir() else set()
+            self._folder.mkdir(parents=True, exist_ok=True)
+            cached = set(os.listdir(self._folder))
             wanted = [name for name in set(names) if digest(name) not in cached]
             with ThreadPoolExecutor(_CONNECTIONS) as pool:
                 list(pool.map(self._fetch_neighbours, self._group_neighbours(wanted)))
@@ -133,7 +134,8 @@ class Wheel:
                 self.read(name)
             else:
                 record = records[member.start - start : member.end - start]
-                write_whole(self._cache_path(name), _unpack(name, member, record))
+                # Written in place, which is five times quicker: a torn file fails its checksum.
+                self._cache_path(name).write_bytes(_unpack(name, member, record))
 
     def _list_members(self) -> dict[str, WheelMember]:
         if self.file.path:

@@ -259,6 +259,9 @@ class _CellChange:
             if failed_before or not owner:
                 return  # an optional package, which neither side has
             cause = structs.replace(cause, blame=structs.replace(cause.blame, lacker=owner.name))
+        is_old = failed_before and self._was_made(crossing)
+        if is_old and not self._new_reading.runs_on_import(crossing):
+            return  # following the calls to each old fault would take too long
         results = self._new_reading.link_results(crossing, cause)
         if not failed_before:
             lacker = cause.blame.lacker if cause.blame else None
@@ -270,6 +273,14 @@ class _CellChange:
         elif breaks := [result for result in results if result.decides]:
             before = self._old_results(crossing, failed_before[0][1])
             self.add_results(before, breaks, may_blame_lacker=False)
+
+    def _was_made(self, crossing: Crossing) -> bool:
+        """Whether the same file made an import on the old side."""
+        release = self._old.releases.get(crossing.asker)
+        module = release.code.files.modules.get(crossing.module) if release else None
+        if not release or not module or module.source != crossing.file:
+            return False
+        return bool(release.code.locate(crossing))
 
     def _old_results(self, crossing: Crossing, cause: Cause) -> list[ProbeResult]:
         """The old side's failures of the same import, wherever the asker made it then."""

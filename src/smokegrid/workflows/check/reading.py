@@ -98,12 +98,16 @@ class LinkReading:
         """The imports of a module that nothing provides. Only those that surely run are named."""
         results: list[ProbeResult] = []
         for crossing in crossings:
-            if crossing.module not in self._loaded or _may_be_pythons(top):
-                continue
-            code = self._packages.releases[crossing.asker].code
-            if crossing.spec.replace(":", ".") in code.loads([crossing.module]):
+            if not _may_be_pythons(top) and self.runs_on_import(crossing):
                 results += self.link_results(crossing, _absent(top))
         return results
+
+    def runs_on_import(self, crossing: Crossing) -> bool:
+        """Whether the program makes an import as it starts. No file is parsed to tell."""
+        if crossing.module not in self._loaded:
+            return False
+        code = self._packages.releases[crossing.asker].code
+        return crossing.spec.replace(":", ".") in code.loads([crossing.module])
 
     def unread_results(self) -> list[ProbeResult]:
         """The files and packages that reading has had to leave out so far."""
