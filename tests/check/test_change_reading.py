@@ -171,6 +171,16 @@ def test_a_module_may_move_to_another_distribution(lab):
     assert (found.new, found.old, found.not_checked) == ([], [], [])
 
 
+def test_a_package_may_take_on_the_modules_of_another(lab):
+    lab.wheel("core", "1", {"core/__init__.py": "", "core/part.py": ""})
+    code = "from . import build\nglobals().update(build.__dict__)"
+    files = {"core/__init__.py": code, "core/build/__init__.py": "", "core/build/part.py": ""}
+    lab.wheel("core", "2", files)
+    lab.wheel("user", "1", "import core.part", requires=["core"])
+    found = Change(lab, "core==1 user==1", "core==2 user==1").read()
+    assert summary(found.new) == [("review", "core", "user/__init__.py:1")]
+
+
 def test_a_lost_wheel_is_a_break_on_that_platform(lab):
     lab.wheel("core", "1")
     lab.wheel("core", "2", tag=TAG_HERE)

@@ -256,6 +256,8 @@ def _changes_import_system(node: ast.AST) -> bool:
     match node:
         case ast.Subscript(value=ast.Attribute(attr="modules"), slice=key, ctx=ast.Store()):
             return last_name(key) != "__name__"
+        case ast.Call(ast.Attribute(ast.Call(ast.Name("globals")), "update"), args=[names]):
+            return last_name(names) in ("__dict__", "vars")  # another package's, with its __path__
         case ast.Attribute(value=holder, attr=method) if method in _ADDING_METHODS:
             is_finder_list = last_name(holder) in ("__path__", "meta_path")
             return is_finder_list or ast.unparse(holder) == "sys.modules"

@@ -269,6 +269,9 @@ class _CellChange:
             for result in results:
                 result.decides &= not self._may_be_provided(package or "")
             for finding in self._findings(results):
+                if package not in self._new.versions:
+                    message = f"{crossing.asker} still imports {finding.missing}"
+                    finding = structs.replace(finding, message=message)
                 self._add_new(finding, package or crossing.asker)
         elif breaks := [result for result in results if result.decides]:
             before = self._old_results(crossing, failed_before[0][1])
