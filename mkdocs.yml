@@ -30,6 +30,7 @@ nav:
   - Tutorial: tutorial.md
   - Guides:
       - Find what is broken, and a fix: check.md
+      - Guard a change of the lock: upgrades.md
       - Write a matrix: matrix.md
       - Write probes: probes.md
       - Publish the table: reports.md
