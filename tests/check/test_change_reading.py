@@ -161,6 +161,13 @@ def test_one_side_alone_lacks_a_module_that_nothing_provides(lab):
     assert failed == [("yaml at app.py:1", True), ("six at user/__init__.py:1", True)]
 
 
+def test_a_package_that_edits_the_path_may_have_the_module(lab):
+    lab.wheel("user", "1", "import sys\nsys.path.insert(0, 'copies')\nimport six")
+    lab.write("requirements.txt", "user")
+    done = lab.cli("check", "--no-probe", "--no-index", "--find-links=wheels", status=0)
+    assert "1 for review" in done.stdout
+
+
 def test_a_module_may_move_to_another_distribution(lab):
     lab.wheel("core", "1", {"core/__init__.py": "", "core/part.py": "name = 1"})
     lab.wheel("core", "2", requires=["core-part"])

@@ -35,6 +35,7 @@ from smokegrid.static.scan import scan_module_level
 from smokegrid.static.uses import Use
 from smokegrid.workflows.audit.config import AuditConfig
 
+_EDITS_PATH = re.compile(rb"sys\.path\.(insert|append|extend)|addsitedir")
 _VENDORED = re.compile(r"vendor|third_?party|extern")
 _NO_WHEEL = {
     "git": "it is built from git, so it has no wheel to read",
@@ -78,6 +79,19 @@ class PythonCode:
             if name == top and _VENDORED.search(folder):
                 return True
         return False
+
+    @cached_property
+    def edits_path(self) -> bool:
+        """Whether one of its uppermost modules may add a folder to ``sys.path``."""
+        paths = []
+        for name, module in self.files.modules.items():
+            if module.source and name.count(".") < 2:
+                paths.append(module.source)
+        try:
+            self.files.prefetch(paths)
+            return any(_EDITS_PATH.search(self.files.read(path)) for path in paths)
+        except UndecidedError:
+            return True
 
     def locate(self, crossing: Crossing) -> list[Link]:
         """Where one of its modules makes an import, if it does."""

@@ -99,8 +99,22 @@ class LinkReading:
         results: list[ProbeResult] = []
         for crossing in crossings:
             if not _may_be_pythons(top) and self.runs_on_import(crossing):
-                results += self.link_results(crossing, _absent(top))
+                for result in self.link_results(crossing, _absent(top)):
+                    result.decides &= self._cannot_do_without(crossing.asker)
+                    results.append(result)
         return results
+
+    def _cannot_do_without(self, asker: str) -> bool:
+        """Whether a module that no wheel lists surely stops the program when ``asker`` wants it.
+
+        The asker may put a copy on the path, and a package that requires it may catch the error.
+        """
+        releases, direct = self._packages.releases, self._discovery.distributions
+        if direct is None:
+            is_direct = not any(asker in release.requires for release in releases.values())
+        else:
+            is_direct = asker in direct
+        return is_direct and not releases[asker].code.edits_path
 
     def runs_on_import(self, crossing: Crossing) -> bool:
         """Whether the program makes an import as it starts. No file is parsed to tell."""
