@@ -399,8 +399,9 @@ def test_only_a_plain_pass_looks_plainly_green(show):
 
 def test_a_wrong_result_on_a_gpu_is_a_caveat(show):
     tab = show(published("tilelang"))
-    wrong = cell_at(tab, "tilelang 0.1.10, tile-kernels 1.0.0, apache-tvm-ffi 0.1.11")
-    right = cell_at(tab, "tilelang 0.1.11, tile-kernels 1.0.0, apache-tvm-ffi 0.1.11")
+    place = "platform linux-x86_64, tilelang {}, tile-kernels 1.0.0, apache-tvm-ffi 0.1.11"
+    wrong = cell_at(tab, place.format("0.1.10"))
+    right = cell_at(tab, place.format("0.1.11"))
     assert wrong.inner_text().startswith("!")
     assert fill_of(wrong) != fill_of(right)
     wrong.click()
