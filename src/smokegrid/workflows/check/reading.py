@@ -25,6 +25,7 @@ from smokegrid.workflows.check.readable import Providers, ReadablePackages
 
 READ = "read from the files"
 MOST_NATIVE_BYTES = 100_000_000  # that are fetched of one wheel, and with --no-probe of one cell
+_MOST_SEARCHED_MODULES = 100  # for a call that imports a further one; more would take too long
 _THREADS = 4  # that fetch and scan packages
 
 
@@ -179,8 +180,10 @@ class LinkReading:
         if link.module in self._loaded and not link.site.function:
             return True
         code = self._packages.releases[link.asker].code
-        called = self._discovery.calls
-        return code.reaches(link, frozenset(self._loaded & code.files.modules.keys()), called)
+        loaded = frozenset(self._loaded & code.files.modules.keys())
+        if link.module not in loaded and len(loaded) > _MOST_SEARCHED_MODULES:
+            return False
+        return code.reaches(link, loaded, self._discovery.calls)
 
     @cached_property
     def _loaded(self) -> set[str]:
