@@ -371,8 +371,10 @@ def test_of_several_locks_the_one_that_is_read_is_named(lab, caplog):
     assert not caplog.text
     pipfile_lock(lab, default={})
     poetry_lock(lab)
+    assert open_lock(lab.root).path.name == "requirements.txt"  # as the first release chose
+    assert "requirements.txt, and not poetry.lock and Pipfile.lock" in caplog.text
+    (lab.root / "requirements.txt").unlink()
     assert open_lock(lab.root).path.name == "poetry.lock"
-    assert "poetry.lock, and not Pipfile.lock and requirements.txt" in caplog.text
 
 
 @pytest.mark.parametrize(

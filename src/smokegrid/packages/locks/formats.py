@@ -24,10 +24,10 @@ LockReader = Callable[[Path], Lock]
 _READERS: dict[str, LockReader] = {
     "uv.lock": UvLock,
     "pylock.toml": PylockFile,
+    "requirements.txt": RequirementsFile,
     "poetry.lock": PoetryLock,
     "pdm.lock": PdmLock,
     "Pipfile.lock": PipfileLock,
-    "requirements.txt": RequirementsFile,
     "pylock*.toml": PylockFile,
     "requirements*.txt": RequirementsFile,
 }
