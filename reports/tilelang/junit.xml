@@ -1,6 +1,41 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="220" failures="28" errors="0">
-  <testsuite name="tilelang" tests="220" failures="28" errors="0" skipped="176">
+<testsuites name="smokegrid" tests="221" failures="29" errors="0">
+  <testsuite name="tilelang" tests="221" failures="29" errors="0" skipped="176">
+    <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12 platform==linux-aarch64 (emulated)">
+      <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.12 at tvm_ffi/registry.py:403)">test_import_tilelang: Traceback (most recent call last):
+  File "tilelang/__init__.py", line 133, in &lt;module&gt;
+    import tvm
+  File "tilelang/3rdparty/tvm/python/tvm/__init__.py", line 40, in &lt;module&gt;
+    from .ir import IRModule
+  File "tilelang/3rdparty/tvm/python/tvm/ir/__init__.py", line 21, in &lt;module&gt;
+    from .attrs import Attrs, DictAttrs, make_node
+  File "tilelang/3rdparty/tvm/python/tvm/ir/attrs.py", line 76, in &lt;module&gt;
+    @tvm_ffi.register_object("ir.DictAttrs")
+     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+  File "tvm_ffi/registry.py", line 95, in _decorator_with_name
+    return _register(cls, type_key)
+           ^^^^^^^^^^^^^^^^^^^^^^^^
+  File "tvm_ffi/registry.py", line 86, in _register
+    _add_class_attrs(type_cls=cls, type_info=info)
+  File "tvm_ffi/registry.py", line 403, in _add_class_attrs
+    setattr(type_cls, name, field.as_property(type_cls))
+AttributeError: attribute '__dict__' of 'type' objects is not writable</failure>
+      <system-out>fail (emulated)
+test_import_tvm_ffi (import): pass
+test_import_tilelang (import): fail; AttributeError: attribute '__dict__' of 'type' objects is not writable
+test_legacy_target_module (import): not tested; test_import_tilelang did not pass in its interpreter
+test_backend_target_module (import, fact): not tested; test_import_tilelang did not pass in its interpreter
+test_unmerged_buffers_lower (compile): not tested; the run stopped at the import level
+test_shared_memory_merge (compile, advisory): not tested; the run stopped at the import level
+test_import_tile_kernels (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_entry_point (import): not tested; test_import_tilelang did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile, sm90): not tested; the run stopped at the import level
+test_sinkhorn_compiles[sm_100a] (compile, sm100): not tested; the run stopped at the import level
+test_sinkhorn_compiles[sm_120a] (compile, sm120): not tested; the run stopped at the import level
+test_sinkhorn_matches_torch (run): not tested; the run stopped at the import level
+test_unmerged_buffers_match_torch (run): not tested; the run stopped at the import level
+test_merged_buffers_match_torch (run, advisory): not tested; the run stopped at the import level</system-out>
+    </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12 platform==linux-aarch64 (emulated)">
       <system-out>pass (import, emulated); emulated
 test_import_tvm_ffi (import): pass
