@@ -139,6 +139,20 @@ def test_a_flaky_boundary_is_not_written(lab, bounds):
     assert tomllib.loads(file.read_text())["project"]["dependencies"] == ["lib"]
 
 
+def test_a_floor_that_only_the_tests_rule_out_is_not_decided(lab, bounds):
+    lab.wheel("lib", "0.5", requires=["tool<1"])
+    lab.wheel("lib", "1")
+    lab.wheel("lib", "2")
+    lab.wheel("tool", "1", requires=["lib>=2"])
+    lab.write("pyproject.toml", '[project]\nname = "app"\ndependencies = ["lib"]')
+
+    text = bounds(*SOURCES, "--require=tool", "--out=out", status=3)
+
+    assert "lib is not decided: 1 is ruled out by the test requirements" in text
+    assert "Stepped over:\n  lib 0.5: " in text
+    assert smokegrid.gate(smokegrid.load(lab.root / "out")).status != 0
+
+
 def test_a_floor_that_the_index_fails_to_serve_is_not_decided(lab, index, bounds):
     index.statuses[lab.wheel("lib", "1").name] = 503
     lab.wheel("lib", "2")

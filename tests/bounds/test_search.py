@@ -16,7 +16,7 @@ from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.results import CellResult
 from smokegrid.packages.index import File, Release
 from smokegrid.reports.bounds import answer_lines, as_json
-from smokegrid.workflows.bounds import companions, run
+from smokegrid.workflows.bounds import cells, run
 from smokegrid.workflows.bounds.advice import RangeAdvice, narrowed, write_advice
 from smokegrid.workflows.bounds.library import DeclaredDependency, Library
 from smokegrid.workflows.bounds.run import BoundsRun, BoundsScope
@@ -50,7 +50,7 @@ def search(counts, fault, *lines, pythons=("3.11",), **scope):
         return result.concluded("fail", cause) if cause else result
 
     library = Library("app", list(map(DeclaredDependency, lines)), None, Sources())
-    library.pythons = list(pythons)
+    library.pythons = library.allowed_pythons = list(pythons)
     engine = SimpleNamespace(evaluate_all=lambda cases, fresh: list(map(evaluate, cases)))
     engine.options = EngineOptions()
     with pytest.MonkeyPatch.context() as patch:
@@ -58,7 +58,7 @@ def search(counts, fault, *lines, pythons=("3.11",), **scope):
         patch.setattr(run, "PublishedReleases", lambda sources: published)
         patch.setattr(run, "find_interpreter", str)
         brought = counts.keys() - {one.name for one in library.dependencies}
-        patch.setattr(companions, "resolve_entries", lambda *_, **__: brought)
+        patch.setattr(cells, "resolve_entries", lambda *_, **__: brought)
         asked = BoundsScope(pythons=scope.pop("asked", pythons), **scope)
         return BoundsRun(engine, library, asked, lambda *_: None).search()
 
@@ -115,6 +115,14 @@ def test_a_companions_fault_hides_no_floor_and_raises_none(cause):
     assert [(one["version"], one["needs"]) for one in found["companion_faults"]] == [
         ("11", ["core<7"])
     ]
+
+
+def test_a_break_in_an_undeclared_package_is_not_put_down_to_a_dependency():
+    answer = search({"lib": 3, "core": 2}, lambda cell: cell.core > 1 and lacks("core"), "lib>=1")
+    text = "\n".join(answer_lines(answer))
+    assert (answer.status, answer.changes) == (3, [])
+    assert "app uses core, which it does not declare" in text
+    assert "Not the fault" not in text
 
 
 @pytest.mark.parametrize("is_blamed", [True, False])

@@ -31,7 +31,8 @@ def answer_lines(answer: BoundsAnswer) -> list[str]:
 
     apart, skipped = [], []
     for found in answer.ranges:
-        apart += _others_faults(found, answer)
+        if not found.problem:
+            apart += _others_faults(found, answer)
         skipped += _stepped_over(found, answer)
     left = [f"{one.package}: {one.why}" for one in answer.not_checked]
     blocks = [
@@ -116,9 +117,13 @@ def _ends(found: TestedRange) -> str:
 
 
 def _problem(found: TestedRange) -> str:
-    if found.problem or found.is_known:
+    if found.problem or found.is_known or not found.unknown:
         return found.problem
-    return "; ".join(f"{version} is {why}" for version, why in found.unknown.items())
+    version, *others = sorted(found.unknown, key=version_order)
+    problem = f"{version} is {found.unknown[version]}"
+    if others:
+        problem += f"; {version_ranges(others, found.releases)} gave no verdict either"
+    return problem
 
 
 def _breaks(found: TestedRange, library: str) -> Iterator[str]:
@@ -197,7 +202,8 @@ def _is_between(found: TestedRange, version: str) -> bool:
 
 def _stepped_over(found: TestedRange, answer: BoundsAnswer) -> Iterator[str]:
     by_reason = defaultdict(list)
-    for version, reason in {**found.skipped, **found.unknown}.items():
+    unknown = found.unknown if found.is_known or found.problem else {}  # else the verdict has them
+    for version, reason in {**found.skipped, **unknown}.items():
         by_reason[reason].append(version)
     groups = list(by_reason.items())
     if len(groups) > _MOST_REASONS + 1:

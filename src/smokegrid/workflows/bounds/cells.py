@@ -1,6 +1,6 @@
 """The cells of a library on one Python, and the releases that can be installed in them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -14,8 +14,10 @@ from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.model.results import BROKEN, UNINSTALLABLE, CellResult
 from smokegrid.packages.index import Release
+from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
 from smokegrid.packages.locks.targets import LAST_PATCH, best_wheel
 from smokegrid.packages.refusals import is_fault_of_a_release
+from smokegrid.packages.request import binary_flags, spell
 from smokegrid.results.selection import outcome_of
 from smokegrid.workflows.bounds.library import Library, is_pure
 from smokegrid.workflows.check.findings import breaks_of
@@ -57,6 +59,8 @@ class LibraryCells:
         self.log, self.library, self.python, self.extra = log, log.library, python, extra
         self.needs = [one for one in self.library.needs(extra) if one.applies(python)]
         self.releases = cache(self._releases)
+        names = {one.name for one in self.needs if not one.requirement.url}
+        self._from_index = sorted(names - self.library.own_names)
 
     def _releases(self, name: str) -> dict[str, Release]:
         """The releases of a package that the library admits, by version, the oldest first."""
@@ -127,6 +131,32 @@ class LibraryCells:
                 f"{outcome_of(again)}; mend the flaky probe, or run again"
             )
 
+    def resolve(self, choice: VersionChoice, names: Collection[str]) -> list[str]:
+        """What ``choice`` and the dependencies ``names`` bring along. Raises UnresolvedError."""
+        needs = [spell(one.requirement) for one in self.needs if one.name in names]
+        pins = choice.pins.items()
+        built = [name for name, version in pins if version not in self.with_wheels(name)]
+        entries = resolve_entries(
+            self.log.published.settings,
+            self.log.engine.options.target(self.python),
+            ["-", "--no-sources", *binary_flags(built)],
+            requirements=[*choice.requirements, *needs],
+        )
+        return list(entries)
+
+    def is_ruled_out_by_tests(self, choice: VersionChoice) -> bool:
+        """Whether users could install ``choice``, but the requirements of the tests conflict."""
+        result = self.run(choice)
+        if result.verdict != "conflict" or not result.why or not self.library.tools:
+            return False
+        if any(one.asker in self.library.members for one in result.why.declared):
+            return False
+        try:
+            self.resolve(choice, self._from_index)
+        except UnresolvedError:
+            return False
+        return True
+
     def _key(self, choice: VersionChoice) -> tuple[str, str, tuple[str, ...]]:
         """Pins that a cell has met without being asked make no new cell."""
         loose = (self.python, self.extra, VersionChoice({}, choice.caps).requirements)
@@ -146,8 +176,7 @@ class LibraryCells:
 
     def _case(self, choice: VersionChoice) -> Case:
         packages = self.library.packages(self.extra)
-        names = {one.name for one in self.needs if not one.requirement.url}
-        build = filter(self._is_pure, sorted(names - self.library.own_names))
+        build = filter(self._is_pure, self._from_index)
         packages = replace(
             packages,
             requirements=(*packages.requirements, *choice.requirements),

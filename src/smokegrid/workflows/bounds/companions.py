@@ -3,7 +3,7 @@
 A companion is another package that is installed with a release, such as werkzeug with flask.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -14,8 +14,7 @@ from packaging.version import Version
 from smokegrid.model.cause import Cause
 from smokegrid.model.results import BROKEN, CellResult
 from smokegrid.model.values import requirement_name
-from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
-from smokegrid.packages.request import binary_flags
+from smokegrid.packages.locks.resolved import UnresolvedError
 from smokegrid.workflows.bounds.cells import (
     LibraryCells,
     VersionChoice,
@@ -189,26 +188,10 @@ class CompanionSearch:
 
     def _closure(self, trial: ReleaseTrial) -> list[str]:
         """All that the pinned releases bring along."""
-        pins = VersionChoice(trial.asked.pins)
         try:
-            entries = resolve_entries(
-                self._cells.log.published.settings,
-                self._cells.log.engine.options.target(self._cells.python),
-                ["-", "--no-sources", *binary_flags(self._source_only(pins))],
-                requirements=self._with_extras(pins),
-            )
+            return self._cells.resolve(VersionChoice(trial.asked.pins), trial.asked.pins)
         except UnresolvedError:  # it takes a package of the project, or a build
             return list(trial.result.installed)
-        return list(entries)
-
-    def _source_only(self, choice: VersionChoice) -> Iterator[str]:
-        for name, version in choice.pins.items():
-            if version not in self._cells.with_wheels(name):
-                yield name
-
-    def _with_extras(self, choice: VersionChoice) -> list[str]:
-        lines = [one.requirement for one in self._cells.needs if one.name in choice.pins]
-        return [*choice.requirements, *(f"{one.name}[{','.join(one.extras)}]" for one in lines)]
 
     def _dated(self, trial: ReleaseTrial, names: Iterable[str]) -> ReleaseTrial:
         """Take ``names`` back to the date of the pins, and each companion that is blamed then."""

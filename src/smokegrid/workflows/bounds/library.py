@@ -104,9 +104,12 @@ class Library:
 
     @cached_property
     def pythons(self) -> list[str]:
+        """The Pythons to search by default. If it names none, that is the one running here."""
+        return [OWN_PYTHON] if self.requires_python is None else self.allowed_pythons
+
+    @cached_property
+    def allowed_pythons(self) -> list[str]:
         """The Pythons that it allows and that are installed here, the oldest first."""
-        if self.requires_python is None:
-            return [OWN_PYTHON]
         found = []
         for python in filter(self.allows, (f"3.{minor}" for minor in _MINORS)):
             with suppress(UndecidedError):

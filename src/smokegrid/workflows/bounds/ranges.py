@@ -128,6 +128,7 @@ class RangeSearch:
     ) -> None:
         self._cells, self._name = cells, dependency.name
         self._caps, self._companions = caps, companions
+        self._without_verdict = 0
         self.range = TestedRange(dependency, cells.python, list(cells.releases(self._name)))
         for version in self.range.releases:
             if obstacle := cells.obstacle(self._name, version):
@@ -176,6 +177,13 @@ class RangeSearch:
         for version in self.range.failed:
             for neighbour in self._passing_neighbours(version):
                 self._confirm(neighbour, version)
+
+    def undeclared_companion(self) -> str | None:
+        """A companion that the highest release needs older only because the library uses it."""
+        trial = self.range.trials[self.range.passed[-1]]
+        undeclared = trial.companions.keys() - {one.name for one in self._cells.needs}
+        cause = lacked_by(trial.today, undeclared, self._cells.library.name)
+        return cause.blame.lacker if cause and cause.blame else None
 
     def find_companion_faults(self) -> None:
         """Find from which release on today's companions do, and the bounds of those that fail."""
@@ -290,10 +298,16 @@ class RangeSearch:
         elif trial.passes or trial.is_broken:
             found.trials[version] = trial
             return trial
+        elif self._cells.is_ruled_out_by_tests(trial.choice):
+            found.unknown[version] = (
+                "ruled out by the test requirements, though not for your users "
+                f"({trial.result.reason}); pass a smaller --group, or --require"
+            )
         elif is_uninstallable(trial.result):
             found.skipped[version] = trial.result.reason
         else:
             found.unknown[version] = outcome_of(trial.result)
-            if len(found.unknown) >= _MOST_UNKNOWN:
+            self._without_verdict += 1
+            if self._without_verdict >= _MOST_UNKNOWN:
                 raise UndecidedError(f"{self._name} {version} is {found.unknown[version]}")
         return None

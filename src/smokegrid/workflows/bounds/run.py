@@ -251,13 +251,20 @@ class BoundsRun:
             return
         if name in start.held:
             start.hold(name, found.trials[found.highest])
+        if undeclared := search.undeclared_companion():
+            found.problem = (
+                f"{self._library.name} uses {undeclared}, which it does not declare, and breaks "
+                f"with its newest release: {found.trials[found.highest].today.reason}; "
+                "add it to the dependencies, and run again"
+            )
+            return
         search.find_companion_faults()
         if search.has_own_faults and (other := self._other_python(found)):
             search.try_elsewhere(self._cells(other, found.dependency.extra))
 
     def _other_python(self, found: TestedRange) -> str | None:
         """The oldest Python that the library allows; on the oldest, the newest."""
-        pythons = sorted({*self._library.pythons, *self._scope.pythons}, key=version_order)
+        pythons = sorted({*self._library.allowed_pythons, found.python}, key=version_order)
         pythons = list(filter(found.dependency.applies, pythons))
         other = pythons[-1] if pythons[0] == found.python else pythons[0]
         return None if other == found.python else other
@@ -342,21 +349,26 @@ class BoundsRun:
             self._answer.not_checked.append(note)
 
     def results(self) -> Results:
-        """Every cell that was tried, as a matrix's results.
+        """The cells as a matrix's results, but for retries with companions that never helped.
 
         A failure that does not count against a range is an expected one, so the gate agrees.
         """
         library, answer = self._library, self._answer
         names = dict.fromkeys(found.dependency.name for found in answer.ranges)
-        for result in self._log.results.values():
-            names.update(dict.fromkeys(result.pins))
         counted = []
         for found in answer.ranges:
-            counted += [found.trials[version].result for version in found.broken]
+            for trial in map(found.trials.__getitem__, found.broken):
+                counted += [trial.today, trial.result]
+                names.update(dict.fromkeys(trial.today.pins))
+        for result in self._log.results.values():
+            if result.verdict == "pass" or result.flaky:
+                names.update(dict.fromkeys(result.pins))
 
         cells: dict[CellKey, CellResult] = {}
         expected = []
         for (python, extra, _), result in self._log.results.items():
+            if not result.pins.keys() <= names.keys():
+                continue
             if result.verdict == "undecided" and is_uninstallable(result):
                 continue  # it was stepped over, and has no verdict for the gate
             newest = self._log.results.get((python, extra, ()), result)
@@ -365,8 +377,7 @@ class BoundsRun:
             if cell.key in cells and (cell.verdict == "pass" or not cell.installed):
                 continue
             cells[cell.key] = cell
-            is_excused = answer.is_known and result.installed and result not in counted
-            if cell.verdict != "pass" and (is_excused or is_uninstallable(result)):
+            if cell.verdict != "pass" and answer.is_known and result not in counted:
                 expected.append(Expected(conditions_of(cell), cell.cause))
         matrix = MatrixInfo(
             name=library.name,
