@@ -76,6 +76,9 @@ def test_a_lock_against_a_git_revision(lab, check):
     assert "Hold back core==1; the other changes pass." in text
     assert "for years" in text.partition("Old problems")[2]
     assert "Skipped 1 of 2 cells" in text
+    new, _, old = (lab.root / "out/table.md").read_text().partition("### Old problems")
+    assert "core 1" in new.partition("### New breaks")[2]
+    assert "for years" in old.partition("###")[0]
 
     read, _ = check("project/uv.lock", "--against=saved.lock", "--no-probe", status=1)
     assert (read["culprits"], read["fix"]) == (["core"], [])
@@ -143,6 +146,7 @@ def test_what_was_read_is_held_back_unless_running_refutes_it(lab, check):
     assert [(one["evidence"], one["file"], one["line"]) for one in found["findings"]] == [
         ("read", "app.py", 3)
     ]
+    assert [cell["verdict"] for cell in found["cells"]] == ["fail"]
 
 
 def test_a_package_that_goes_from_under_the_project_is_not_optional(lab, check):
@@ -165,6 +169,34 @@ def test_pins_that_conflict_are_a_new_break(lab, check):
     lab.wheel("user", requires=["core<2"])
     found, _ = check(*sides(lab, "user==1.0 core==1", "user==1.0 core==2"), status=1)
     assert (found["culprits"], found["fix"]) == (["core"], ["core==1"])
+
+
+def test_an_old_fault_is_new_for_a_package_that_it_did_not_stop(lab, check):
+    lab.wheel("stale", files="raise RuntimeError('for years')")
+    lab.wheel("user", "1")
+    lab.wheel("user", "2", "import stale")
+    found, _ = check(*sides(lab, "stale==1.0 user==1", "stale==1.0 user==2"), status=1)
+    assert (found["culprits"], found["fix"]) == (["user"], ["user==1"])
+
+
+def test_an_old_conflict_that_stops_every_cell_is_no_pass(lab, check):
+    lab.wheel("core", "2")
+    lab.wheel("core", "3")
+    lab.wheel("user", requires=["core<2"])
+    _, text = check(*sides(lab, "user==1.0 core==2", "user==1.0 core==3"), status=3)
+    assert "where neither side resolves" in text
+
+
+def test_an_upgrade_that_needs_pins_first_has_no_one_command(lab, check):
+    lab.wheel("core", "1", "name = 1")
+    lab.wheel("core", "2")
+    lab.write("app/app.py", "from core import name")
+    lab.write("app/Pipfile", '[packages]\ncore = "*"')
+    locked = {"_meta": {}, "default": {"core": {"version": "==1"}}}
+    lab.write("app/Pipfile.lock", json.dumps(locked))
+    found, text = check("app", "--upgrade", *SOURCES, status=1)
+    assert (found["fix"], found["command"]) == (["core==1"], None)
+    assert text.index("pipenv install core==1") < text.index("Then: pipenv update")
 
 
 def test_a_flaky_command_decides_nothing(lab, check):

@@ -56,7 +56,7 @@ def headline(comparison: Comparison) -> str:
     elif all(cell.old and cell.locked for cell in comparison.compared):
         changed = f"No package {verb}."
     else:
-        changed = "One side could not be resolved."
+        changed = "Not both sides could be resolved."
     if breaks := len(check_report.grouped(comparison, "break")):
         return f"{changed} {count(breaks, 'new break')}:"
     if comparison.status:
@@ -89,13 +89,16 @@ def as_json(comparison: Comparison, flags: Sequence[str] = ()) -> dict[str, obje
     for change in comparison.changes:
         old, new = change.old and change.old.version, change.new and change.new.version
         changes.append({"package": change.name, "old": old, "new": new})
+    command = _lock_command(comparison, flags)
+    if not command and not _pins_come_first(comparison):
+        command = _upgrade_command(comparison, flags)
     return answer | {
         "findings": findings,
         "culprits": comparison.culprits,
         "changes": changes,
         "held_back": sorted({change.name for change in comparison.held}),
         "upgrade": _safe_pins(comparison, comparison.compared),
-        "command": _lock_command(comparison, flags) or _upgrade_command(comparison, flags) or None,
+        "command": command or None,
     }
 
 
@@ -127,12 +130,17 @@ def _command_lines(comparison: Comparison, flags: Sequence[str]) -> list[str]:
     command = one_line(_upgrade_command(comparison, flags), _LONGEST_LINE)
     if not command:
         return [*check_report.fix_lines(comparison, flags), *_leftovers(comparison)]
-    if comparison.fix and target.tool in _UPGRADE_COMMANDS:
+    if _pins_come_first(comparison):
         return [*check_report.fix_lines(comparison, flags), f"Then: {command}"]
     lines = [f"{title}: {command}"]
     if target.tool in check_report.PIP_TOOLS and isinstance(target, ProjectTarget):
         lines.append(f"  to keep it, pin the same in {one_line(target.name)}")
     return lines
+
+
+def _pins_come_first(comparison: Comparison) -> bool:
+    """Whether the tool's own upgrade would bring the break, unless the fix is added before it."""
+    return bool(comparison.fix) and comparison.target.tool in _UPGRADE_COMMANDS
 
 
 def _holding(comparison: Comparison) -> str:
@@ -189,7 +197,11 @@ def _lock_command(comparison: Comparison, flags: Sequence[str]) -> str:
         for line in cell.locked.lines if cell.locked else ():
             if line.name in pins and (line.direct or pins[line.name] not in line.specifier):
                 return ""
-    words = ["uv", "lock", *["--upgrade"] * comparison.is_upgrade]
+    words = ["uv", "lock"]
+    if comparison.is_upgrade and isinstance(comparison.target, ProjectTarget):
+        words.append("--upgrade")
+        if cutoff := comparison.target.lock.scope.sources.exclude_newer:
+            words.append(f"--exclude-newer={cutoff}")
     for name, version in pins.items():
         words += ["--upgrade-package", f"{name}=={version}"]
     return shlex.join([*words, *flags])

@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from msgspec import structs
 
 from smokegrid.model.cause import Cause
-from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult
+from smokegrid.model.results import BROKEN, NOT_KNOWN, UNINSTALLABLE, CellResult, Finding
 from smokegrid.model.selectors import version_order
 from smokegrid.model.text import count, listed, one_line
 from smokegrid.reports.document import Entry, Section, left_out
@@ -395,25 +395,36 @@ def _where_it_passes(name: str, layout: Layout) -> str:
     return "; ".join(Regions(layout, ran).describe(passed))
 
 
-# An audit's findings
+# The findings of an audit, a check or a comparison
+
+_NEW, _OLD = "New breaks", "Old problems, which the other side has too"
+_OPEN, _ACCEPTED = "Findings", "Accepted findings"
 
 
 def findings_sections(layout: Layout) -> list[Section]:
-    """Open and accepted findings. One that several extras share is listed once; none is cut."""
-    extras: dict[tuple[str, str, str, str | None], set[str]] = defaultdict(set)
+    """The findings, by what they mean. One that several extras share is listed once."""
+    extras: dict[tuple[str, str, str, str | None, str], set[str]] = defaultdict(set)
     for finding in layout.results.findings or []:
-        key = (finding.package, finding.kind, finding.message, finding.accepted)
+        title = _findings_title(finding)
+        key = (finding.package, finding.kind, finding.message, finding.accepted, title)
         extras[key].add(finding.extra or "")
-    still_open, accepted = Section("Findings"), Section("Accepted findings")
+    sections = {title: Section(title) for title in (_NEW, _OPEN, _OLD, _ACCEPTED)}
     for key in sorted(extras, key=lambda key: (key[:3], key[3] or "")):
-        package, kind, message, why = key
+        package, kind, message, why, title = key
         lead = f"{package} ({kind})" if package else kind
         details = []
         if any(extras[key]):
             names = [name or NO_EXTRA for name in sorted(extras[key])]
             details.append(f"extra: {listed(names, 20)}")
-        if why is None:
-            still_open.entries.append(Entry(lead, message, details))
-        else:
-            accepted.entries.append(Entry(lead, message, [*details, f"accepted: {why}"]))
-    return [still_open, accepted]
+        if why is not None:
+            details.append(f"accepted: {why}")
+        sections[title].entries.append(Entry(lead, message, details))
+    return list(sections.values())
+
+
+def _findings_title(finding: Finding) -> str:
+    if finding.accepted is not None:
+        return _ACCEPTED
+    if finding.is_new is False:
+        return _OLD
+    return _NEW if finding.is_new and finding.severity == "break" else _OPEN

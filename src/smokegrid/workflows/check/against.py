@@ -69,6 +69,7 @@ class Comparer:
         for cell in self._cells:
             findings += cell.findings()
             not_checked += cell.not_checked(new.name)
+            cell.fail_for_read_breaks()
         findings.sort(key=lambda finding: finding.severity != "break")
         if any(cell.is_reached for cell in self._cells) and not self._options.probe:
             not_checked.append(NotChecked(new.name, ONLY_READ))

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from smokegrid.model.cause import Blame
+from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import Status, exit_status
-from smokegrid.model.results import CellResult, Finding, ProbeResult
+from smokegrid.model.results import UNINSTALLABLE, CellResult, Finding, ProbeResult
 from smokegrid.model.text import join_words, listed, one_line
 from smokegrid.packages.locks.model import LockedCell
+from smokegrid.workflows.check.cells import judged
 from smokegrid.workflows.check.change_reading import ChangeReading
 from smokegrid.workflows.check.changes import PackageChange
 from smokegrid.workflows.check.culprits import Baseline, blamed_names, broken_probes, failed_probes
-from smokegrid.workflows.check.findings import NotChecked, findings_of, not_checked_in
+from smokegrid.workflows.check.findings import NotChecked, failed_probe, findings_of, not_checked_in
+from smokegrid.workflows.check.reading import READ
 from smokegrid.workflows.check.run import Check, CheckedCell
 from smokegrid.workflows.check.targets import CheckTarget
 
@@ -42,6 +44,11 @@ class ComparedCell(CheckedCell):
     held: list[PackageChange] = field(default_factory=list)  # the rest passed without them
     undone: list[PackageChange] = field(default_factory=list)  # those, and what follows them
     remark: str = ""  # why not every culprit may be named
+
+    @property
+    def place(self) -> str:
+        extra = f" with extra {self.result.extra}" if self.result.extra else ""
+        return f"{self.result.platform}{extra}"
 
     @property
     def is_comparable(self) -> bool:
@@ -109,6 +116,18 @@ class ComparedCell(CheckedCell):
             result = structs.replace(self.result, probes=[probe])
             self.breaking.append(BreakingChanges(culprits, result))
 
+    def fail_for_read_breaks(self) -> None:
+        """Keep a cell from showing as a pass if reading alone found its break. Do this last."""
+        if not self.read_breaks or self.result.verdict not in ("pass", "untested"):
+            return
+        probes = list(self.result.probes)
+        for finding in self.read_breaks:
+            where = f"{finding.file}:{finding.line}" if finding.line else None
+            blame = Blame(asker=finding.asker, where=where)
+            cause = Cause("exception", finding.message, blame=blame)
+            probes.append(failed_probe(where or finding.package, cause, READ, decides=True))
+        self.result = judged(structs.replace(self.result, probes=probes))
+
     def findings(self) -> Iterator[Finding]:
         """Those of the new side, then the breaks that one of them hid, then what was read."""
         baseline = self.baseline
@@ -140,6 +159,8 @@ class ComparedCell(CheckedCell):
         if self.old_result and not self.is_comparable:
             why = f"whether its failures are new, as the old side gave: {self.old_result.reason}"
             yield NotChecked(name, why)
+        elif self.result.verdict in UNINSTALLABLE and not (self.locked or self.is_broken):
+            yield NotChecked(name, f"the changes on {self.place}, where neither side resolves")
         for probe in self.result.probes:
             if probe.name in self.probes.commands and probe.failed and self.baseline.is_old(probe):
                 why = f"`{one_line(probe.name, 80)}` fails on both sides, and may hide a new break"
@@ -204,6 +225,10 @@ class Comparison(Check):
 
     @property
     def is_undecided(self) -> bool:
+        """Whether a new break may have been missed, as when an old problem stops every cell."""
+        verdicts = {cell.result.verdict for cell in self.compared}
+        if verdicts.issubset(UNINSTALLABLE) and not self.broken:
+            return True
         return any(cell.is_undecided for cell in self.compared)
 
     @property

@@ -99,13 +99,16 @@ class Baseline:
         return len(self.flaky) + len(self._varying) > before
 
     def _is_in_old(self, probe: ProbeResult) -> bool:
+        """Whether the old side has the fault, and it stops no further test or package now."""
+        same = []
         for old in self.old:
-            is_no_worse = old.decides >= probe.decides and _failed_tests(old) >= _failed_tests(
-                probe
-            )
-            if is_no_worse and self.key(old) == self.key(probe):
-                return True
-        return False
+            if old.decides >= probe.decides and self.key(old) == self.key(probe):
+                same.append(old)
+        if not same or _failed_tests(probe) > max(map(_failed_tests, same)):
+            return False
+        if self._is_given(probe) or not probe.decides:
+            return True
+        return set(blamed_names([probe])) - {_lacker(probe)} <= set(blamed_names(same))
 
     def _is_given(self, probe: ProbeResult) -> bool:
         return probe.name in (*self.probes.commands, *self.probes.imports, *self.probes.checks)
@@ -134,6 +137,10 @@ def blamed_names(probes: Iterable[ProbeResult]) -> list[str]:
 
 def _by_name(result: CellResult) -> dict[str, ProbeResult]:
     return {probe.name: probe for probe in broken_probes(result)}
+
+
+def _lacker(probe: ProbeResult) -> str | None:
+    return probe.blame.lacker if probe.blame else None
 
 
 def _failed_tests(probe: ProbeResult) -> int:

@@ -148,8 +148,7 @@ class HoldBackSearch:
         if names <= held and search.passes_without(held):
             self._hold(cell, search, held)
             return ""
-        place = f"{cell.result.platform} with extra {cell.result.extra or 'none'}"
-        return f"{place} does not pass with {join_words(sorted(names))} held back"
+        return f"{cell.place} does not pass with {join_words(sorted(names))} held back"
 
     def _search_of(self, cell: ComparedCell) -> CulpritSearch:
         if id(cell) not in self._searches:

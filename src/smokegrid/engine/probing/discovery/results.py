@@ -26,7 +26,11 @@ class DiscoveryResults:
         if is_break:
             self._broken_kinds.add(kind)
         found = self._breaks if is_break else self._reviews
-        found.setdefault(key, structs.replace(result, name=one_line(name), decides=is_break))
+        named = structs.replace(result, name=one_line(name), decides=is_break)
+        first = found.setdefault(key, named)
+        if is_break and first.why:  # so that it shows if one more package runs into the fault
+            involved = tuple(dict.fromkeys((*first.why.involved, *result.why.involved)))
+            first.why = structs.replace(first.why, involved=involved)
 
     def checked(self, kind: str, number: int, noun: str, method: str = "") -> None:
         if number and kind not in self._broken_kinds:
