@@ -172,7 +172,10 @@ def _leftovers(comparison: Comparison) -> list[str]:
         return []
     if not all(cell.is_held_back for cell in comparison.broken):
         return []
-    names = [change.name for change in comparison.undone if not change.old]
+    names = []
+    for change in comparison.undone:
+        if not change.old:
+            names.append(change.name)
     if not names:
         return []
     return [f"  and remove {one_line(listed(names, 50), 2000)}, which only the newer releases need"]

@@ -83,17 +83,26 @@ class DeltaSearch:
 
     def with_needs(self, changes: Iterable[str]) -> Subset:
         """``changes``, and those that they cannot be made without."""
-        return frozenset().union(*(self._needs[change] for change in changes))
+        closed: set[str] = set()
+        for change in changes:
+            closed |= self._needs[change]
+        return frozenset(closed)
 
     def with_dependents(self, changes: Collection[str]) -> Subset:
         """``changes``, and those that have to be reverted with them."""
-        return frozenset(name for name, needs in self._needs.items() if needs & set(changes))
+        dependents = set()
+        for name, needs in self._needs.items():
+            if not needs.isdisjoint(changes):
+                dependents.add(name)
+        return frozenset(dependents)
 
     def leading(self, changes: Subset) -> Subset:
         """Those of ``changes`` that are not merely needed by another of them."""
         followers: set[str] = set()
         for name in changes:
-            followers.update(one for one in self._needs[name] if name not in self._needs[one])
+            for needed in self._needs[name]:
+                if name not in self._needs[needed]:
+                    followers.add(needed)
         return changes - followers
 
     def minimize(
@@ -154,8 +163,9 @@ class DeltaSearch:
             for revert in reverts:
                 if revert & subset:
                     grown.add(revert)
-                else:
-                    grown.update(revert | self.with_dependents([name]) for name in subset)
+                    continue
+                for name in subset:
+                    grown.add(revert | self.with_dependents([name]))
             reverts = []
             for revert in sorted(grown, key=lambda revert: (len(revert), sorted(revert))):
                 if len(reverts) < _MOST_REVERTS and not any(kept < revert for kept in reverts):

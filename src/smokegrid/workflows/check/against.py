@@ -115,9 +115,9 @@ class Comparer:
         """Keep what running has not found by itself, and look up the names that seem to be gone."""
         ran = failed_probes(cell.result)
         reading = cell.reading
-        reading.old = [finding for finding in reading.old if not _was_run(finding, ran, "")]
         project = cell.probes.discover.project if cell.probes.discover else ""
-        reading.new = [finding for finding in reading.new if not _was_run(finding, ran, project)]
+        reading.old = _not_run(reading.old, ran, "")
+        reading.new = _not_run(reading.new, ran, project)
         checks = {}
         for finding in cell.read_breaks:
             if finding.missing and finding.kind in ("missing-module", "missing-name"):
@@ -126,7 +126,10 @@ class Comparer:
             return
         probes = Probes(checks=checks, timeout=cell.probes.timeout, discover=Discovery(()))
         (result,) = self._run_new([replace(cell, probes=probes)])
-        outcomes = {probe.name: probe for probe in result.probes if probe.name in checks}
+        outcomes = {}
+        for outcome in result.probes:
+            if outcome.name in checks:
+                outcomes[outcome.name] = outcome
         kept = []
         for finding in reading.new:
             probe = outcomes.get(finding.missing or "")
@@ -149,21 +152,28 @@ class Comparer:
 
     def _probe(self, cells: Sequence[ComparedCell]) -> None:
         """Run the new side, again where it breaks, and the old side where there is a question."""
+        broken = []
         for cell, result in zip(cells, self._run_new(cells), strict=True):
             cell.result = cell.baseline.new = result
-        broken = [cell for cell in cells if broken_probes(cell.result)]
+            if broken_probes(result):
+                broken.append(cell)
         for cell, again in zip(broken, self._run_new(broken, fresh=True), strict=True):
             cell.baseline.note_flips(cell.result, again)
+        questioned = []
         for cell in cells:
             self._confirm_reading(cell)
-        questioned = [cell for cell in cells if cell.old and _needs_old_side(cell)]
+            if cell.old and _needs_old_side(cell):
+                questioned.append(cell)
         for cell, result in zip(questioned, self._run_old(questioned), strict=True):
             cell.set_old_result(result)
 
     def _run_new(self, cells: Sequence[ComparedCell], *, fresh: bool = False) -> list[CellResult]:
         if isinstance(self._new, EnvironmentTarget):
             return [self.checker.probe_environment(self._new, cell.probes) for cell in cells]
-        work = [(cell.locked, cell.probes) for cell in cells if cell.locked]
+        work = []
+        for cell in cells:
+            assert cell.locked
+            work.append((cell.locked, cell.probes))
         return self._cell_checker.check(work, fresh=fresh)
 
     def _run_old(self, cells: Sequence[ComparedCell]) -> list[CellResult]:
@@ -181,6 +191,10 @@ def _needs_old_side(cell: ComparedCell) -> bool:
     """Whether something fails that may be new: a break, or a review that names a change."""
     named = blamed_names(failed_probes(cell.result))
     return cell.is_broken or not cell.changes.keys().isdisjoint(named)
+
+
+def _not_run(findings: list[Finding], ran: Sequence[ProbeResult], project: str) -> list[Finding]:
+    return [finding for finding in findings if not _was_run(finding, ran, project)]
 
 
 def _was_run(finding: Finding, ran: Sequence[ProbeResult], project: str) -> bool:

@@ -149,9 +149,8 @@ class _CellChange:
     def _sides_of(self, top: str) -> tuple[Providers, Providers] | None:
         """Who provides a top-level module on each side; None if one of them could not be read."""
         sides = self._old.providers.get(top, _NOBODY), self._new.providers.get(top, _NOBODY)
-        for providers in sides:
-            if any(release.name in self._unread for release in providers.releases):
-                return None
+        if self._unread.intersection(sides[0].names + sides[1].names):
+            return None
         return sides
 
     def _may_be_provided(self, lacker: str) -> bool:
@@ -165,9 +164,13 @@ class _CellChange:
         """Judge the project's uses of each top-level module that has other providers now."""
         for top in sorted(source.roots & self._old.providers.keys()):
             sides = self._sides_of(top)
-            names = [release.name for side in sides or () for release in side.releases]
-            names = [name for name in dict.fromkeys(names) if name in self._changed]
-            if not sides or not names:
+            if not sides:
+                continue
+            names = []
+            for name in sides[0].names + sides[1].names:
+                if name in self._changed and name not in names:
+                    names.append(name)
+            if not names:
                 continue
             try:
                 verdicts = source.judge(top, *sides)
@@ -182,19 +185,20 @@ class _CellChange:
             for finding in verdicts.old:
                 if any(not (use.caught or use.conditional) for use in self._imports_at(finding)):
                     self._found.old.append(self._placed(finding))
-            self._found.not_checked += [NotChecked(names[0], why) for why in verdicts.left_open]
+            for why in verdicts.left_open:
+                self._found.not_checked.append(NotChecked(names[0], why))
 
     def check_imports(self, specs: Collection[str]) -> None:
         """Look up the imports that the project's source has gained."""
         uses = tuple(use for use in self._discovery.uses if use.spec in specs)
         reading = LinkReading(self._new, replace(self._discovery, uses=uses), self._target, ())
-        known = {(finding.file, finding.line) for finding in self._found.new}
+        known = set(map(_line_of, self._found.new))
         added = set()
         for finding in self._findings(list(reading.project_results())):
-            if (finding.file, finding.line) not in known:
-                added.add((finding.file, finding.line))
+            if _line_of(finding) not in known:
+                added.add(_line_of(finding))
                 self._found.new.append(finding)
-        self._found.old = [one for one in self._found.old if (one.file, one.line) not in added]
+        self._found.old = [old for old in self._found.old if _line_of(old) not in added]
         self._new_reading.failures |= reading.failures
 
     def _is_survivable(self, finding: Finding, package: str, source: ProjectUses) -> bool:
@@ -209,8 +213,7 @@ class _CellChange:
         return all(use.caught or (is_removed and use.conditional) for use in imports)
 
     def _imports_at(self, finding: Finding) -> list[SourceImport]:
-        place = finding.file, finding.line
-        return [use for use in self._discovery.uses if (use.file, use.line) == place]
+        return [use for use in self._discovery.uses if (use.file, use.line) == _line_of(finding)]
 
     def _placed(self, finding: Finding) -> Finding:
         return structs.replace(
@@ -327,7 +330,10 @@ class _CellChange:
         for name, release in self._new.releases.items():
             if not release.requires.isdisjoint(suspects):
                 dependents.append(name)
-        return next((name for name in (*suspects, *dependents) if name in self._changed), None)
+        for suspect in (*suspects, *dependents):
+            if suspect in self._changed:
+                return suspect
+        return None
 
     # The result
 
@@ -368,6 +374,10 @@ class _CellChange:
         found.not_checked = list(dict.fromkeys(found.not_checked))
         found.new.sort(key=lambda finding: finding.severity != "break")
         return found
+
+
+def _line_of(finding: Finding) -> tuple[str, int]:
+    return finding.file, finding.line
 
 
 def _identity(finding: Finding) -> tuple[str, str, str | None]:

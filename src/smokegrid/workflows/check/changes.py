@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -82,11 +83,12 @@ def _is_same(old: LockEntry, new: LockEntry, target: Target) -> bool:
     if not _is_same_version(old, new):
         return False
     if {old.source, new.source} & {"git", "folder"}:
-        origins = {(one.location, one.revision, one.subdirectory) for one in (old, new)}
-        return len(origins) == 1
+        is_same_place = (old.location, old.subdirectory) == (new.location, new.subdirectory)
+        return is_same_place and old.revision == new.revision
     if not ((old.wheels or old.sdist) and (new.wheels or new.sdist)):
         return True
-    before, after = (best_wheel(one.wheels, target) or one.sdist for one in (old, new))
+    before = best_wheel(old.wheels, target) or old.sdist
+    after = best_wheel(new.wheels, target) or new.sdist
     if not before or not after:
         return before is after
     if before.sha256 and after.sha256:
@@ -120,8 +122,8 @@ class Mixtures:
         for name, entry in self._new.packages.items():
             if name not in self.changes or name in made:
                 packages[name] = entry
-        kept = [name for name in self.needs if name not in made and name in self._old.packages]
-        for name in {*kept, *_followers(kept, self._old_requires, self._removed)}:
+        kept = (self.needs.keys() - made) & self._old.packages.keys()
+        for name in kept | _followers(kept, self._old_requires, self._removed):
             packages[name] = self._old.packages[name]
         for name in _followers(made, self._new_requires, self.added):
             packages[name] = self._new.packages[name]
@@ -129,14 +131,16 @@ class Mixtures:
 
     def bringing(self, name: str) -> Subset:
         """The changes that have to be made for one package to be as the new side has it."""
-        changes = [name] if name in self.needs else []
-        for requires, among in (
-            (self._new_requires, self.added),
-            (self._old_requires, self._removed),
-        ):
-            if name in among:
-                changes = [one for one in self.needs if name in _followers([one], requires, among)]
-        return frozenset().union(*(self.needs[change] for change in changes))
+        if name in self.needs:
+            return self.needs[name]
+        requires, among = self._new_requires, self.added
+        if name in self._removed:
+            requires, among = self._old_requires, self._removed
+        changes: set[str] = set()
+        for change, needed in self.needs.items():
+            if name in _followers([change], requires, among):
+                changes |= needed
+        return frozenset(changes)
 
     def _brought_along(
         self, side: LockedCell, requires: dict[str, list[Requirement]], direct: Collection[str]
@@ -146,11 +150,10 @@ class Mixtures:
         candidates = side.packages.keys() - shared - set(direct)
         required: set[str] = set()
         for name, requirements in requires.items():
-            names = {requirement.name for requirement in requirements}
             if name in self.changes:
-                required |= names
+                required |= _names(requirements)
             else:
-                candidates -= names
+                candidates -= _names(requirements)
         candidates &= required
         return _followers(self.changes.keys() - candidates, requires, candidates)
 
@@ -167,7 +170,10 @@ class Mixtures:
                 if other and not _admits(requirement.specifier, other.new):
                     needs[other.name].add(name)
         own = self.changes.keys() - self.added - self._removed
-        return {name: frozenset(reachable(needs, [name]) & own) for name in sorted(own)}
+        closed = {}
+        for name in sorted(own):
+            closed[name] = frozenset(reachable(needs, [name]) & own)
+        return closed
 
 
 def _followers(
@@ -176,8 +182,12 @@ def _followers(
     """Those of ``among`` that ``roots`` require, directly or through one another."""
     graph = {}
     for name, requirements in requires.items():
-        graph[name] = {requirement.name for requirement in requirements} & among
+        graph[name] = _names(requirements) & among
     return reachable(graph, roots) & among
+
+
+def _names(requirements: list[Requirement]) -> set[str]:
+    return {requirement.name for requirement in requirements}
 
 
 def _admits(specifier: SpecifierSet, entry: LockEntry | None) -> bool:
@@ -203,13 +213,14 @@ def _requirements(cell: LockedCell, files: LockFiles) -> dict[str, list[Requirem
     requires = {}
     for name in cell.packages:
         found = []
-        pending = [(name, extra) for extra in ("", *asked[name])]
+        pending = list(product([name], ("", *asked[name])))
         for owner, extra in pending:  # which grows on the way
             for requirement in _in_force(declared[owner], extra, cell):
                 if requirement.name != name:
                     found.append(requirement)
-                further = {(requirement.name, more) for more in requirement.extras}
-                pending += further.difference(pending)
+                for more in requirement.extras:
+                    if (requirement.name, more) not in pending:
+                        pending.append((requirement.name, more))
         requires[name] = found
     return requires
 

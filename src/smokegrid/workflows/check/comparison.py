@@ -89,6 +89,9 @@ class ComparedCell(CheckedCell):
         pins = self.fix.pins if self.fix else {}
         return any(pins.get(change.name, "") == change.old_pin for change in self.held)
 
+    def changes_of(self, names: Iterable[str]) -> list[PackageChange]:
+        return [self.changes[name] for name in sorted(names)]
+
     def passed_versions(self) -> dict[str, str]:
         """The releases that differ from the old side's once the fix is made."""
         versions = {}
@@ -198,7 +201,9 @@ class ComparedCell(CheckedCell):
             return finding
         names = sorted(culprits, key=lambda name: name not in (finding.lacker, finding.asker))
         changes = [str(self.changes[name]) for name in names]
-        heading = listed(changes, _MOST_NAMED) if changes[_MOST_NAMED:] else join_words(changes)
+        heading = join_words(changes)
+        if len(changes) > _MOST_NAMED:
+            heading = listed(changes, _MOST_NAMED)
         return structs.replace(finding, package=names[0], message=f"{heading}: {finding.message}")
 
     def _finding(self, probe: ProbeResult, result: CellResult) -> Finding:
@@ -226,10 +231,13 @@ class Comparison(Check):
     @property
     def is_undecided(self) -> bool:
         """Whether a new break may have been missed, as when an old problem stops every cell."""
-        verdicts = {cell.result.verdict for cell in self.compared}
-        if verdicts.issubset(UNINSTALLABLE) and not self.broken:
-            return True
-        return any(cell.is_undecided for cell in self.compared)
+        is_stopped = True
+        for cell in self.compared:
+            if cell.is_undecided:
+                return True
+            if cell.is_broken or cell.result.verdict not in UNINSTALLABLE:
+                is_stopped = False
+        return is_stopped
 
     @property
     def broken(self) -> list[ComparedCell]:
@@ -262,8 +270,9 @@ class Comparison(Check):
         """Whether every cell that has one of these packages was left with that very version."""
         for cell in self.compared:
             versions = {**cell.result.pins, **(cell.fix.pins if cell.fix else {})}
-            if any(versions.get(name, version) != version for name, version in pins.items()):
-                return False
+            for name, version in pins.items():
+                if versions.get(name, version) != version:
+                    return False
         return True
 
     def _distinct(

@@ -56,8 +56,11 @@ class Baseline:
 
     def new_breaks(self, result: CellResult) -> list[ProbeResult]:
         """The breaks that the old side does not have, less those of flaky probes."""
-        breaks = broken_probes(result)
-        return [one for one in breaks if one.name not in self.flaky and not self.is_old(one)]
+        breaks = []
+        for probe in broken_probes(result):
+            if probe.name not in self.flaky and not self.is_old(probe):
+                breaks.append(probe)
+        return breaks
 
     def caused_by_changes(self, result: CellResult) -> list[ProbeResult]:
         """The new breaks that the old packages do not have with today's source either."""
@@ -221,7 +224,7 @@ class CulpritSearch:
     def _search(self, hints: Sequence[str]) -> None:
         """Try each way to undo the breaking sets so far. One that still breaks has another."""
         tried: set[Subset] = set()
-        while untried := [one for one in self.delta.reverts(self.breaking) if one not in tried]:
+        while untried := self._untried(tried):
             if self.cells_run >= MOST_MIXTURES:
                 self.remark = f"the search stopped after {self.cells_run} cells"
                 return
@@ -240,6 +243,9 @@ class CulpritSearch:
                     self._confirm(made)
                 self.held = None if self._baseline.new_breaks(result) else held
 
+    def _untried(self, tried: set[Subset]) -> list[Subset]:
+        return [held for held in self.delta.reverts(self.breaking) if held not in tried]
+
     def _cost(self, hints: Sequence[str], held: Subset) -> tuple[int, int, int]:
         """Of as few changes, rather those that the project allows, or another cell holds back."""
         return len(held), len(held & self.mixtures.demanded), -len(held.intersection(hints))
@@ -252,7 +258,10 @@ class CulpritSearch:
         found = self.delta.minimize(made, suspects, side_of, self._confirm)
         if self._confirm(found) and len(self._results) < _FEW_MIXTURES:
             self._confirm(frozenset())
-        self.breaking = [other for other in self.breaking if not found < other] + [found]
+        for other in list(self.breaking):
+            if found < other:  # which is then no smallest set
+                self.breaking.remove(other)
+        self.breaking.append(found)
 
     def _side(self, wanted: Collection[FaultKey], made: Subset) -> Side:
         """Far if a mixture has one of the ``wanted`` breaks. Another break may hide them."""

@@ -9,9 +9,10 @@ from smokegrid.model.text import join_words, without_addresses, without_credenti
 from smokegrid.packages.locks.model import LockedCell
 from smokegrid.packages.locks.resolved import UnresolvedError, resolve_entries
 from smokegrid.workflows.check.cells import CellChecker
-from smokegrid.workflows.check.changes import Mixtures, changes_between
+from smokegrid.workflows.check.changes import Mixtures, PackageChange, changes_between
 from smokegrid.workflows.check.comparison import BreakingChanges, ComparedCell
 from smokegrid.workflows.check.culprits import CulpritSearch, VersionSet, broken_probes
+from smokegrid.workflows.check.findings import breaks_of
 from smokegrid.workflows.check.fix import FixOutcome, FixSearch, break_key
 from smokegrid.workflows.check.pairing import Pairing
 from smokegrid.workflows.check.run import Checker, not_reproduced
@@ -104,10 +105,10 @@ class HoldBackSearch:
             return
         log.info("searching other releases for a fix")
         result = search.result(search.delta.everything) if search else cell.result
-        new_names = {probe.name for probe in cell.baseline.new_breaks(result)}
+        new_breaks = cell.baseline.new_breaks(result)
         ignored = []
         for probe in broken_probes(result):
-            if probe.why and probe.name not in new_names:
+            if probe.why and probe not in new_breaks:
                 ignored.append(break_key(probe.why))
         variants = Variants(self._pairing.installable_new(cell), self._pairing.releases)
         outcome = FixSearch(self._checker, variants, cell.probes, result, ignored).run()
@@ -117,20 +118,25 @@ class HoldBackSearch:
     def _find_resolvable(self, cell: ComparedCell) -> None:
         """For requirements that do not resolve: put back one culprit's old version, or all."""
         cell.fix = FixOutcome(remark="the requirements have to be installable first")
-        culprits = [cell.changes[name] for name in sorted(cell.culprits)]
         place = self._pairing.unresolved_place(cell.result)
         if any(line.direct for line in place.lines):
             return
-        for held in (*([change] for change in culprits), culprits):
-            pins = {change.name: change.old_pin for change in held if change.old_pin}
+        culprits = cell.changes_of(cell.culprits)
+        choices = [[change] for change in culprits]
+        for held in (*choices, culprits):
+            pins = _old_pins(held)
             if pins and len(pins) == len(held) and self._passes_with(pins, place):
                 cell.held = cell.undone = held
                 cell.fix = FixOutcome(pins)
                 return
 
     def _passes_with(self, pins: dict[str, str], place: LockedCell) -> bool:
-        requirements = [line.text for line in place.lines if line.name not in pins]
-        requirements += [f"{name}=={version}" for name, version in pins.items()]
+        requirements = []
+        for line in place.lines:
+            if line.name not in pins:
+                requirements.append(line.text)
+        for name, version in pins.items():
+            requirements.append(f"{name}=={version}")
         try:
             packages = resolve_entries(
                 self._pairing.releases.settings, place.target, ["-"], requirements=requirements
@@ -175,11 +181,13 @@ class HoldBackSearch:
             if not baseline.is_known(end):
                 raise UndecidedError(end.reason)
         own = set(map(baseline.key, cell.new_breaks))
-        baseline.old += [one for one in broken_probes(first) if baseline.key(one) not in own]
+        for probe in broken_probes(first):
+            if baseline.key(probe) not in own:  # so it comes from copying the old side
+                baseline.old.append(probe)
         at_first = set(map(baseline.key, baseline.caused_by_changes(first)))
         if own <= set(map(baseline.key, broken_probes(last))) - at_first:
             return True
-        copied = {break_key(probe.why) for probe in broken_probes(last) if probe.why}
+        copied = set(map(break_key, breaks_of(last)))
         cell.fix = FixOutcome(remark=not_reproduced(cell.result, copied))
         return False
 
@@ -188,15 +196,20 @@ class HoldBackSearch:
         mixture = search.mixtures.cell(search.delta.everything - held)
         whole = search.mixtures.cell(search.delta.everything)
         undone = changes_between(mixture.packages, whole.packages, whole.target)
-        cell.held = [cell.changes[name] for name in sorted(held)]
-        cell.undone = [cell.changes[name] for name in undone]
-        pins = {}
+        cell.held, cell.undone = cell.changes_of(held), cell.changes_of(undone)
         for change in cell.undone:
-            if change.old_pin:
-                pins[change.name] = change.old_pin
-            elif change.old or change in cell.held:
+            if not change.old_pin and (change.old or change in cell.held):
                 return
-        cell.fix = FixOutcome(pins)
+        cell.fix = FixOutcome(_old_pins(cell.undone))
+
+
+def _old_pins(changes: Sequence[PackageChange]) -> dict[str, str]:
+    """The versions that undo changes, for those that a version can undo."""
+    pins = {}
+    for change in changes:
+        if change.old_pin:
+            pins[change.name] = change.old_pin
+    return pins
 
 
 def _next_to_hold(cells: Sequence[ComparedCell]) -> tuple[ComparedCell, set[str]] | None:

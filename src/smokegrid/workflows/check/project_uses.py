@@ -68,7 +68,7 @@ class ProjectUses:
         for file in self._files:
             code = file.code.replace(b"\0", b"")  # UTF-16 too
             words.update(imported_words(code))
-            words.update(word.decode() for word in _DOTTED_STRING.findall(code))
+            words.update(map(bytes.decode, _DOTTED_STRING.findall(code)))
         words -= own_top_modules(self._files) | sys.stdlib_module_names
         return frozenset(words | self._imported)
 
@@ -81,7 +81,7 @@ class ProjectUses:
     def _judge(self, top: str, was: Providers, now: Providers) -> JudgedUses:
         """Judge the uses of a top-level module. Raises UndecidedError."""
         old, new = ApiReader(was.files), ApiReader(now.files)
-        names = {release.name for release in (*was.releases, *now.releases)}
+        names = {*was.names, *now.names}
         uses = []
         for use in uses_of(self._uses, {top}, names):
             if not (is_from_a_neighbour(use, old) and is_from_a_neighbour(use, new)):

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import chain
 from urllib.parse import urlsplit
 
 from smokegrid.model.case import Target
@@ -64,7 +63,9 @@ class PythonCode:
         """What it imports from outside itself, by top-level module. Raises UndecidedError."""
         if self._imports is None:
             outside = self._reader.absent_modules(self.name) - sys.stdlib_module_names
-            outside.update(top for top in self.top_modules if self.files.modules[top].is_namespace)
+            for top in self.top_modules:
+                if self.files.modules[top].is_namespace:
+                    outside.add(top)
             imports = defaultdict(list)
             for crossing in self._reader.crossings(self.name, outside):
                 imports[top_level(crossing.spec)].append(crossing)
@@ -101,13 +102,21 @@ class PythonCode:
 
     def loads(self, modules: Collection[str]) -> list[str]:
         """What importing some of its modules imports, whatever happens. Raises UndecidedError."""
-        new = {name: self.files.modules[name] for name in modules if name not in self._loads}
-        if paths := [module.source for module in new.values() if module.source]:
+        new, paths = {}, []
+        for name in modules:
+            if name not in self._loads:
+                new[name] = module = self.files.modules[name]
+                if module.source:
+                    paths.append(module.source)
+        if paths:
             self.files.prefetch(paths)
         for name, module in new.items():
             code = self.files.read(module.source) if module.source else b""
             self._loads[name] = scan_module_level(code, name, module.is_package)
-        return list(chain.from_iterable(self._loads[name] for name in modules))
+        loaded = []
+        for name in modules:
+            loaded += self._loads[name]
+        return loaded
 
     def _reaches(self, link: Link, loaded: frozenset[str], called: tuple[str, ...]) -> bool:
         """Whether calls lead to one of its imports: from its loaded modules, or the project."""
@@ -121,6 +130,7 @@ class Providers:
 
     def __init__(self, releases: tuple[PythonCode, ...]) -> None:
         self.releases = releases
+        self.names = [release.name for release in releases]
         self._lacks: dict[str, Cause | None] = {}
         self.doubts: dict[str, Doubt] = {}  # why a spec that was looked up may or may not exist
 
@@ -143,16 +153,20 @@ class Providers:
 
     def lacking(self, specs: Collection[str]) -> dict[str, Cause]:
         """Those of the specs that surely cannot be imported, with causes that name no asker."""
-        if new := {spec for spec in specs if spec not in self._lacks}:
+        if new := set(specs) - self._lacks.keys():
             self._look_up(new)
-        return {spec: cause for spec in specs if (cause := self._lacks[spec])}
+        causes = {}
+        for spec in specs:
+            if cause := self._lacks[spec]:
+                causes[spec] = cause
+        return causes
 
     def _look_up(self, specs: set[str]) -> None:
-        """The readers are not kept, since their syntax trees would fill the memory."""
-        links = LinkReader(
-            {release.name: release.files for release in self.releases},
-            {release.name: release.version for release in self.releases},
-        )
+        """Note what each spec lacks. The readers are not kept: their trees would fill memory."""
+        files, versions = {}, {}
+        for release in self.releases:
+            files[release.name], versions[release.name] = release.files, release.version
+        links = LinkReader(files, versions)
         api = ApiReader(self.files)
         api.prefetch({spec.partition(":")[0] for spec in specs if ":" in spec})
         for spec in specs:

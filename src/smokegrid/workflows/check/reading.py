@@ -143,7 +143,7 @@ class LinkReading:
         try:
             return providers.lacking(specs)
         except UndecidedError as error:
-            self.note_failure([release.name for release in providers.releases], error)
+            self.note_failure(providers.names, error)
             return {}
 
     def project_results(self) -> Iterator[ProbeResult]:
@@ -218,10 +218,9 @@ class LinkReading:
                 modules.add(use.spec.replace(":", "."))
         for name, release in self._packages.releases.items():
             if names is None or name in names:
-                tops = release.code.top_modules
-                modules.update(
-                    top for top in tops if top[0] != "_" and not is_auxiliary_path([top])
-                )
+                for top in release.code.top_modules:
+                    if top[0] != "_" and not is_auxiliary_path([top]):
+                        modules.add(top)
         return modules
 
     # Native code
@@ -258,10 +257,15 @@ class LinkReading:
     def _choose_native(self, budget: float) -> tuple[list[str], list[str]]:
         """The askers with shared objects and all that they require: those to read, and the rest."""
         releases = self._packages.releases
-        graph = {name: set(release.requires) for name, release in releases.items()}
-        roots = [name for name in self._askers if releases[name].native.stamps]
+        graph, roots = {}, []
+        for name, release in releases.items():
+            graph[name] = set(release.requires)
+            if name in self._askers and release.native.stamps:
+                roots.append(name)
+        sizes = {}
+        for name in reachable(graph, roots) & releases.keys():
+            sizes[name] = releases[name].native_bytes
         chosen, too_large = [], []
-        sizes = {name: releases[name].native_bytes for name in reachable(graph, roots) & {*graph}}
         for name in sorted(sizes, key=lambda name: (sizes[name], name)):
             if sizes[name] > min(budget, MOST_NATIVE_BYTES):
                 too_large.append(name)

@@ -230,7 +230,10 @@ class _CopiedUvLock(UvLock):
     def __init__(self, path: Path, member: Path | None, original: UvLock) -> None:
         super().__init__(path, member)
         self.scope = replace(self.scope, sources=original.scope.sources)
-        self._folders = {one.name: one for one in original.entries() if one.source == "folder"}
+        self._folders = {}
+        for entry in original.entries():
+            if entry.source == "folder":
+                self._folders[entry.name] = entry
 
     def packages(self, selection: ExtrasAndGroups, target: Target) -> Entries:
         entries = super().packages(selection, target)
@@ -245,7 +248,9 @@ def _relocked(lock: UvLock, target: ProjectTarget, sources: Sources, mirror: Pat
     copy = copy_project(root, _mirrored(root.parent, mirror))
     _link_surroundings(copy, mirror)
 
-    environ = {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
+    environ = dict(os.environ)
+    for name in _DROPPED_VARIABLES:
+        environ.pop(name, None)
     if sources.index_url:  # it may hold a password, and a command line is public
         environ["UV_DEFAULT_INDEX"] = sources.index_url
     command = [UV, "lock", "--upgrade", "--quiet", "--color=never", "--no-python-downloads"]
@@ -284,9 +289,14 @@ class UpgradedLock(ResolvedLock):
     ) -> Entries:
         """What does not come from an index stays as it is."""
         old = self._old.cell(selection, target)
-        kept = {name: entry for name, entry in old.packages.items() if entry.source != "index"}
-        direct = [direct_requirement(entry, target) for entry in kept.values()]
-        lifted = [_lifted(name, old) for name in sorted(_roots(old) - kept.keys())]
+        roots = _roots(old)
+        kept, direct, lifted = {}, [], []
+        for name, entry in old.packages.items():
+            if entry.source != "index":
+                kept[name] = entry
+                direct.append(direct_requirement(entry, target))
+        for name in sorted(roots - kept.keys()):
+            lifted.append(_lifted(name, old))
         requirements, overrides = [*requirements, *lifted, *direct], [*overrides, *direct]
         if self._source:  # the lifted pins stand for the groups, which uv may not know
             extras = ExtrasAndGroups(selection.extras)
@@ -300,15 +310,16 @@ class UpgradedLock(ResolvedLock):
 
 def _roots(cell: LockedCell) -> set[str]:
     """The packages that are asked for. What only they require may go with an upgrade."""
+    written = {line.name for line in cell.lines}
     if cell.graph is None:
-        return {line.name for line in cell.lines} or set(cell.packages)
+        return written or set(cell.packages)
     required: set[str] = set()
     for name, entry in cell.packages.items():
         if entry.source == "index":
             required |= cell.graph.get(name, set())
     roots = cell.packages.keys() - required
     if isinstance(cell.lock, ManagedLock):  # its lines are the project's own
-        roots |= {line.name for line in cell.lines}
+        roots |= written
     return roots | (cell.packages.keys() - reachable(cell.graph, roots))
 
 
