@@ -124,6 +124,18 @@ def test_the_stronger_evidence_replaces_the_weaker(verdicts, stands):
         assert (joined.evidence, joined.verdict) == (stands, verdicts[stands])
 
 
+def test_a_pass_by_reading_replaces_no_run():
+    read = results(cell(**ARM, probes=[probe("links", method="read")]))
+    ran = results(cell(**EMULATED, probes=[probe("links", method="read"), probe("imports")]))
+    assert merge(read, ran).cells[0].evidence == "emulated"
+
+
+def test_a_failure_counts_as_read_only_if_nothing_ran():
+    ran = cell("fail", **EMULATED, probes=[probe("links", method="read"), probe("imports", "fail")])
+    read = cell("fail", probes=[probe("links", "fail", method="read")])
+    assert [one.evidence for one in results(ran, read).cells] == ["emulated", "read"]
+
+
 def test_the_gate_and_the_reports_tell_the_kinds_apart(tmp_path, capsys):
     cells = [
         cell(pins="1", **X86),
@@ -181,6 +193,13 @@ def test_a_spot_check_must_pass_and_meets_demands_only_if_its_platform_is_named(
     assert status(spot_checked(), "sm90:run", supported=on_arm) == 3
     assert status(spot_checked(), [], supported=on_arm[:1]) == 3  # lib 1 was not run there
     assert status(native(), [], baseline=spot_checked()) == 0
+
+
+def test_a_spot_check_meets_the_demands_if_its_native_cell_does_not_have_to():
+    ruled_out = results(cell(pins="1", **X86), cell("conflict", "2", **X86), matrix=MATRIX)
+    found = merge(ruled_out, results(cell(pins="2", **EMULATED), matrix=MATRIX))
+    assert status(found, [], supported="lib==2", skip_conflicts=True) == 0
+    assert status(found, "sm90:run", supported="lib==2", skip_conflicts=True) == 3
 
 
 def test_a_whole_emulated_platform_is_no_spot_check():

@@ -167,9 +167,10 @@ class CellResult(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def only_read(self) -> bool:
-        """Whether no deciding probe passed by running the packages, as in drift's results."""
-        passed = [probe for probe in self.probes if probe.outcome == "pass" and probe.decides]
-        return bool(passed) and all(probe.method for probe in passed)
+        """Whether every deciding probe that had an outcome only read, as in drift's results."""
+        probes = filter(self.decided_by, self.probes)
+        answered = [probe for probe in probes if probe.outcome != "skipped"]
+        return bool(answered) and all(probe.method for probe in answered)
 
     @property
     def evidence(self) -> Evidence:

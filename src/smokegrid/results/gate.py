@@ -118,7 +118,7 @@ class Gate:
             cells, problems = self._check_new(results, pairs)
         else:
             cells, problems = self._check_required(results, pairs)
-        found += self._excuse_spot_checks(results, problems)
+        found += self._excuse_spot_checks(results, cells, problems)
         found += self._gone(results, gone)
         for old, new in pairs:
             if old and passes(old) and passes(new):
@@ -207,9 +207,13 @@ class Gate:
                 optional -= set(map(id, select_cells(cells, selector)))
         return optional
 
-    def _excuse_spot_checks(self, results: Results, problems: list[Problem]) -> Iterator[Problem]:
-        """A passing spot check adds to the native cell's evidence, so it need meet no demand."""
+    def _excuse_spot_checks(
+        self, results: Results, required: list[CellResult], problems: list[Problem]
+    ) -> Iterator[Problem]:
+        """A passing spot check need meet no demand, if its native cell is held to them."""
         optional = self._optional(results)
+        native = {cell.key[:3] for cell in required if not cell.emulated}
+        optional &= {id(cell) for cell in required if cell.key[:3] in native}
         for problem in problems:
             is_untested = problem.severity == "unknown" and problem.kind != "verdict"
             if problem.cell and is_untested and id(problem.cell) in optional:

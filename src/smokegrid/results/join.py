@@ -89,7 +89,9 @@ def _strongest(cells: Sequence[CellResult]) -> list[CellResult]:
 
     def most_telling_first(cell: CellResult) -> tuple[int, ...]:
         evades = cell.verdict == "pass" and _misses_a_failure(cell, cells)
-        return (cell.verdict in NOT_KNOWN, cell.verdict == "untested", evades, indirectness(cell))
+        ran_nothing = cell.verdict == "pass" and cell.only_read
+        unknown = (cell.verdict in NOT_KNOWN, cell.verdict == "untested")
+        return (*unknown, evades, ran_nothing, indirectness(cell))
 
     best = indirectness(min(cells, key=most_telling_first))
     return [cell for cell in cells if indirectness(cell) == best]
