@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -136,6 +138,42 @@ def test_audit_and_check_emulate_only_the_other_platform(lab, capsys):
     assert (finding["platform"], finding["evidence"]) == ("linux-aarch64", "emulated")
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_a_system_library_that_only_this_machine_has_is_no_break(lab, capsys, monkeypatch):
+    """The loader's error is imitated. Reading the extension, or a handler, must not make it red."""
+    lab.write("system/libsystem.so.1", "")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(lab.root / "system"))
+    build = ["cc", "-shared", "-xc", "/dev/null", "-xnone", "-Wl,--no-as-needed"]
+    subprocess.run([*build, "-o", "a.so", "-Wl,-soname,libsystem.so.1"], cwd=lab.root, check=True)
+    subprocess.run([*build, "-o", "b.so", "./a.so"], cwd=lab.root, check=True)
+    extension = bytearray((lab.root / "b.so").read_bytes())
+    extension[18] = 183  # its processor is now Arm
+    error = f"raise ImportError({NOT_LOADED('libsystem.so.1')!r})"
+    files = {"linked/__init__.py": error, "linked/fast.so": bytes(extension)}
+    lab.wheel("linked", files=files, tag=TAG_THERE)
+    catches = "try:\n    from .gui import show\nexcept ImportError:\n    pass\nshow"
+    lab.wheel("catcher", files={"catcher/__init__.py": catches, "catcher/gui.py": error})
+    wanted = lab.write("app/requirements.txt", "linked\ncatcher")
+    check = ["check", str(wanted), "--json", "--no-fix", "--no-index", f"--find-links={lab.wheels}"]
+    assert main([*check, ARM, *stand_in(lab)]) == 3
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["findings"] == []
+    untested = [one["package"] for one in answer["not_checked"] if "not for Arm" in one["why"]]
+    assert set(untested) == {"linked", "catcher"}
+
+
+def test_emulate_is_refused_where_it_would_run_nothing(lab, capsys):
+    assert main(["check", str(lab.write("requirements.txt", "lib")), "--emulate"]) == 2
+    assert "add --platform linux-aarch64" in capsys.readouterr().err
+    assert main(["check", sys.executable, "--emulate"]) == 2
+    assert "takes no --emulate" in capsys.readouterr().err
+    lab.wheel("lib")
+    project = str(lock_project(lab, ["lib"]))
+    config = lab.write("here.toml", f'[tool.smokegrid.audit]\nplatforms = ["{HERE}"]')
+    assert main(["audit", project, f"--config={config}", "--import=lib", "--emulate"]) == 2
+    assert "add --platform linux-aarch64" in capsys.readouterr().err
+
+
 def test_a_replay_has_the_other_platforms_versions_and_what_our_builds_need(lab):
     for name in ("driver", "helper"):
         lab.wheel(name)
@@ -205,9 +243,9 @@ def test_bad_flags_are_named(lab, capsys, flags, words):
     assert words in capsys.readouterr().err
 
 
-def raised(kind, message, started=False):
+def raised(kind, message, started=False, stderr=""):
     error = Raised([(kind, message)], [kind], "", [], 0, [])
-    return Trace(Answer(error=error), inputs=[Input("x", "/bin/sh", True)] * started)
+    return Trace(Answer(error=error), inputs=[Input("x", "/bin/sh", True)] * started, stderr=stderr)
 
 
 def died(stderr, stack=""):
@@ -226,6 +264,9 @@ NOT_LOADED = "{}: cannot open shared object file: No such file or directory".for
         (raised("OSError", NOT_LOADED(os.__file__)), "not for Arm"),
         (raised("OSError", NOT_LOADED("./built.so"), started=True), "not for Arm"),
         (raised("CalledProcessError", "Command '['gcc', 'a.c']' failed", True), "compiler"),
+        (raised("RuntimeError", "no build", True, "cc1: error: bad value"), "compiler"),
+        (raised("FileNotFoundError", "No such file: 'aarch64-linux-gnu-gcc'"), "compiler"),
+        (raised("CalledProcessError", "returned non-zero exit status 126.", True), "Arm program"),
         (Trace(ended=True, status=126, stderr="sh: ruff: Exec format error"), "Arm program"),
     ],
 )

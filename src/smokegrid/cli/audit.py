@@ -131,6 +131,7 @@ def _probe(reading: LockReading, args: argparse.Namespace) -> tuple[Audit, str]:
     from smokegrid.reports.terminal import summary
     from smokegrid.workflows.audit.probes import load_suite
 
+    options.check_emulation_applies(args, [cell.target.platform for cell in reading.cells])
     suite = load_suite(reading.config, args.timeout)
     if commands := options.commands_from(args):
         suite = suite.with_commands(commands, project_folder(args.project).resolve())

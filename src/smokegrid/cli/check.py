@@ -83,6 +83,11 @@ def main(args: argparse.Namespace) -> Status:
         check_out_folder(args.out)
     wanted = _options(args)
     target = open_target(args.target, wanted)
+    if isinstance(target, EnvironmentTarget):
+        if args.emulate:
+            raise BadInputError("an environment is checked where it is, so it takes no --emulate")
+    elif target.config.platforms:
+        options.check_emulation_applies(args, target.config.platforms)
 
     def show(lines: list[str]) -> None:
         if lines and not args.json:

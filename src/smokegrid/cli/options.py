@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -121,10 +122,19 @@ def run_options_from(args: argparse.Namespace, *, several_platforms: bool = Fals
     if len(platforms) > 1 and not several_platforms:
         raise BadInputError("this command takes one --platform; run it once for each")
     if (args.emulate or args.glibc) and not platforms:
-        flag = "--emulate" if args.emulate else "--glibc"
-        raise BadInputError(f"{flag} needs a platform: add --platform {EMULATED_PLATFORM}")
+        raise _needs_a_platform("--emulate" if args.emulate else "--glibc")
     glibc = parse_glibc(args.glibc) if args.glibc else None
     return replace(options, platform=next(iter(platforms), None), glibc=glibc)
+
+
+def check_emulation_applies(args: argparse.Namespace, platforms: Collection[str | None]) -> None:
+    """Refuse --emulate where the default platforms, which are given, leave it nothing to run."""
+    if args.emulate and not args.platform and EMULATED_PLATFORM not in platforms:
+        raise _needs_a_platform("--emulate")
+
+
+def _needs_a_platform(flag: str) -> BadInputError:
+    return BadInputError(f"{flag} needs a platform: add --platform {EMULATED_PLATFORM}")
 
 
 def platforms_from(args: argparse.Namespace) -> list[str]:

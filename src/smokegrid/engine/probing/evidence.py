@@ -13,6 +13,7 @@ import types
 from collections.abc import Iterable
 from pathlib import Path
 
+from smokegrid.engine.probing.emulated import limit_in_error
 from smokegrid.engine.probing.steps import Frame, Raised, Trace
 from smokegrid.model.cause import Blame, Cause, CauseKind
 from smokegrid.model.errors import UndecidedError
@@ -78,8 +79,10 @@ def printed_exception(text: str) -> Raised | None:
 class TraceReader:
     """Reads one cell's traces. Its text holds no path, address or credential."""
 
-    def __init__(self, environment: Environment, scratch: Path, secrets: Iterable[str]) -> None:
-        self.installed = environment.installed
+    def __init__(
+        self, environment: Environment, scratch: Path, secrets: Iterable[str], emulated: bool
+    ) -> None:
+        self.installed, self.emulated = environment.installed, emulated
         self._secrets, self._scratch = set(secrets), scratch
         self._names = {f"{site}/": "" for site in self.installed.sites}
         self._names |= {str(environment.root): "<env>", str(scratch): "<cell>"}
@@ -98,11 +101,9 @@ class TraceReader:
             return ProbeResult("", "pass")
         error = trace.answer.error if trace.answer else None
         self.check_disk(error, trace)
-        if trace.emulator_fault:  # it ends an interpreter as a failure does; see ``as_not_tested``
-            words = f"not tested under emulation: {self.clean(trace.emulator_fault)}"
-            blame = self.blame("", error.frames if error else ())
-            cause = Cause("probe-unknown", one_line(words), blame=blame, external=True)
-            result, streams = ProbeResult.failure("fail", cause, words), [trace.stderr]
+        if trace.emulator_fault:
+            result = self._emulator_failure(trace.emulator_fault, error.frames if error else ())
+            streams = [trace.stderr]
         elif error:
             result, streams = self.raised(error), [trace.stdout, trace.stderr]
         else:
@@ -179,6 +180,8 @@ class TraceReader:
 
     def raised(self, error: Raised) -> ProbeResult:
         """The result of a step that ended with an exception."""
+        if self.emulated and (limit := limit_in_error(error, self.installed)):
+            return self._emulator_failure(limit, error.frames)
         error_type, message = error.chain[0]
         headline = self.headline(error_type, message)
         if (root := self.headline(*error.chain[-1])) != headline:
@@ -196,6 +199,12 @@ class TraceReader:
         )
         evidence = clip(self.clean(_full_account(error)).strip(), LONGEST_ERROR)
         return ProbeResult.failure("fail", cause, evidence)
+
+    def _emulator_failure(self, fault: str, frames: Iterable[Frame]) -> ProbeResult:
+        """It ends an interpreter as any failure does. ``as_not_tested`` then makes it a skip."""
+        words = f"not tested under emulation: {self.clean(fault)}"
+        cause = Cause("probe-unknown", one_line(words), blame=self.blame("", frames), external=True)
+        return ProbeResult.failure("fail", cause, words)
 
     def _ended(self, trace: Trace) -> ProbeResult:
         frames = [(file, int(line)) for file, line in _STACK_FRAME.findall(trace.stack)]

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import pytest
 from packaging.utils import canonicalize_name
 
+from smokegrid.engine.probing.emulated import is_emulators_fault
 from smokegrid.engine.probing.prober import Prober, StepResult
 from smokegrid.engine.probing.steps import Step
 from smokegrid.model.errors import UndecidedError
@@ -141,8 +142,8 @@ class Cell:
         except (UndecidedError, OSError) as error:
             self._give_up(str(error))
         activity.seconds += result.seconds
-        if result.why and result.why.kind == "probe-unknown":  # the emulator's fault
-            self.unknown(result.why.message)
+        if is_emulators_fault(result):
+            self.unknown(result.error)
         failure = CellError(result) if result.failed else None
         if failure:
             activity.errors.append(failure)

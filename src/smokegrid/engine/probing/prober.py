@@ -35,13 +35,12 @@ class Prober:
         emulated: bool = False,
     ) -> None:
         self.installed = environment.installed
-        self.reader = TraceReader(environment, scratch, secrets)
+        self.reader = TraceReader(environment, scratch, secrets, emulated)
         self.notes: dict[Note, None] = {}
         self.inputs: set[Input] = set()
         self._python, self.scratch, self._supervisors = environment.python, scratch, supervisors
         self._root, self._variables = environment.root, variables
         self._subjects, self._secrets = subjects, secrets
-        self._emulated = emulated
 
     def run_fresh(
         self, step: Step, limit: float, variables: Mapping[str, str] | None = None
@@ -63,7 +62,7 @@ class Prober:
                 "%s: %s", self._python, one_line(without_credentials(str(step), self._secrets))
             )
         trace = process.run(step, limit, is_last)
-        if self._emulated:
+        if self.reader.emulated:
             read_emulated(trace, self.installed)
         self.inputs.update(trace.inputs)
         return trace

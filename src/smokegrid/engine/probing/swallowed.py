@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from smokegrid.engine.probing.emulated import is_emulators_fault
 from smokegrid.engine.probing.evidence import TraceReader
 from smokegrid.engine.probing.steps import Caught, Frame, Raised
 from smokegrid.model.cause import Blame
@@ -123,6 +124,8 @@ def hidden_error(
     result: ProbeResult, caught: Iterable[Caught], reader: TraceReader
 ) -> Caught | None:
     """The caught error which left unset a name that a probe then failed on."""
+    if is_emulators_fault(result):
+        return None
     blame, installed = result.blame or Blame(), reader.installed
     module, _, name = (blame.missing or "").partition(":")
     file, _, line = (blame.where or "").rpartition(":")
@@ -160,6 +163,8 @@ def caught_result(error: Caught, reader: TraceReader) -> ProbeResult:
 def with_hidden_cause(result: ProbeResult, hidden: Caught, reader: TraceReader) -> ProbeResult:
     """A failure, with the caught error that is its real cause as the headline."""
     real = caught_result(hidden, reader)
+    if is_emulators_fault(real):
+        return real
     assert real.why
     cause = structs.replace(
         real.why, message=f"{real.cause}; it was caught, and then {result.cause}"

@@ -18,6 +18,7 @@ from smokegrid.engine.probing.discovery.starts import (
     project_starts,
     subpackage_starts,
 )
+from smokegrid.engine.probing.emulated import is_emulators_fault
 from smokegrid.engine.probing.prober import Prober
 from smokegrid.engine.probing.steps import Caught
 from smokegrid.engine.probing.swallowed import caught_result, has_stand_in, loses_public_name
@@ -225,6 +226,8 @@ class _DiscoveryRun:
 
     def _explained(self, failure: Failure) -> ProbeResult:
         """A failure's result, with the blame from the native code if the loader refused a file."""
+        if is_emulators_fault(failure.result):
+            return failure.result
         text = "\n".join(failure.messages)
         asker = failure.cause.blame.asker if failure.cause.blame else None
         missing = failure.cause.blame.missing if failure.cause.blame else None
