@@ -162,6 +162,15 @@ def test_a_system_library_that_only_this_machine_has_is_no_break(lab, capsys, mo
     assert set(untested) == {"linked", "catcher"}
 
 
+def test_a_caught_limit_of_the_emulator_is_no_fatal_note(lab):
+    lab.wheel("lib", files=f"raise ImportError({NOT_LOADED('libc.so.6')!r})")
+    lab.wheel("app", files="try:\n    import lib\nexcept ImportError:\n    pass")
+    text = 'requires = ["app", "lib"]\nimports = ["app"]\nfatal-notes = ["swallowed-import"]'
+    (cell,) = run(lab, lab.matrix(text), ARM, *stand_in(lab), status=3)
+    assert cell["verdict"] == "undecided"
+    assert "lib: not tested under emulation: libc.so.6" in cell["reason"]
+
+
 def test_emulate_is_refused_where_it_would_run_nothing(lab, capsys):
     assert main(["check", str(lab.write("requirements.txt", "lib")), "--emulate"]) == 2
     assert "add --platform linux-aarch64" in capsys.readouterr().err

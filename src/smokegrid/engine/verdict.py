@@ -50,6 +50,9 @@ def judge(cell: CellResult, fatal_notes: Collection[str]) -> CellResult:
     for note in cell.notes:
         if note.kind in fatal_notes:
             return cell.concluded("fail", Cause("fatal-note", note.message, subject=note.kind))
+    for note in cell.notes:
+        if note.kind == "not-emulated" and "swallowed-import" in fatal_notes:
+            return cell.concluded("undecided", Cause("probe-unknown", note.message))
     for probe in deciding:
         if probe.unknown:
             why = Cause("probe-unknown", probe.error, subject=probe.name)

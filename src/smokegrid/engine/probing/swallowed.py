@@ -35,7 +35,10 @@ def swallowed_notes(
             cause = reader.headline(error.type, error.message)
             who = f"{catcher} ({path}:{error.catcher[1]})" if catcher else "the probe"
             text = reader.clean(f"{cause}; {who} caught this while importing {module}")
-            notes.setdefault((catcher, cause), Note("swallowed-import", text))
+            note = Note("swallowed-import", text)
+            if reader.emulated and is_emulators_fault(result := caught_result(error, reader)):
+                note = Note("not-emulated", reader.clean(f"{module}: {result.error}"))
+            notes.setdefault((catcher, cause), note)
     return list(notes.values())
 
 
