@@ -199,6 +199,14 @@ def test_an_upgrade_that_needs_pins_first_has_no_one_command(lab, check):
     assert text.index("pipenv install core==1") < text.index("Then: pipenv update")
 
 
+@pytest.mark.parametrize(("command", "status"), [("false", 0), ("no-such-program -q", 3)])
+def test_a_command_that_fails_on_both_sides(lab, check, command, status):
+    lab.wheel("core", "1")
+    lab.wheel("core", "2")
+    _, text = check(*sides(lab, "core==1", "core==2"), "--test", command, status=status)
+    assert "fails on both sides, and may hide a new break" in text
+
+
 def test_a_flaky_command_decides_nothing(lab, check):
     lab.wheel("core", "1")
     lab.wheel("core", "2")

@@ -23,7 +23,9 @@ from smokegrid.model.text import clip
 # Where the cell lacks one of these, the one further along PATH would test another environment.
 PYTHON_TOOLS = ("pytest", "py.test", "pip", "pip3", "coverage")
 NO_TESTS = 5  # the exit status of pytest and unittest when they find none
+PROGRAM_NOT_FOUND = "ProgramNotFound"  # the error of a command that the shell cannot start
 
+_NO_PROGRAM = 127  # the shell's exit status for that
 _PYTEST_SUMMARY = re.compile(r"^=* ?((?:\d+ \w+(?:, )?)+|no tests ran) in [\d.]+s", re.M)
 _UNITTEST_SUMMARY = re.compile(r"^Ran (\d+) tests? in \S+\s+[A-Z ]+(?:\(skipped=(\d+)\))?$", re.M)
 
@@ -86,7 +88,10 @@ def _result(trace: Trace, junit: str, reader: TraceReader) -> ProbeResult:
         last_line = (trace.stderr.strip() or trace.stdout.strip()).rpartition("\n")[2]
         message = reader.headline(f"exit status {trace.status}", last_line)
         evidence = clip(reader.clean(f"{message}\n\n{output}").strip(), LONGEST_ERROR)
-        result = ProbeResult.failure("fail", Cause("exception", message), evidence)
+        cause = Cause("exception", message)
+        if trace.status == _NO_PROGRAM:
+            cause = Cause("exception", message, PROGRAM_NOT_FOUND, external=True)
+        result = ProbeResult.failure("fail", cause, evidence)
     reader.check_disk(None, trace)
     result.log = reader.clean(output).strip()[-2000:]
     return result

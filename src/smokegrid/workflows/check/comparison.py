@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from smokegrid.engine.probing.commands import PROGRAM_NOT_FOUND
 from smokegrid.model.cause import Blame, Cause
 from smokegrid.model.errors import Status, exit_status
 from smokegrid.model.results import UNINSTALLABLE, CellResult, Finding, ProbeResult
@@ -64,6 +65,15 @@ class ComparedCell(CheckedCell):
         return [finding for finding in self.reading.new if finding.severity == "break"]
 
     @property
+    def old_failed_commands(self) -> list[ProbeResult]:
+        """The user's commands that fail on both sides."""
+        commands = []
+        for probe in failed_probes(self.result):
+            if probe.name in self.probes.commands and self.baseline.is_old(probe):
+                commands.append(probe)
+        return commands
+
+    @property
     def is_broken(self) -> bool:
         return bool(self.new_breaks or self.read_breaks)
 
@@ -72,6 +82,8 @@ class ComparedCell(CheckedCell):
         """Whether a new break may have been missed. A pass needs no old side to compare with."""
         is_in_doubt = self.result.verdict != "pass" and (self.locked or broken_probes(self.result))
         if is_in_doubt and not self.is_comparable:
+            return True
+        if any(map(_never_finished, self.old_failed_commands)):
             return True
         is_open = bool(self.baseline.flaky) or self.reading.is_undecided
         return is_open or self.result.verdict == "undecided"
@@ -164,10 +176,9 @@ class ComparedCell(CheckedCell):
             yield NotChecked(name, why)
         elif self.result.verdict in UNINSTALLABLE and not (self.locked or self.is_broken):
             yield NotChecked(name, f"the changes on {self.place}, where neither side resolves")
-        for probe in self.result.probes:
-            if probe.name in self.probes.commands and probe.failed and self.baseline.is_old(probe):
-                why = f"`{one_line(probe.name, 80)}` fails on both sides, and may hide a new break"
-                yield NotChecked(name, why)
+        for probe in self.old_failed_commands:
+            why = f"`{one_line(probe.name, 80)}` fails on both sides, and may hide a new break"
+            yield NotChecked(name, why)
         if self.remark:
             yield NotChecked(name, f"there may be further culprits: {self.remark}")
 
@@ -208,6 +219,13 @@ class ComparedCell(CheckedCell):
 
     def _finding(self, probe: ProbeResult, result: CellResult) -> Finding:
         return findings_of(structs.replace(result, probes=[probe]), self.probes)[0]
+
+
+def _never_finished(command: ProbeResult) -> bool:
+    """Whether a command was not found or ran out of time, so that it has tested nothing."""
+    return command.outcome == "timeout" or bool(
+        command.why and command.why.error == PROGRAM_NOT_FOUND
+    )
 
 
 @dataclass(kw_only=True)
