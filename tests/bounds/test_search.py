@@ -13,6 +13,7 @@ from packaging.version import Version
 from smokegrid.engine.options import EngineOptions
 from smokegrid.model.case import Sources
 from smokegrid.model.cause import Blame, Cause
+from smokegrid.model.errors import BadInputError
 from smokegrid.model.results import CellResult
 from smokegrid.packages.index import File, Release
 from smokegrid.reports.bounds import answer_lines, as_json
@@ -246,3 +247,11 @@ def test_writing_keeps_the_rest_of_the_file(tmp_path: Path, encoding, newline):
     ]
     write_advice(file, advice)
     assert file.read_bytes() == AFTER.replace("\n", newline).encode(encoding)
+
+
+def test_a_file_that_cannot_be_edited_is_left_as_it_is(tmp_path: Path):
+    file = tmp_path / "pyproject.toml"
+    file.write_text(BEFORE, "utf-8", newline="\r")
+    with pytest.raises(BadInputError, match="not valid TOML, so nothing was written"):
+        write_advice(file, [RangeAdvice(DeclaredDependency("b"), {"3.9": "<2"})])
+    assert file.read_bytes() == BEFORE.replace("\n", "\r").encode()

@@ -11,9 +11,10 @@ import tomlkit
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+from tomlkit.exceptions import ParseError
 from tomlkit.items import Array, String
 
-from smokegrid.model.errors import UndecidedError
+from smokegrid.model.errors import BadInputError, UndecidedError
 from smokegrid.results.missing_bounds import separating_specifier
 from smokegrid.system.files import read_toml, write_whole
 from smokegrid.workflows.bounds.library import DeclaredDependency, spell_range
@@ -137,7 +138,10 @@ def write_advice(path: Path, advice: Iterable[RangeAdvice]) -> None:
     encoding = _WIDE.get(data[:2], "utf-8")
     text = data.decode(encoding)
     mark = "\ufeff" * text.startswith("\ufeff")
-    document = tomlkit.parse(text.removeprefix(mark))
+    try:
+        document = tomlkit.parse(text.removeprefix(mark))
+    except ParseError as error:  # read_toml forgives a carriage return by itself
+        raise BadInputError(f"{path}: not valid TOML, so nothing was written: {error}") from error
     project = document.get("project", {})
     lists = {"": project.get("dependencies")}
     for extra, lines in project.get("optional-dependencies", {}).items():
