@@ -19,7 +19,7 @@ _MOST_REASONS = 4  # for stepping over releases, of one range
 
 def answer_lines(answer: BoundsAnswer) -> list[str]:
     """The verdict and the advice for each range, and then the rest of what was found."""
-    verdicts = []
+    verdicts: list[str] = []
     for dependency, advice in answer.advice.items():
         for found in answer.ranges:
             if found.dependency == dependency:
@@ -29,7 +29,8 @@ def answer_lines(answer: BoundsAnswer) -> list[str]:
     if not answer.ranges:
         verdicts.append(f"{answer.library.name} has no dependency whose range can be searched.")
 
-    apart, skipped = [], []
+    apart: list[str] = []
+    skipped: list[str] = []
     for found in answer.ranges:
         if not found.problem:
             apart += _others_faults(found, answer)

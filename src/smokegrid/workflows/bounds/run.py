@@ -372,7 +372,7 @@ class BoundsRun:
             if result.verdict == "undecided" and is_uninstallable(result):
                 continue  # it was stepped over, and has no verdict for the gate
             newest = self._log.results.get((python, extra, ()), result)
-            versions = result.installed or {**newest.installed, **result.pins}
+            versions = result.installed or newest.installed | result.pins
             cell = structs.replace(result, pins={name: versions.get(name) for name in names})
             if cell.key in cells and (cell.verdict == "pass" or not cell.installed):
                 continue
