@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="smokegrid" tests="221" failures="29" errors="0">
-  <testsuite name="tilelang" tests="221" failures="29" errors="0" skipped="176">
+<testsuites name="smokegrid" tests="222" failures="29" errors="0">
+  <testsuite name="tilelang" tests="222" failures="29" errors="0" skipped="176">
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12 platform==linux-aarch64 (emulated)">
       <failure type="fail" message="fail: AttributeError: attribute '__dict__' of 'type' objects is not writable (in apache-tvm-ffi 0.1.12 at tvm_ffi/registry.py:403)">test_import_tilelang: Traceback (most recent call last):
   File "tilelang/__init__.py", line 133, in &lt;module&gt;
@@ -134,6 +134,23 @@ test_unmerged_buffers_lower (compile): not tested; the run stopped at the import
 test_shared_memory_merge (compile, advisory): not tested; the run stopped at the import level
 test_import_tile_kernels (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
 test_sinkhorn_entry_point (import): not tested; test_import_tile_kernels did not pass in its interpreter
+test_sinkhorn_compiles[sm_90a] (compile, sm90): not tested; the run stopped at the import level
+test_sinkhorn_compiles[sm_100a] (compile, sm100): not tested; the run stopped at the import level
+test_sinkhorn_compiles[sm_120a] (compile, sm120): not tested; the run stopped at the import level
+test_sinkhorn_matches_torch (run): not tested; the run stopped at the import level
+test_unmerged_buffers_match_torch (run): not tested; the run stopped at the import level
+test_merged_buffers_match_torch (run, advisory): not tested; the run stopped at the import level</system-out>
+    </testcase>
+    <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12 platform==linux-aarch64 (emulated)">
+      <system-out>pass (import, emulated); emulated
+test_import_tvm_ffi (import): pass
+test_import_tilelang (import): pass
+test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
+test_backend_target_module (import, fact): pass
+test_unmerged_buffers_lower (compile): not tested; the run stopped at the import level
+test_shared_memory_merge (compile, advisory): not tested; the run stopped at the import level
+test_import_tile_kernels (import): pass
+test_sinkhorn_entry_point (import, fact): fail; ModuleNotFoundError: No module named 'tile_kernels.modeling.mhc'
 test_sinkhorn_compiles[sm_90a] (compile, sm90): not tested; the run stopped at the import level
 test_sinkhorn_compiles[sm_100a] (compile, sm100): not tested; the run stopped at the import level
 test_sinkhorn_compiles[sm_120a] (compile, sm120): not tested; the run stopped at the import level
