@@ -179,3 +179,10 @@ def test_a_command_finds_a_break_in_a_call(lab):
     found = check(lab, "--test", "python -c 'import core; core.run()'", status=1)
     assert "KeyError" in found["findings"][0]["message"]
     assert found["fix"] == ["core==1"]
+
+
+def test_a_fix_has_run_the_import_that_was_only_suspected_by_reading(lab):
+    releases(lab, "core", ["name = 1", "name = 1 / 0", ""])
+    lab.wheel("user", files="def main():\n    from core import name", requires=["core"])
+    environment(lab, "user", "core")
+    assert check(lab, status=1)["fix"] == ["core==1"]

@@ -149,8 +149,30 @@ def test_a_command_gets_the_projects_test_tools(lab, tables, extras, groups):
 def test_a_command_runs_with_the_project_installed(lab):
     dropped_name(lab)
     build_project(lab.root / "mine", "def run():\n    import core\n    core.name", ["core"])
-    command = "python -c 'import mine; mine.run()'"
+    lab.write("mine/helper.py", "")
+    command = "python -c 'import helper, mine; mine.run()'"
     assert check(lab, "mine", "--test", command, *SOURCES, status=1)["fix"] == ["core==1"]
+    assert not (lab.root / "mine/__pycache__").exists()
+
+
+def test_a_command_that_needs_a_package_which_was_left_out_is_no_pass(lab):
+    lab.wheel("core")
+    source = f"git+file://{lab.root}/repository@{'a' * 40}"
+    lab.write("requirements.txt", f"core==1.0\n  # via kernels\nkernels @ {source}\n")
+    found = check(lab, ".", "--test", "python -c 'import kernels'", *SOURCES, status=3)
+    assert "left out" in str(found["not_checked"])
+
+
+def test_what_developers_use_is_not_taken_for_what_the_project_needs(lab):
+    text = '[project]\nname = "app"\nversion = "1"\ndependencies = ["core"]\n'
+    lab.write("pyproject.toml", text + '[dependency-groups]\ndev = ["invoke"]')
+    lab.write("requirements-dev.txt", "linter==1.0")
+    lab.write("tasks.py", "import invoke, undeclared")
+    lab.write("hatch_build.py", "import hatchling")
+    target = open_project(lab.root, CheckOptions())
+    assert target.lock.path.name == "pyproject.toml"
+    needs = {use.spec: use.need for use in target.discovery.uses if not use.conditional}
+    assert needs == {"invoke": "optional", "undeclared": "needed"}
 
 
 def test_audit_and_bisect_take_a_command(lab):
@@ -181,8 +203,10 @@ def test_what_is_no_target_is_told_what_is(lab, capsys, target):
 
 def test_init_in_a_project_writes_a_matrix_with_the_same_probes(lab):
     dropped_name(lab)
+    lab.wheel("core", "0.5", tag="cp27-none-any")
+    lab.write("uv.toml", 'no-index = true\nfind-links = ["wheels"]')
     lab.write(
-        "pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["core>=1"]'
+        "pyproject.toml", '[project]\nname = "app"\nversion = "1"\ndependencies = ["core>=0.5"]'
     )
     lab.write("app.py", "def main():\n    from core import name")
     lab.cli("init", status=0)

@@ -208,6 +208,7 @@ class Discovery:
     calls: tuple[str, ...] = ()  # the dotted names that it calls, which lead to lazy imports
     # Its extras or other platforms bring packages that this cell lacks, so some may be absent.
     partial: bool = False
+    retried: tuple[str, ...] = ()  # imports that broke before a change: run, however they read
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ from smokegrid.static.uses import Use
 _BUILD_OUTPUT = ("build", "dist")  # stale copies of the source
 _SOURCE_FOLDERS = ("src", "lib", "python")
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
-_RUN_ELSEWHERE = ("setup.py", "noxfile.py")  # with packages of their own
+# These run with packages of their own.
+_RUN_ELSEWHERE = ("setup.py", "noxfile.py", "hatch_build.py", "pdm_build.py")
 _TESTS = re.compile(r"tests?|testing|test_\w+|\w+_tests?|conftest")
 _EXAMPLES = re.compile(r"docs?|doc_src|docs_src|examples|samples|demos|tutorials|benchmarks?")
 # Files and folders that a package works without.
@@ -66,6 +67,7 @@ class ProjectLayout:
     extra_packages: tuple[str, ...] = ()  # those that its extras for users bring
     scripts: tuple[str, ...] = ()  # the modules of its entry points
     nested: tuple[str, ...] = ()  # the folders that hold a project of their own
+    group_packages: tuple[str, ...] = ()  # those that its dependency groups bring
 
 
 def read_folder(
@@ -127,10 +129,12 @@ def _source_file(relative: Path, code: bytes) -> SourceFile:
 
 def _layout(folder: Path, files: list[SourceFile]) -> ProjectLayout:
     pyproject = Pyproject(folder)
-    packages = []
+    packages, in_groups = [], []
     for where, written in pyproject.requirements.items():
         if where.extra and not FOR_DEVELOPERS.match(where.extra):
             packages += [one.requirement.name for one in written]
+        elif where.kind == "group":
+            in_groups += [one.requirement.name for one in written]
     scripts = []
     for table in ("scripts", "gui-scripts"):
         scripts += [
@@ -145,7 +149,8 @@ def _layout(folder: Path, files: list[SourceFile]) -> ProjectLayout:
         if is_project and not os.path.exists(folder / inner / "__init__.py"):
             nested.append(f"{inner.as_posix()}/")
     name = canonicalize_name(str(pyproject.project.get("name") or folder.resolve().name))
-    return ProjectLayout(name, tuple(packages), tuple(scripts), tuple(sorted(nested)))
+    nested.sort()
+    return ProjectLayout(name, tuple(packages), tuple(scripts), tuple(nested), tuple(in_groups))
 
 
 class _ProjectReader:
@@ -302,6 +307,9 @@ class _ProjectReader:
         # A name of one of its files may be found through a folder that it puts on the path.
         if self._is_deferred(place, file) or reach < _Reach.PROGRAM or top in self._own_words:
             return replace(use, need="optional")
+        is_of_a_group = letters(top) in map(letters, self._layout.group_packages)
+        if is_of_a_group and reach == _Reach.PROGRAM and "/" not in file.name:
+            return replace(use, need="optional")  # a developer's script, such as tasks.py
         is_of_an_extra = any(letters(top) in letters(name) for name in self._layout.extra_packages)
         if reach == _Reach.ALWAYS and not is_of_an_extra:
             return replace(use, need="essential")

@@ -101,6 +101,8 @@ def run_probes(
     probes = request.probes
     for name, command in probes.commands.items():
         if request.only in (None, name):
+            if probes.discover:  # which has compiled the packages, so the project is spared it
+                command = f"export PYTHONDONTWRITEBYTECODE=1; {command}"
             result = run_command(prober, command, probes.folder, probes.timeout)
             report.results[name] = structs.replace(result, name=name)
     report.notes, report.inputs = list(prober.notes), list(prober.inputs)

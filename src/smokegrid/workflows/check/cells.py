@@ -235,7 +235,9 @@ class CellChecker:
             return result
         if result.replayed and plan.probes.discover:
             known += self._read_native_code(plan)
-        probes = [_excused(probe, bool(plan.left_out)) for probe in ran.probes]
+        probes = ran.probes
+        if plan.left_out:
+            probes = [_excused(probe, plan.probes) for probe in probes]
         return judged(structs.replace(result, probes=[*probes, *known]))
 
     def _read_native_code(self, plan: _Plan) -> list[ProbeResult]:
@@ -295,11 +297,17 @@ def _by_name(packages: Exact, cell: LockedCell) -> Exact:
     return replace(packages, packages=tuple(named))
 
 
-def _excused(probe: ProbeResult, is_incomplete: bool) -> ProbeResult:
-    """In a cell that lacks some of its packages, a module that nothing has may be one of theirs."""
+def _excused(probe: ProbeResult, probes: Probes) -> ProbeResult:
+    """In a cell that lacks some of its packages, a module that nothing has may be one of theirs.
+
+    A probe that the user asked for has then not passed, so it leaves the cell undecided.
+    """
     cause = probe.why
-    if not (is_incomplete and probe.failed and cause and cause.blame and not cause.blame.lacker):
+    if not (probe.failed and cause and cause.blame and not cause.blame.lacker):
         return probe
-    if cause.kind in ("missing-module", "missing-library"):
-        return structs.replace(probe, decides=False)
-    return probe
+    if cause.kind not in ("missing-module", "missing-library"):
+        return probe
+    if probe.name in (*probes.commands, *probes.imports, *probes.checks):
+        why = f"it may need a package that was left out: {cause.message}"
+        return skipped_probe(probe.name, why, decides=True)
+    return structs.replace(probe, decides=False)

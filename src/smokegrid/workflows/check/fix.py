@@ -330,7 +330,7 @@ class FixSearch:
         key = frozenset(attempt.pins.items())
         if key in self._attempts:
             return self._attempts[key]
-        attempt.result = self._run(attempt, self._probes)
+        attempt.result = self._run(attempt, self._probes_for(changes))
         attempt.breaks = self._breaks_in(attempt.result)
         has_verdict = bool(attempt.breaks) or attempt.result.verdict not in (
             "undecided",
@@ -339,6 +339,18 @@ class FixSearch:
         attempt.is_known = has_verdict and changes.keys() <= attempt.result.installed.keys()
         self._attempts[key] = attempt
         return attempt
+
+    def _probes_for(self, changes: Entries) -> Probes:
+        """The cell's probes, with each import that broke and whose asker stays as it is."""
+        if not self._probes.discover:
+            return self._probes
+        retried = []
+        for cause in self._start.breaks:
+            asker = (cause.blame or Blame()).asker
+            if cause.subject and asker in self._cell.packages and asker not in changes:
+                retried.append(cause.subject)
+        discovery = replace(self._probes.discover, retried=tuple(retried))
+        return replace(self._probes, discover=discovery)
 
     def _run(self, attempt: Attempt, probes: Probes) -> CellResult:
         if len(self._attempts) > MOST_CELLS:

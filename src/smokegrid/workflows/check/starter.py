@@ -6,15 +6,19 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from smokegrid.model.case import Target
+from smokegrid.model.errors import UndecidedError
 from smokegrid.model.values import parse_requirement, requirement_line
 from smokegrid.packages.locks.model import ExtrasAndGroups, public_version
 from smokegrid.packages.locks.pyproject import DependencyList, Pyproject
 from smokegrid.packages.locks.resolved import ResolvedLock
+from smokegrid.packages.locks.targets import best_wheel
 from smokegrid.static.imports import top_level
 from smokegrid.system.host import this_platform
 from smokegrid.workflows.check.targets import CheckOptions, ProjectTarget, open_project
+from smokegrid.workflows.check.variants import PublishedReleases
 
 MOST_AXES = 3
 
@@ -42,6 +46,7 @@ def starter_matrix(folder: Path) -> StarterMatrix:
     if not isinstance(target.lock, ResolvedLock) and target.lock.covers(place):
         locked = target.lock.packages(ExtrasAndGroups(), place)
 
+    releases = PublishedReleases(target.lock.scope.sources)
     imported = Counter(canonicalize_name(top_level(use.spec)) for use in target.discovery.uses)
     for wanted in sorted(requirements, key=lambda one: -imported[canonicalize_name(one.name)]):
         first = _floor(wanted)
@@ -49,6 +54,8 @@ def starter_matrix(folder: Path) -> StarterMatrix:
             first = str(public_version(locked[wanted.name].version) or "")
         is_plain = not wanted.url and not wanted.marker and (first or not wanted.specifier)
         if is_plain and len(matrix.axes) < MOST_AXES:
+            if first and wanted.name not in locked:
+                first = _first_with_wheel(wanted, first, releases, place)
             key = requirement_line(wanted.name, sorted(wanted.extras))
             matrix.axes[key] = list(filter(None, (first, "latest")))
             if wanted.specifier:
@@ -64,6 +71,23 @@ def _declared(target: ProjectTarget, place: Target) -> list[Requirement]:
         return [one.requirement for one in written]
     lines = target.lock.lines(ExtrasAndGroups(), place)
     return [parse_requirement(line.text) for line in lines if not line.direct]
+
+
+def _first_with_wheel(
+    wanted: Requirement, floor: str, releases: PublishedReleases, place: Target
+) -> str:
+    """A floor, or if the index has it with no wheel for ``place``, the next release with one."""
+    try:
+        admitted = [one for one in releases.of(wanted.name) if one.version in wanted.specifier]
+    except UndecidedError:
+        return floor
+    if not admitted or admitted[0].version != Version(floor):
+        return floor
+    for release in admitted:
+        is_final = not release.yanked and not release.version.is_prerelease
+        if is_final and best_wheel(release.wheels, Target(place.python)):
+            return str(release.version)
+    return floor
 
 
 def _floor(requirement: Requirement) -> str:

@@ -230,10 +230,12 @@ def _folder_lock(folder: Path, sources: Sources, may_be_listed: bool) -> Lock:
         if path.suffix != ".txt":
             return _file_lock(path, sources)
     listed = None
-    files = [folder / "requirements.txt", *sorted(folder.glob("requirements*.txt"))]
+    declared = declaring_file(folder)
+    files = [folder / "requirements.txt"]
+    if not declared:  # or else the others are for its developers
+        files += sorted(folder.glob("requirements*.txt"))
     if may_be_listed and (file := next(filter(Path.is_file, files), None)):
         listed = _file_lock(file, sources)
-    declared = declaring_file(folder)
     if isinstance(listed, RequirementsFile):
         return listed
     if listed and (not declared or _is_pinned(listed.path)):

@@ -54,6 +54,7 @@ def run_discovery(
         run.report_caught_errors()
         reachability = run.check_links()
         run.check_native_code(reachability)
+        run.retry_imports()
     return run.results.listed()
 
 
@@ -377,6 +378,15 @@ class _DiscoveryRun:
                     "native code", module, _about(module, result), breaks(module, failure)
                 )
         self.results.checked("native code", self._native_files, "shared object", READ)
+
+    def retry_imports(self) -> None:
+        """Run the imports that broke before a change, of which reading may have no doubt left."""
+        started = {start.spec for start in self._starts}
+        specs = [spec for spec in self._discovery.retried if spec not in started]
+        for spec, failure in self._importer.run(specs).items():
+            owner = self._installed.nearest_owner(spec.replace(":", ".")) or ""
+            breaks = Breaks.UNLESS_OPTIONAL if owner else Breaks.ALWAYS
+            self._report_start(Start(spec, spec, owner, breaks, "use"), failure)
 
     def _report_unloaded_library(self, problem: NativeProblem) -> None:
         """No import loads it, so only its package knows whether and how it is used."""
