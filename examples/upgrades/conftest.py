@@ -31,7 +31,7 @@ class Upgrade:
     statement: str = ""
     error: str = ""
     platform: str = ""
-    needs_source: bool = False
+    in_submodule: bool = False
 
     def pins(self, side):
         return sorted(self.both + getattr(self, side))

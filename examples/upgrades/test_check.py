@@ -32,13 +32,11 @@ def test_a_good_side_has_no_break(case, bench):
 
 
 @cases(lambda case: case.fails_on == "import" and not case.platform)
-def test_a_break_on_import_is_found_and_fixed(case, bench, request):
-    if case.needs_source:
-        request.applymarker(pytest.mark.xfail(strict=True, reason="it is only listed for review"))
+def test_a_break_on_import_is_found_and_fixed(bench):
     assert_found_and_fixed(bench)
 
 
-@cases(lambda case: case.needs_source)
+@cases(lambda case: case.in_submodule)
 def test_a_break_in_a_submodule_is_found_and_fixed_from_the_source(case, bench):
     files = {side: bench.requirements(side) for side in ("good", "bad")}
     for file in files.values():
