@@ -15,10 +15,11 @@ _UNINDENTED_DEFINITION = re.compile(
 )
 
 _BEFORE_IMPORT = re.compile(r"(?:^|[:;])\s*(?:from\b\s*([\w.]+)\s*)?$")
+# Each branch starts with a literal, which lets the search skip ahead. "{3} would not.
 _STRING_OR_COMMENT = re.compile(
     r"#[^\n]*"
-    r'|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{3}'
-    r"|'{3}(?:[^'\\]++|\\.|'(?!''))*+'{3}"
+    r'|"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+    r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
     r'|"(?:[^"\\\n]++|\\.)*+"'
     r"|'(?:[^'\\\n]++|\\.)*+'",
     re.DOTALL,
