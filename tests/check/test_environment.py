@@ -3,10 +3,12 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
+from support.wheels import build_project
 from uv import find_uv_bin
 
 SOURCES = ("--no-index", "--find-links=wheels")
@@ -134,6 +136,17 @@ def test_a_dependency_that_was_dropped_is_put_back(lab):
     lab.wheel("user", files="import compat", requires=["middle"])
     environment(lab, "user", "middle")
     assert check(lab, status=1)["fix"] == ["compat==1.0"]
+
+
+def test_a_release_that_does_not_build_is_stepped_over(lab):
+    releases(lab, "core", ["name = 1", "", "", ""])
+    project = lab.root / "user-1.0"
+    build_project(project, "from core import name", ["core"], name="user")
+    shutil.make_archive(lab.wheels / project.name, "gztar", lab.root, project.name)
+    lab.write("user-0.9/pyproject.toml", '[build-system]\nrequires = []\nbuild-backend = "gone"')
+    shutil.make_archive(lab.wheels / "user-0.9", "gztar", lab.root, "user-0.9")
+    environment(lab, "user==1.0", "core")
+    assert check(lab, status=1)["fix"] == ["core==1"]
 
 
 def test_a_package_is_never_installed_for_its_name_alone(lab):

@@ -12,6 +12,7 @@ from smokegrid.model.results import CellResult
 from smokegrid.model.text import one_line
 from smokegrid.packages.locks.contents import ModuleProviders
 from smokegrid.packages.locks.resolved import Entries, UnresolvedError
+from smokegrid.packages.refusals import is_fault_of_a_release
 from smokegrid.workflows.check.cells import CellChecker
 from smokegrid.workflows.check.findings import breaks_of
 from smokegrid.workflows.check.variants import Variants
@@ -272,8 +273,8 @@ class FixSearch:
         return True
 
     def _smallest(self, found: Attempt) -> Attempt:
-        """Drop each change that the rest pass without."""
-        for name in list(found.changes):
+        """Drop each change that the rest pass without, and last those that others brought along."""
+        for name in sorted(found.changes, key=lambda name: name not in self._cell.packages):
             fewer = {other: version for other, version in found.pins.items() if other != name}
             changes = self._changes(fewer) if fewer else None
             if changes and len(changes) < len(found.changes):
@@ -315,7 +316,8 @@ class FixSearch:
             try:
                 self._resolved[key] = self._variants.changes(pins)
             except UnresolvedError as error:
-                if error.refusal.failure == "uv":
+                refusal = error.refusal
+                if refusal.failure == "uv" and not is_fault_of_a_release(refusal.detail):
                     raise
                 log.debug("%s: %s", _spelt(pins), error)
                 self._resolved[key] = None
