@@ -1,7 +1,9 @@
 """The bounds command, on tiny wheels."""
 
 import json
+import shutil
 import tomllib
+from pathlib import Path
 
 import pytest
 from support.wheels import build_project
@@ -151,6 +153,40 @@ def test_a_floor_that_only_the_tests_rule_out_is_not_decided(lab, bounds):
     assert "lib is not decided: 1 is ruled out by the test requirements" in text
     assert "Stepped over:\n  lib 0.5: " in text
     assert smokegrid.gate(smokegrid.load(lab.root / "out")).status != 0
+
+
+def test_a_break_with_a_companion_that_the_tests_hold_up_is_not_decided(lab, bounds):
+    lab.wheel("core", "1", "old = 1")
+    lab.wheel("core", "2")
+    lab.wheel("web", "1", "from core import old", requires=["core"])
+    lab.wheel("web", "2", requires=["core"])
+    lab.wheel("tool", "1", requires=["core>=2"])
+    lab.write("pyproject.toml", '[project]\nname = "app"\ndependencies = ["web"]')
+
+    text = bounds(*SOURCES, "--require=tool", status=3)
+
+    assert "web is not decided: 1 is broken with the core that the test requirements allow" in text
+    assert "web holds: 1 and 2 pass" in bounds(*SOURCES, status=0)
+
+
+def test_a_companion_with_no_wheel_is_named_and_built_on_request(lab, index, bounds):
+    build_project(lab.root / "core-1", "old = 1", name="core")
+    source = shutil.make_archive(lab.wheels / "core-1", "gztar", lab.root, "core-1")
+    dates = {
+        Path(source): 2018,
+        lab.wheel("web", "1", "from core import old", requires=["core"]): 2019,
+        lab.wheel("core", "2"): 2022,
+        lab.wheel("web", "2"): 2023,
+    }
+    index.uploaded = {file.name: f"{year}-01-01T00:00:00Z" for file, year in dates.items()}
+    lab.wheel("plugin", "5", "import web", requires=["web>=1"])
+    arguments = ("plugin==5", f"--index-url={index.url}")
+
+    text = bounds(*arguments, status=1)
+    assert "core: its releases as old as web 1 have no wheel" in text
+    assert "--build core tries them" in text
+
+    assert "web 1 passes with core 1" in bounds(*arguments, "--build=core", status=0)
 
 
 def test_a_floor_that_the_index_fails_to_serve_is_not_decided(lab, index, bounds):

@@ -90,11 +90,12 @@ class LibraryCells:
             return ""
         return f"no wheel for Python {self.python}"
 
-    def with_wheels(self, name: str) -> list[str]:
-        """The versions of a package that install with no build."""
+    def candidates(self, name: str) -> list[str]:
+        """The versions that a search may move a package to: with a wheel, or with ``--build``."""
         versions = []
         for version, release in self.releases(name).items():
-            if self._has_wheel(release) and not self.obstacle(name, version):
+            is_at_hand = self._has_wheel(release) or name in self.library.build
+            if is_at_hand and not self.obstacle(name, version):
                 versions.append(version)
         return versions
 
@@ -134,8 +135,8 @@ class LibraryCells:
     def resolve(self, choice: VersionChoice, names: Collection[str]) -> list[str]:
         """What ``choice`` and the dependencies ``names`` bring along. Raises UnresolvedError."""
         needs = [spell(one.requirement) for one in self.needs if one.name in names]
-        pins = choice.pins.items()
-        built = [name for name, version in pins if version not in self.with_wheels(name)]
+        built = list(self.library.build)
+        built += [name for name, pin in choice.pins.items() if pin not in self.candidates(name)]
         entries = resolve_entries(
             self.log.published.settings,
             self.log.engine.options.target(self.python),

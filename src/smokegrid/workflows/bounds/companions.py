@@ -6,6 +6,7 @@ A companion is another package that is installed with a release, such as werkzeu
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -120,6 +121,21 @@ class CompanionSearch:
         trial = self._fewest(trial)
         return [bound for name in trial.companions if (bound := self._bound(trial, name))]
 
+    def unbuilt(self, trial: ReleaseTrial) -> list[str]:
+        """The blamed companions of which no release as old as the pins has a wheel."""
+        moment = self._release_date(trial)
+        if not moment:
+            return []
+        names = []
+        for name in self._suspects(trial):
+            as_old = set()
+            for version, release in self._cells.releases(name).items():
+                if release.uploaded and release.uploaded <= moment:
+                    as_old.add(version)
+            if as_old and as_old.isdisjoint(self._cells.candidates(name)):
+                names.append(name)
+        return names
+
     def _is_open(self, trial: ReleaseTrial) -> bool:
         """Whether a trial is broken, and the blame does not yet say that the library is why."""
         return trial.is_broken and not lacked_by(trial.result, trial.asked.pins, self._library.name)
@@ -147,7 +163,7 @@ class CompanionSearch:
 
     def _move(self, trial: ReleaseTrial, name: str) -> ReleaseTrial | None:
         """Find a release of one companion with which a trial passes, or another is blamed."""
-        versions = self._cells.with_wheels(name)
+        versions = self._cells.candidates(name)
         if (dated := self._of_the_date(trial, name)) in versions:
             versions = versions[versions.index(dated) :]
         if (newest := trial.today.installed.get(name)) in versions:  # that the others allow
@@ -208,11 +224,15 @@ class CompanionSearch:
             trial = self._with(trial, {**trial.companions, **caps})
         return trial
 
+    def _release_date(self, trial: ReleaseTrial) -> datetime | None:
+        """When the oldest of the pinned releases came out, if the index says."""
+        pinned = [self._cells.releases(one)[version] for one, version in trial.asked.pins.items()]
+        return min((release.uploaded for release in pinned if release.uploaded), default=None)
+
     def _of_the_date(self, trial: ReleaseTrial, name: str) -> str | None:
         """A companion's newest release when the pins came out. With no dates, its oldest."""
-        versions, releases = self._cells.with_wheels(name), self._cells.releases(name)
-        pinned = [self._cells.releases(one)[version] for one, version in trial.asked.pins.items()]
-        moment = min((release.uploaded for release in pinned if release.uploaded), default=None)
+        versions, releases = self._cells.candidates(name), self._cells.releases(name)
+        moment = self._release_date(trial)
         uploads = {version: releases[version].uploaded for version in versions}
         if moment and len(set(uploads.values())) > 1:
             for version in reversed(versions):
@@ -257,7 +277,7 @@ class CompanionSearch:
         if name not in installed:
             return None
         between = SpecifierSet(f">={trial.companions[name]},<={Version(installed[name]).public}")
-        versions = list(between.filter(self._cells.with_wheels(name), prereleases=True))
+        versions = list(between.filter(self._cells.candidates(name), prereleases=True))
         choices = [VersionChoice(unbound.pins, {**unbound.caps, name: one}) for one in versions]
         choices[-1] = unbound
         good, bad = narrow(0, len(choices) - 1, lambda at: side_of(self._cells.run(choices[at])))
@@ -277,7 +297,7 @@ def raised_to_fit(
         name = declared.name
         with suppress(InvalidRequirement):  # as for a requirement with alternatives
             needed = Requirement(declared.requirement.split(" or ")[0]).specifier
-            fitting = list(needed.filter(cells.with_wheels(name))) if name in versions else []
+            fitting = list(needed.filter(cells.candidates(name))) if name in versions else []
             if fitting and Version(fitting[0]) > Version(versions[name]):
                 raised[name] = fitting[0]
     return raised

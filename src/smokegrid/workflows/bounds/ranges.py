@@ -294,7 +294,10 @@ class RangeSearch:
         found.trials.pop(version, None)
         blamed = {name for one in blames_in(trial.result) for name in (one.asker, one.lacker)}
         if trial.is_broken and (held_up := sorted(trial.held_up & blamed)):
-            found.skipped[version] = f"the test requirements rule out its older {held_up[0]}"
+            found.unknown[version] = (
+                f"broken with the {held_up[0]} that the test requirements allow, and may work with "
+                "an older one; pass a smaller --group, or --require"
+            )
         elif trial.passes or trial.is_broken:
             found.trials[version] = trial
             return trial

@@ -261,6 +261,10 @@ class BoundsRun:
         search.find_companion_faults()
         if search.has_own_faults and (other := self._other_python(found)):
             search.try_elsewhere(self._cells(other, found.dependency.extra))
+        if found.below and found.below in found.broken:
+            for companion in start.companions(name).unbuilt(found.trials[found.below]):
+                why = f"its releases as old as {name} {found.below} have no wheel for Python "
+                self._note(companion, f"{why}{found.python}; --build {companion} tries them")
 
     def _other_python(self, found: TestedRange) -> str | None:
         """The oldest Python that the library allows; on the oldest, the newest."""

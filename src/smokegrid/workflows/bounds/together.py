@@ -107,7 +107,7 @@ class PassingStart:
         """If the declared floors pass together, hold the fewest of them with which a cell does."""
         floors = {}
         for name in self.dependencies:
-            if versions := self.cells.with_wheels(name):
+            if versions := self.cells.candidates(name):
                 floors[name] = versions[0]
         if len(floors) < 2:
             return False
@@ -204,7 +204,7 @@ def _fitted(cells: LibraryCells, choice: VersionChoice) -> VersionChoice:
         raised = raised_to_fit(cells, choice.pins, result)
         for declared in result.why.declared if result.why and not raised else ():
             if pin := choice.pins.get(declared.asker):  # it needs a release under another floor
-                newer = SpecifierSet(f">{pin}").filter(cells.with_wheels(declared.asker))
+                newer = SpecifierSet(f">{pin}").filter(cells.candidates(declared.asker))
                 raised.update(zip([declared.asker], newer, strict=False))
         if not raised:
             break
