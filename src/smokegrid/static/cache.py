@@ -21,6 +21,9 @@ class ReadingCache:
         self._values = self._entry.read(dict[str, msgspec.Raw]) or {}
         self._changed = False
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
     def get(self, key: str, kind: type[T], read: Callable[[], T]) -> T:
         """The stored value, or else what ``read`` gives. ``key`` includes the file's checksum."""
         if key in self._values:

@@ -12,6 +12,8 @@ import struct
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import repeat
@@ -48,6 +50,8 @@ _ALWAYS_THERE = re.compile(
 )
 _C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
 _SYMBOL_LAYOUTS = {32: "I8xBxH", 64: "IBxH16x"}  # the name, the binding and type, the section
+_THREADS = 4  # that fetch packages
+_LARGEST_PREFETCH = 8_000_000  # bytes; many larger files at once would fill memory
 _GLOBAL = 1  # a symbol's binding; a weak one may stay undefined
 _FORMAT_ERRORS = (ELFError, struct.error, ValueError, AssertionError, OverflowError)
 
@@ -73,6 +77,7 @@ class NativeFiles:
     stamps: Mapping[str, str]  # each path, and something that changes with its content
     modules: Mapping[str, Module]
     open: Callable[[str], IO[bytes]]
+    prefetch: Callable[[list[str]], None] | None = None  # for files that are on a server
 
     @classmethod
     def of_installed(cls, installed: InstalledPackages, name: str) -> "NativeFiles":
@@ -90,7 +95,14 @@ class NativeFiles:
         for path, member in wheel.members.items():
             if _SHARED_OBJECT.search(path):
                 stamps[path] = f"{member.crc} {member.size}"
-        return cls(version, stamps, wheel.modules, lambda path: io.BytesIO(wheel.read(path)))
+
+        def open_member(path: str) -> IO[bytes]:
+            return io.BytesIO(wheel.read(path))
+
+        def prefetch(paths: list[str]) -> None:
+            wheel.prefetch(path for path in paths if wheel.members[path].size < _LARGEST_PREFETCH)
+
+        return cls(version, stamps, wheel.modules, open_member, prefetch)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +144,8 @@ class NativeLinker:
         self._packages = packages
         self._by_name: dict[str, list[_Library]] = defaultdict(list)
         self._exports = cache(self._read_exports)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(self._prefetch, packages))
         for name in packages:
             self.libraries += self._read_package(name)
         for library in self.libraries:
@@ -154,6 +168,16 @@ class NativeLinker:
                 assert cause.blame
                 found.append(NativeProblem(cause, cause.blame, words, tuple(users[library])))
         return found
+
+    def _prefetch(self, name: str) -> None:
+        """Fetch those of a remote wheel's files that have not been read before."""
+        files = self._packages[name]
+        if not files.stamps or not files.prefetch:
+            return
+        stored = ReadingCache("native", name, files.version)
+        paths = [path for path, stamp in files.stamps.items() if f"{path} {stamp}" not in stored]
+        with suppress(UndecidedError):  # reading each file will name the fault
+            files.prefetch(paths)
 
     def _read_package(self, name: str) -> list[_Library]:
         files = self._packages[name]
