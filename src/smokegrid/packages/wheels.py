@@ -14,7 +14,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 import remotezip
@@ -25,6 +24,7 @@ from urllib3.exceptions import HTTPError
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.client import explain, http_client, is_unreachable
 from smokegrid.packages.index import File
+from smokegrid.packages.memo import Memo
 from smokegrid.packages.modules import Module, list_modules, pth_folders
 from smokegrid.packages.settings import Settings
 from smokegrid.system.cache import CacheEntry, cache_dir
@@ -69,22 +69,29 @@ class Wheel:
         self.file = file
         self._settings = settings
         self._download_limit = download_limit
+        self._memo = Memo()  # in Python 3.11, cached_property has one lock for all wheels
         self._download_lock = threading.Lock()
         self._folder = cache_dir() / "wheel-contents" / digest(file.hashes or file.url)
         with self._explaining_errors():
             self.members: dict[str, WheelMember] = self._list_members()
 
-    @cached_property
+    @property
     def metadata(self) -> RawMetadata:
         """The fields of METADATA, such as ``requires_dist``. An absent field has no key."""
+        return self._memo.call(self._read_metadata)
+
+    @property
+    def modules(self) -> dict[str, Module]:
+        """The modules that the wheel provides, by name, with those behind a .pth file."""
+        return self._memo.call(self._list_modules)
+
+    def _read_metadata(self) -> RawMetadata:
         for name in self.members:
             if name.count("/") == 1 and name.endswith(".dist-info/METADATA"):
                 return parse_email(self.read(name))[0]
         raise UndecidedError(f"cannot read {self.file.filename}: it has no METADATA file")
 
-    @cached_property
-    def modules(self) -> dict[str, Module]:
-        """The modules that the wheel provides, by name, with those behind a .pth file."""
+    def _list_modules(self) -> dict[str, Module]:
         folders = pth_folders(self.members, lambda name: self.read(name).decode(errors="replace"))
         return list_modules(self.members, folders)
 

@@ -28,7 +28,7 @@ from smokegrid.packages.wheels import Wheel
 
 Availability = Literal["available", "refused", "unreachable"]
 
-CONNECTIONS = 16
+CONNECTIONS = 8
 _CHECKED_BY_UV = re.compile(r"(sha256|sha384|sha512):\w+")
 _REFUSALS = (401, 403, 404, 410)
 _LARGEST_DOWNLOAD = 100_000_000  # for a wheel's names, from a server that serves no ranges
