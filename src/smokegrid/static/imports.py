@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from smokegrid.static.files import SourceFile
 from smokegrid.static.source.guards import raises_or_exits, try_guards, with_guards
@@ -74,6 +75,11 @@ def import_specs(statement: ast.stmt, file: SourceFile) -> list[str]:
 def top_level(spec: str) -> str:
     """The top-level module of a spec."""
     return spec.partition(":")[0].partition(".")[0]
+
+
+def imported_modules(spec: str) -> list[str]:
+    """The modules that importing a spec may import: ``a`` and ``a.b`` for ``a:b``."""
+    return list(accumulate(spec.replace(":", ".").split("."), "{}.{}".format))
 
 
 def imports_module(spec: str, module: str) -> bool:

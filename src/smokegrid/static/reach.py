@@ -1,8 +1,11 @@
 """Whether a program gets to an import in an installed package."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 
 from smokegrid.static.files import SourceFile
 from smokegrid.static.imports import (
@@ -10,7 +13,7 @@ from smokegrid.static.imports import (
     calls_in,
     import_specs,
     imported_by_call,
-    imports_module,
+    imported_modules,
     statements,
 )
 from smokegrid.static.links import Crossing, Link, LinkReader
@@ -30,6 +33,8 @@ class Reachability:
     called: Collection[str]  # the dotted names that the program calls
     _answers: dict[tuple[str, str], bool] = field(default_factory=dict)
     _bindings: dict[str, dict[str, str]] = field(default_factory=dict)
+    _imports: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    _mentions: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 
     def reaches(self, link: Link) -> bool:
         self._answers = {}
@@ -57,19 +62,39 @@ class Reachability:
     def _is_imported(self, owner: str, module: str) -> bool:
         if module in self.loaded:
             return True
-        for crossing in self.crossings:
-            links = self.reader.locate(crossing) if imports_module(crossing.spec, module) else ()
-            if any(map(self._reaches, links)):
+        for crossing in self._crossings_into.get(module, ()):
+            if any(map(self._reaches, self.reader.locate(crossing))):
                 return True
-        importers = self.reader.modules_with(owner, module.rpartition(".")[2])
-        for file, statement, place in self._unguarded(importers):
-            specs = import_specs(statement, file)
-            for call in calls_in(statement) if b"import_module" in file.code else ():
-                specs += imported_by_call(call)
-            is_import = any(imports_module(spec, module) for spec in specs)
-            if is_import and self._runs(owner, file.module, place.function):
-                return True
+        for importer in self._modules_with(owner, module.rpartition(".")[2]):
+            for function in self._imports_of(importer).get(module, ()):
+                if self._runs(owner, importer, function):
+                    return True
         return False
+
+    @cached_property
+    def _crossings_into(self) -> dict[str, list[Crossing]]:
+        by_module = defaultdict(list)
+        for crossing in self.crossings:
+            for module in imported_modules(crossing.spec):
+                by_module[module].append(crossing)
+        return by_module
+
+    def _imports_of(self, importer: str) -> dict[str, list[str]]:
+        """Each module that a module imports with no guard, and the functions in which it does."""
+        if importer not in self._imports:
+            functions = self._imports[importer] = defaultdict(list)
+            for file, statement, place in self._unguarded([importer]):
+                specs = import_specs(statement, file)
+                for call in calls_in(statement) if b"import_module" in file.code else ():
+                    specs += imported_by_call(call)
+                for module in chain.from_iterable(map(imported_modules, specs)):
+                    functions[module].append(place.function)
+        return self._imports[importer]
+
+    def _modules_with(self, owner: str, word: str) -> list[str]:
+        if (owner, word) not in self._mentions:
+            self._mentions[owner, word] = list(self.reader.modules_with(owner, word))
+        return self._mentions[owner, word]
 
     def _is_called(self, owner: str, module: str, function: str) -> bool:
         outer, *inner = function.split(".")
@@ -86,9 +111,9 @@ class Reachability:
                 return False
             return self._stands_for((bound or f"{file.module}.{first}") + dot + rest, module, outer)
 
-        callers = set(self.reader.modules_with(owner, outer))
+        callers = set(self._modules_with(owner, outer))
         for asker in {one.asker for one in self.crossings if one.provider == owner}:
-            callers.update(self.reader.modules_with(asker, outer))
+            callers.update(self._modules_with(asker, outer))
         return self._has_call(sorted(callers), outer, is_this)
 
     def _is_method_called(self, owner: str, module: str, outer: str, name: str) -> bool:
