@@ -155,3 +155,14 @@ def test_wheels_are_checked_for_another_machine_without_running(lab, built):
     assert kinds(processor, "2.99") == {"missing-symbol"}
     assert kinds(processor, "2.1") == {"missing-symbol", "old-glibc"}
     assert kinds("s390x", None) == {"wrong-processor"}
+
+
+def test_a_library_that_another_package_loads_is_blamed_for_its_symbol(lab, built):
+    load = "import ctypes\ndef load(path):\n try: ctypes.CDLL(path)\n except OSError as error:\n"
+    lab.wheel("loader", files=f"{load}  raise OSError('Could not load this library') from error")
+    init = "import loader\nloader.load(__path__[0] + '/fast.abi3.so')"
+    stack(lab, built["extension"], {"libcore.so.1": built["renamed"]}, init)
+    lab.matrix('requires = ["loader"]\nimports = ["app"]\n[axes]\napp = ["1.0"]')
+    (cell,) = lab.run()
+    assert (cell["blame"]["asker"], cell["blame"]["where"]) == ("app", EXTENSION)
+    assert "needs a symbol that is not there" in (lab.root / "out/table.md").read_text()

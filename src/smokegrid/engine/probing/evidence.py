@@ -43,6 +43,7 @@ _MISSING_NAMES = (
 )
 _MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)'(?: object)? has no attribute '(\w+)'")
 _MISSING_SYMBOL = re.compile(r"undefined symbol: ")
+_REFUSED_FILE = re.compile(r"(/.+?): undefined symbol: ")
 _MISSING_LIBRARY = re.compile(r"cannot open shared object file|version `[\w.]+' not found")
 
 # The machine can cause these as well as a package can.
@@ -134,6 +135,8 @@ class TraceReader:
         message = error.chain[0][1]
         kind, blame = _kind_of(message), self.blame(message, error.frames)
         asked = blame or Blame()
+        if kind in ("exception", "missing-symbol") and (refused := self._refused_file(error)):
+            return "missing-symbol", refused
         if kind != "exception":
             return kind, blame
         for spec in [error.lookup] if error.lookup else self._class_attributes(error):
@@ -145,6 +148,17 @@ class TraceReader:
             if earlier and earlier.lacker not in (None, earlier.asker):
                 return _kind_of(text), earlier
         return kind, blame
+
+    def _refused_file(self, error: Raised) -> Blame | None:
+        """The shared object that needs a missing symbol. Another package may have loaded it."""
+        loaders = self.owners(error.frames)[:1]
+        for _, message in error.chain:
+            found = _REFUSED_FILE.search(message)
+            path = self.installed.relative(found[1]) if found else None
+            owner = self.installed.owner(path) if path else None
+            if path and owner and owner not in loaders:
+                return Blame(owner, printable(path))
+        return None
 
     def _class_attributes(self, error: Raised) -> list[str]:
         """The attribute that an error says is missing, as the class and each base would have it."""
