@@ -249,3 +249,17 @@ def test_scanning_for_what_a_module_loads_and_defines():
     assert scan_module_level(code, "p.q.m", False) == ["a.b", "c", "p.q.e", "p.q.g", "p.h"]
     assert scan_names(code) == ["a", "d", "e", "g", "limit", "run"]
     assert scan_names(b"a = 1\ndel a") is None
+
+
+@pytest.mark.parametrize(
+    ("caught", "severity"), [("ModuleNotFoundError", "break"), ("ImportError", "review")]
+)
+def test_a_name_that_is_gone_is_guarded_only_by_a_try_that_catches_it(lab, caught, severity):
+    releases(lab, "core", "name = 1", "")
+    code = f"try:\n from core import name\nexcept {caught}:\n name = None"
+    lab.wheel("user", "1", code, requires=["core"])
+    change = Change(lab, "core==1 user==1", "core==2 user==1", f"{code}\nimport user")
+    assert sorted(summary(change.read().new)) == [
+        (severity, "core", "app.py:2"),
+        (severity, "core", "user/__init__.py:2"),
+    ]

@@ -141,6 +141,17 @@ def test_a_lazy_import_breaks_if_its_function_is_called(lab, source, is_reached)
     assert ("app", "app/__init__.py:5", "core", "core.old") in reviews(cell)
 
 
+@pytest.mark.parametrize(
+    ("statement", "verdict"),
+    [("from core import gone", "fail"), ("from core.gone import name", "pass")],
+)
+def test_a_try_for_a_missing_module_does_not_guard_a_missing_name(lab, statement, verdict):
+    code = f"def main():\n try:\n  {statement}\n except ModuleNotFoundError:\n  pass"
+    stack(lab, code)
+    assert discover(lab).verdict == verdict
+    assert discover(lab, "core", discovery=project(code)).verdict == verdict
+
+
 def test_calls_and_lazy_imports_are_followed(lab):
     files = {
         "app/__init__.py": "from app._run import step\nclass Job:\n    def go(self): step()",

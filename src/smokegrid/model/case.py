@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from msgspec import UNSET, Struct, UnsetType
 
-from smokegrid.model.cause import Declared
+from smokegrid.model.cause import Cause, Declared
 
 Level = Literal["import", "compile", "run"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -189,6 +189,11 @@ class SourceImport:
     marker: str = ""  # of a conditional one: where it does run, if that is known
     # Whether its package has to be installed: perhaps not, unless an extra brings it, or always.
     need: Literal["optional", "needed", "essential"] = "needed"
+    catches_only_modules: bool = False  # it surely runs, in a try for ModuleNotFoundError alone
+
+    def escapes_its_try(self, cause: Cause) -> bool:
+        """Whether a failure is not caught after all: a missing name raises a plain ImportError."""
+        return self.catches_only_modules and cause.kind == "missing-name"
 
 
 @dataclass(frozen=True)

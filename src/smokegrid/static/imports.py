@@ -41,6 +41,11 @@ class Place:
     def is_guarded(self) -> bool:
         return bool(self.caught or self.conditions or self.fallback_for)
 
+    @property
+    def catches_only_modules(self) -> bool:
+        """Whether its one guard is for ModuleNotFoundError, which a missing name does not raise."""
+        return self.caught == {"ModuleNotFoundError"} and not (self.conditions or self.fallback_for)
+
     def under(self, condition: ast.AST) -> "Place":
         return replace(self, conditions=(*self.conditions, condition))
 

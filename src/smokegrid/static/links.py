@@ -9,12 +9,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from packaging.utils import canonicalize_name
 
+from smokegrid.model.cause import Cause
 from smokegrid.model.errors import UndecidedError
 from smokegrid.packages.modules import Module
 from smokegrid.static.cache import ReadingCache
@@ -43,6 +44,7 @@ class ImportSite(Struct, frozen=True, array_like=True):
     line: int
     function: str  # around it; nothing if it runs when its module is imported
     guarded: bool  # by a try or an if
+    catches_only_modules: bool  # so its guard lets a missing name through
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,12 @@ class Link(Crossing):
     @property
     def where(self) -> str:
         return f"{self.file}:{self.site.line}"
+
+    def failing_with(self, cause: Cause) -> "Link":
+        """The link without its guard, if that does not catch this failure."""
+        if cause.kind == "missing-name" and self.site.catches_only_modules:
+            return replace(self, site=structs.replace(self.site, guarded=False))
+        return self
 
 
 class LinkReader:
@@ -274,5 +282,6 @@ def _read_sites(file: SourceFile) -> list[ImportSite]:
         for call in calls_in(statement) if has_calls else ():
             specs += imported_by_call(call)
         for spec in specs:
-            sites.append(ImportSite(spec, statement.lineno, place.function, place.is_guarded))
+            guards = place.is_guarded, place.catches_only_modules
+            sites.append(ImportSite(spec, statement.lineno, place.function, *guards))
     return sites

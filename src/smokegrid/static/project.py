@@ -287,8 +287,10 @@ class _ProjectReader:
         return place.in_function or (is_library and any(map(_is_main_test, place.conditions)))
 
     def _is_caught(self, place: Place) -> bool:
-        function = place.scope[-1] if place.in_function else ""
-        return bool(place.caught) or (bool(function) and self._is_tried.get(function, False))
+        return bool(place.caught) or self._is_called_in_a_try(place)
+
+    def _is_called_in_a_try(self, place: Place) -> bool:
+        return place.in_function and self._is_tried.get(place.scope[-1], False)
 
     def _use(self, spec: str, line: int, place: Place, file: SourceFile) -> SourceImport:
         reach, top = self._reach[file], top_level(spec)
@@ -302,6 +304,8 @@ class _ProjectReader:
             in_function=place.in_function,
             fallback_for=_tried(place, file),
         )
+        if not use.conditional and not self._is_called_in_a_try(place):
+            use = replace(use, catches_only_modules=place.catches_only_modules)
         if all(markers) and reach != _Reach.MAYBE:
             use = replace(use, marker=" and ".join(markers))
         # A name of one of its files may be found through a folder that it puts on the path.

@@ -210,6 +210,8 @@ class _CellChange:
             return False
         # An import that is only for another Python or platform is not among the cell's.
         imports = self._imports_at(finding)
+        if finding.kind == "missing-name" and any(use.catches_only_modules for use in imports):
+            return False
         return all(use.caught or (is_removed and use.conditional) for use in imports)
 
     def _imports_at(self, finding: Finding) -> list[SourceImport]:

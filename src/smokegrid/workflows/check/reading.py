@@ -91,7 +91,7 @@ class LinkReading:
         has_a_copy = code.vendors(top_level(crossing.spec))
         results = []
         for link in code.locate(crossing):
-            is_break = not has_a_copy and self._reaches(link)
+            is_break = not has_a_copy and self._reaches(link.failing_with(cause))
             results.append(_import_failure(link.spec, cause, link.asker, link.where, is_break))
         return results
 
@@ -160,7 +160,8 @@ class LinkReading:
                     cause = _absent(top)
                 elif not (cause and cause.blame and cause.blame.lacker):
                     continue
-                is_guarded = use.caught or use.conditional or use.fallback_for
+                is_caught = use.caught and not use.escapes_its_try(cause)
+                is_guarded = is_caught or use.conditional or use.fallback_for
                 asker, where = self._discovery.project, f"{use.file}:{use.line}"
                 yield _import_failure(use.spec, cause, asker, where, not is_guarded)
 

@@ -188,6 +188,8 @@ class _DiscoveryRun:
         return any(start.spec == spec and self._breaks(start, failure) for start in starts)
 
     def _breaks(self, start: Start, failure: Failure) -> bool:
+        if start.use and start.use.escapes_its_try(failure.cause):
+            return True
         if start.breaks == Breaks.NEVER or _needs_setting_up(failure.cause):
             return False
         cause = self._explained(failure).why or failure.cause
@@ -342,6 +344,7 @@ class _DiscoveryRun:
     def _report_link(self, link: Link, failure: Failure, reachability: Reachability) -> None:
         result = self._explained(failure)
         blame = result.blame or Blame()
+        link = link.failing_with(failure.cause)
         site, where = link.site, link.where
         if not blame.asker:
             blame = structs.replace(blame, asker=link.asker, where=where)
