@@ -34,8 +34,11 @@ def summary(results: Results) -> str:
         passes.pins_section(layout),
     ]
     closing = [f"{title(results)}: {headline(results)}", *caveats(results)]
-    if reused := sum(cell.reused for cell in results.cells):
-        closing.append(f"Reused from the cache: {reused:,} of {count(len(results.cells), 'cell')}.")
+    if reused := [cell for cell in results.cells if cell.reused]:
+        # A native run keeps the emulated cells of the results that it replaces.
+        source = "an earlier run" if any(cell.emulated for cell in reused) else "the cache"
+        total = count(len(results.cells), "cell")
+        closing.append(f"Reused from {source}: {len(reused):,} of {total}.")
     blocks = []
     for section in found:
         if section:
