@@ -42,11 +42,11 @@ frame #23: &lt;unknown function&gt; + 0x2a1ca (0x... in .../libc.so.6)
 frame #24: __libc_start_main + 0x8b (0x... in .../libc.so.6)
 frame #25: _start + 0x25 (0x657a05 in &lt;env&gt;/bin/python)</failure>
       <system-out>fail (after import)
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
-test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.4.post1 torch==2.14.1 python==3.12">
       <failure type="fail" message="fail: RuntimeError: interpreter INTERNAL ASSERT FAILED at &quot;.../PyObjectSlot.h&quot;:30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set (in sgl-deep-gemm 0.1.4.post1 at deep_gemm/__init__.py:224)">test_uniform_batch_matches_torch: Traceback (most recent call last):
@@ -89,78 +89,78 @@ frame #23: &lt;unknown function&gt; + 0x2a1ca (0x... in .../libc.so.6)
 frame #24: __libc_start_main + 0x8b (0x... in .../libc.so.6)
 frame #25: _start + 0x25 (0x657a05 in &lt;env&gt;/bin/python)</failure>
       <system-out>fail (after import)
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more (pass on linux-x86_64, glibc 2.36, nvcc 13.0, no GPU)
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
-test_variable_length_batch_matches_torch (run, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; RuntimeError: interpreter INTERNAL ASSERT FAILED at ".../PyObjectSlot.h":30, please report a bug to PyTorch. cannot access PyObject for Tensor - no interpreter set</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.5.post3 torch==2.13.0 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.5.post3 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 64 or block_kv == 32)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.7 torch==2.13.0 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.1.7 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.0 torch==2.13.0 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.0 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.2 torch==2.13.0 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.2 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.3 torch==2.13.0 python==3.12">
-      <failure type="fail" message="fail: OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev (in torch 2.13.0 at torch/_ops.py:1518)">test_import_deep_gemm, test_uniform_batch_matches_torch: Traceback (most recent call last):
+      <failure type="fail" message="fail: OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev (in sgl-deep-gemm 0.2.3 at deep_gemm/_C.so)">test_import_deep_gemm, test_uniform_batch_matches_torch: Traceback (most recent call last):
   File "torch/_ops.py", line 1516, in load_library
     ctypes.CDLL(path)
   File "&lt;python&gt;/python3.12/ctypes/__init__.py", line 379, in __init__
@@ -180,22 +180,22 @@ Traceback (most recent call last):
     raise OSError(f"Could not load this library: {path}") from e
 OSError: Could not load this library: deep_gemm/_C.so</failure>
       <system-out>fail
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
-test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.3 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch", "test_variable_length_admitted_on_sm12x"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch", "Variable-length batches on sm12x"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): fail; AssertionError: refused on sm12x by the assertion `arch_major == 10 and next_n == 1`; guard: arch_major == 10 and next_n == 1
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)`; refused by: arch_major == 10 and next_n == 1 and (block_kv == 32 or block_kv == 64 or block_kv == 128)</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.5 torch==2.13.0 python==3.12">
-      <failure type="fail" message="fail: OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev (in torch 2.13.0 at torch/_ops.py:1518)">test_import_deep_gemm, test_uniform_batch_matches_torch: Traceback (most recent call last):
+      <failure type="fail" message="fail: OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev (in sgl-deep-gemm 0.2.5 at deep_gemm/_C.so)">test_import_deep_gemm, test_uniform_batch_matches_torch: Traceback (most recent call last):
   File "torch/_ops.py", line 1516, in load_library
     ctypes.CDLL(path)
   File "&lt;python&gt;/python3.12/ctypes/__init__.py", line 379, in __init__
@@ -215,19 +215,19 @@ Traceback (most recent call last):
     raise OSError(f"Could not load this library: {path}") from e
 OSError: Could not load this library: deep_gemm/_C.so</failure>
       <system-out>fail
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.7.1, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 11 more
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nccl-cu13 2.30.7 in place of 2.29.7, and 6 more
 test_import_deep_gemm (import): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)
-test_uniform_batch_matches_torch (run): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
-test_variable_length_batch_matches_torch (run, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)
+test_uniform_batch_matches_torch (run, sm90): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; OSError: Could not load this library: deep_gemm/_C.so; after OSError: deep_gemm/_C.so: undefined symbol: _ZN3c104cuda19CUDAErrorLogCaptureC1Ev</system-out>
     </testcase>
     <testcase classname="deep-gemm" name="sgl-deep-gemm==0.2.5 torch==2.14.1 python==3.12">
-      <system-out>pass (warning); caveat: fails "test_variable_length_batch_matches_torch"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with fsspec 2026.7.0 in place of 2026.9.0, triton 3.6.0 in place of 3.8.0, filelock 3.32.5 in place of 4.7.0, networkx 3.6.1 in place of 3.7, markupsafe 3.0.3 in place of 3.0.4, setuptools 81.0.0 in place of 84.2.1, and 10 more
+      <system-out>pass (warning); caveat: fails "Right results for a variable-length batch"; one host borrowed torch
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with triton 3.6.0 in place of 3.8.0, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, nvidia-nvjitlink 13.0.88 in place of 13.5.79, and 5 more
 test_import_deep_gemm (import): pass
-test_variable_length_admitted_on_sm12x (import, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)
-test_uniform_batch_matches_torch (run): pass; relative error: 0.00017943057173397392
-test_variable_length_batch_matches_torch (run, advisory): fail; AssertionError: refused on this GPU by the assertion `not is_varlen`; refused by: not is_varlen</system-out>
+test_variable_length_admitted_on_sm12x (import, sm120, advisory, read from the binary): pass; guard: arch_major == 12 or is_varlen == (arch_major == 10)
+test_uniform_batch_matches_torch (run, sm90): pass; relative error: 0.00017943057173397392
+test_variable_length_batch_matches_torch (run, sm90, advisory): fail; AssertionError: refused on this GPU by the assertion `not is_varlen`; refused by: not is_varlen</system-out>
     </testcase>
   </testsuite>
 </testsuites>

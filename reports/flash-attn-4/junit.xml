@@ -135,16 +135,16 @@ error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int3
               consistently one type.</failure>
       <system-out>fail (after import)
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
-test_split_kv_compiles[forced] (compile): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type.
-test_split_kv_compiles[automatic] (compile): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type.</system-out>
+test_one_split_compiles (compile, sm100): pass; splits: 1
+test_split_kv_compiles[forced] (compile, sm100): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type.
+test_split_kv_compiles[automatic] (compile, sm100): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `n_block_first` has type `None` on one path and `Int32` on another. Where the paths come back together, both versions must be the same type.</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b19 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
-test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
-test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 16</system-out>
+test_one_split_compiles (compile, sm100): pass; splits: 1
+test_split_kv_compiles[forced] (compile, sm100): pass; splits: 8
+test_split_kv_compiles[automatic] (compile, sm100): pass; splits: 16</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b19 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
       <failure type="fail" message="fail: AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2' (asked by flash-attn-4 4.0.0b19 at flash_attn/cute/utils.py:789; quack-kernels 0.6.5 lacks it)">test_one_split_compiles: Traceback (most recent call last):
@@ -279,9 +279,9 @@ execute_dynamic
 AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'</failure>
       <system-out>fail (after import)
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): fail; AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'
-test_split_kv_compiles[forced] (compile): not tested; its control, test_one_split_compiles, did not pass
-test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
+test_one_split_compiles (compile, sm100): fail; AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'
+test_split_kv_compiles[forced] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass
+test_split_kv_compiles[automatic] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.6.1 quack-kernels==0.6.2 python==3.12">
       <failure type="fail" message="fail: DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type. (in nvidia-cutlass-dsl-libs-core 4.6.1 at nvidia_cutlass_dsl/dsl_packages/cutlass/cutlass_dsl/cutlass_ast_decorators.py:174)">test_one_split_compiles: Traceback (most recent call last):
@@ -420,17 +420,17 @@ error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on
       <system-out>fail (after import, forced)
 note: forced: forced by an override: flash-attn-4==4.0.0b25 requires nvidia-cutlass-dsl==4.6.0.dev0
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type.
-test_split_kv_compiles[forced] (compile): not tested; its control, test_one_split_compiles, did not pass
-test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
+test_one_split_compiles (compile, sm100): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type.
+test_split_kv_compiles[forced] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass
+test_split_kv_compiles[automatic] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
       <system-out>pass (compile, forced); forced
 note: forced: forced by an override: flash-attn-4==4.0.0b25 requires nvidia-cutlass-dsl==4.6.0.dev0
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
-test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
-test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 16</system-out>
+test_one_split_compiles (compile, sm100): pass; splits: 1
+test_split_kv_compiles[forced] (compile, sm100): pass; splits: 8
+test_split_kv_compiles[automatic] (compile, sm100): pass; splits: 16</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b25 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
       <failure type="fail" message="fail: AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2' (asked by flash-attn-4 4.0.0b25 at flash_attn/cute/utils.py:783; quack-kernels 0.6.5 lacks it)">test_one_split_compiles: Traceback (most recent call last):
@@ -567,9 +567,9 @@ AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'</f
       <system-out>fail (after import, forced)
 note: forced: forced by an override: flash-attn-4==4.0.0b25 requires nvidia-cutlass-dsl==4.6.0.dev0
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): fail; AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'
-test_split_kv_compiles[forced] (compile): not tested; its control, test_one_split_compiles, did not pass
-test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
+test_one_split_compiles (compile, sm100): fail; AttributeError: module 'quack.activation' has no attribute 'sub_packed_f32x2'
+test_split_kv_compiles[forced] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass
+test_split_kv_compiles[automatic] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.6.1 quack-kernels==0.6.2 python==3.12">
       <failure type="fail" message="fail: DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type. (in nvidia-cutlass-dsl-libs-core 4.6.1 at nvidia_cutlass_dsl/dsl_packages/cutlass/cutlass_dsl/cutlass_ast_decorators.py:174)">test_one_split_compiles: Traceback (most recent call last):
@@ -708,23 +708,23 @@ error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on
       <system-out>fail (after import, forced)
 note: forced: forced by an override: flash-attn-4==4.0.0b43 requires nvidia-cutlass-dsl&gt;=4.6.2
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type.
-test_split_kv_compiles[forced] (compile): not tested; its control, test_one_split_compiles, did not pass
-test_split_kv_compiles[automatic] (compile): not tested; its control, test_one_split_compiles, did not pass</system-out>
+test_one_split_compiles (compile, sm100): fail; DSLUserCodeError: error[TYPE_UNSTABLE_JOIN]: `mO_cur` has type `None` on one path and `_Tensor` on another. Where the paths come back together, both versions must be the same type.
+test_split_kv_compiles[forced] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass
+test_split_kv_compiles[automatic] (compile, sm100): not tested; its control, test_one_split_compiles, did not pass</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.6.2 quack-kernels==0.6.4 python==3.12">
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
-test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
-test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 18</system-out>
+test_one_split_compiles (compile, sm100): pass; splits: 1
+test_split_kv_compiles[forced] (compile, sm100): pass; splits: 8
+test_split_kv_compiles[automatic] (compile, sm100): pass; splits: 18</system-out>
     </testcase>
     <testcase classname="flash-attn-4" name="flash-attn-4==4.0.0b43 nvidia-cutlass-dsl==4.9.0 quack-kernels==0.6.5 python==3.12">
       <system-out>pass (compile)
 test_import_flash_attn (import): pass
-test_one_split_compiles (compile): pass; arch: sm_100a; splits: 1
-test_split_kv_compiles[forced] (compile): pass; arch: sm_100a; splits: 8
-test_split_kv_compiles[automatic] (compile): pass; arch: sm_100a; splits: 18</system-out>
+test_one_split_compiles (compile, sm100): pass; splits: 1
+test_split_kv_compiles[forced] (compile, sm100): pass; splits: 8
+test_split_kv_compiles[automatic] (compile, sm100): pass; splits: 18</system-out>
     </testcase>
   </testsuite>
 </testsuites>

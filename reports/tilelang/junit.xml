@@ -266,7 +266,7 @@ test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.9 python==3.12 platform==linux-x86_64">
       <system-out>pass (warning); caveat: fails "Right results with aggressive shared-memory merge", "Right code with aggressive shared-memory merge"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import): pass
@@ -527,7 +527,7 @@ test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.10 python==3.12 platform==linux-x86_64">
       <system-out>pass (warning); caveat: fails "Right results with aggressive shared-memory merge", "Right code with aggressive shared-memory merge"; one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import): pass
@@ -773,7 +773,7 @@ test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==1.0.0 tilelang==0.1.11 python==3.12 platform==linux-x86_64">
       <system-out>pass (run); one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import): pass
@@ -1532,7 +1532,7 @@ test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system
     raise ModuleNotFoundError(f"No module named {missing['module']!r}")
 E   ModuleNotFoundError: No module named 'tilelang.utils.target'</failure>
       <system-out>fail
-note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: fail on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
@@ -1592,7 +1592,7 @@ test_merged_buffers_match_torch (run, advisory): not tested; needs a GPU</system
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12 platform==linux-x86_64">
       <system-out>pass (run); one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
@@ -1610,7 +1610,7 @@ test_merged_buffers_match_torch (run, sm90, advisory): pass; error: 0.0</system-
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.0.0 tilelang==0.1.16 python==3.12 platform==linux-x86_64">
       <system-out>pass (run); one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
@@ -1646,7 +1646,7 @@ test_merged_buffers_match_torch (run, sm90, advisory): pass; error: 0.0</system-
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.11 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12 platform==linux-x86_64">
       <system-out>pass (run); one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
@@ -1664,7 +1664,7 @@ test_merged_buffers_match_torch (run, sm90, advisory): pass; error: 0.0</system-
     </testcase>
     <testcase classname="tilelang" name="apache-tvm-ffi==0.1.12 tile-kernels==2.1.0 tilelang==0.1.16 python==3.12 platform==linux-x86_64">
       <system-out>pass (run); one host borrowed torch
-note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
+note: merged: pass at level run on linux-x86_64, glibc 2.39, nvcc 13.0, NVIDIA H100 80GB HBM3 (driver 580.178.04), kept from an earlier run, with numpy 2.5.2 in place of 2.5.5, triton 3.6.0 in place of 3.7.1, cuda-toolkit 13.0.2 in place of 13.0.3.0, cuda-bindings 13.3.1 in place of 13.5.1, nvidia-cublas 13.1.0.3 in place of 13.1.1.3, cuda-pathfinder 1.8.1 in place of 1.10.2, and 6 more
 test_import_tvm_ffi (import): pass
 test_import_tilelang (import): pass
 test_legacy_target_module (import, fact): fail; ModuleNotFoundError: No module named 'tilelang.utils.target'
