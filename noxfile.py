@@ -115,7 +115,8 @@ def tests(session: nox.Session) -> None:
 @nox.session(default=False, venv_backend="uv")
 def floors(session: nox.Session) -> None:
     """Run the tests with each of smokegrid's dependencies at its declared floor."""
-    lowest = Path(session.create_tmp(), "floors.txt")
+    # create_tmp() would move TMPDIR into this checkout, and the tests' folders into its project.
+    lowest = session.cache_dir / "floors.txt"
     resolve = (
         "pip",
         "compile",
