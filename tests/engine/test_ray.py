@@ -1,10 +1,11 @@
-"""--ray, on one real two-node cluster. The last two tests kill its nodes."""
+"""--ray, on real clusters of one or two nodes."""
 
 import json
 import os
 import signal
 import subprocess
 import time
+from contextlib import closing
 from importlib.util import find_spec
 
 import psutil
@@ -50,16 +51,24 @@ def cluster():
 
 
 @pytest.fixture
+def lone_head():
+    """A cluster to damage. Add nodes once the run is on: Ray may attach its driver to any node."""
+    with closing(LoopbackCluster()) as cluster:
+        cluster.add_node("head")
+        yield cluster
+
+
+@pytest.fixture
 def signals(tmp_path):
     (tmp_path / "signals").mkdir()
     return tmp_path / "signals"
 
 
 @pytest.fixture
-def start(lab, cluster):
+def start(lab):
     started = []
 
-    def start(*flags, **variables):
+    def start(cluster, *flags, **variables):
         with (lab.root / "log").open("w") as log:
             command = lab.command("run", "matrix.toml", "--ray", cluster.address, "--out", "out")
             command += flags
@@ -170,11 +179,11 @@ def test_audit_probes_a_lock_on_the_cluster(lab, cluster):
     assert not has_results(cache_dir())
 
 
-def test_a_cell_that_loses_its_worker_three_times_is_undecided(lab, start, signals):
+def test_a_cell_that_loses_its_worker_three_times_is_undecided(lab, cluster, start, signals):
     lab.wheel("lib", "1", waiting(signals, "1"))
     lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1"]')
     (signals / "1-hold").touch()
-    run = start()
+    run = start(cluster)
     for _ in range(3):
         (mark,) = until(lambda: list(signals.glob("1-on-*")), run)
         probe = probe_process(mark)
@@ -189,12 +198,12 @@ def test_a_cell_that_loses_its_worker_three_times_is_undecided(lab, start, signa
     )
 
 
-def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, signals):
+def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, cluster, start, signals):
     for version in ("1", "2", "3"):
         lab.wheel("lib", version, waiting(signals, version))
     lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1", "2", "3"]')
     (signals / "3-hold").touch()
-    run = start()
+    run = start(cluster)
     (mark,) = until(lambda: list(signals.glob("3-on-*")), run)
     until(lambda: "[2/3] pass" in (lab.root / "log").read_text(), run)
     probe = probe_process(mark)
@@ -204,7 +213,7 @@ def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, si
     until(lambda: not probe.is_running())
 
     (signals / "3-hold").unlink()
-    assert start().wait(300) == 0
+    assert start(cluster).wait(300) == 0
     cells = lab.results()["cells"]
     assert [(cell["verdict"], cell.get("reused", False)) for cell in cells] == [
         ("pass", True),
@@ -213,46 +222,64 @@ def test_an_interruption_ends_the_probes_and_keeps_finished_cells(lab, start, si
     ]
 
 
-def test_results_equal_a_local_run_though_a_node_is_killed(lab, cluster, start, signals):
+def test_results_equal_a_local_run_though_a_node_is_killed(lab, lone_head, start, signals):
     lab.wheel("lib", "1", waiting(signals, "1"))
-    lab.wheel("lib", "2", waiting(signals, "2"))
-    lab.wheel("lib", "3", "from os import gone")
+    lab.wheel("lib", "2", "from os import gone")
+    lab.wheel("lib", "3", waiting(signals, "3"))
     lab.wheel("lib", "4", requires=["dep<1"])
     lab.wheel("dep", "0.1")
     lab.wheel("dep", "1")
     axes = 'axes = { lib = ["1", "2", "3", "4"], dep = ["1"] }'
     lab.matrix(f'imports = ["lib"]\npass-env = ["LAB_NODE"]\n{axes}')
     local = lab.run(out="local")
-    assert [cell["verdict"] for cell in local] == ["pass", "pass", "fail", "conflict"]
+    assert [cell["verdict"] for cell in local] == ["pass", "fail", "pass", "conflict"]
 
-    holds = [signals / "1-hold", signals / "2-hold"]
+    holds = [signals / "1-hold", signals / "3-hold"]
     for hold in holds:
         hold.touch()
-    run = start()
-    (mark,) = until(lambda: list(signals.glob("*-on-worker-*")), run)
-    until(lambda: list(signals.glob("*-on-head-*")), run)
+    run = start(lone_head)
+    until(lambda: list(signals.glob("1-on-head-*")), run)
+    lone_head.add_node("worker")
+    until(lambda: list(signals.glob("3-on-worker-*")), run)
     lab.wheels.rename(lab.root / "moved")  # the nodes have their own copies
-    cluster.kill("worker")
+    lone_head.kill("worker")
     # Ray may retry the cell before it counts the node as dead, so the run must outlast that.
     until(lambda: "its worker was lost" in (lab.root / "log").read_text(), run)
     for hold in holds:
         hold.unlink()
     assert run.wait(300) == 0, (lab.root / "log").read_text()
-    assert list(signals.glob(f"{mark.name[0]}-on-head-*"))
+    assert list(signals.glob("3-on-head-*"))
     remote = lab.results()
     assert list(map(findings, remote["cells"])) == list(map(findings, local))
     assert all(remote[key] == lab.results("local")[key] for key in ("matrix", "hosts"))
 
 
-def test_finished_cells_are_reported_when_the_head_is_lost(lab, cluster, start, signals):
+def test_finished_cells_are_reported_when_the_head_is_lost(lab, lone_head, start, signals):
     for version in ("1", "2"):
         lab.wheel("lib", version, waiting(signals, version))
     lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1", "2"]')
     (signals / "2-hold").touch()
-    run = start("--jobs=1", RAY_gcs_rpc_server_reconnect_timeout_s="2")
+    run = start(lone_head, "--jobs=1", RAY_gcs_rpc_server_reconnect_timeout_s="2")
     until(lambda: list(signals.glob("2-on-*")), run)
-    cluster.kill("head")
+    lone_head.kill("head")
     assert run.wait(300) == 3
     first, second = lab.results()["cells"]
     assert (first["verdict"], second["verdict"]) == ("pass", "undecided")
     assert second["reason"].startswith("the Ray cluster was lost")
+
+
+def test_the_run_ends_when_the_drivers_own_node_is_lost(lab, lone_head, start, signals):
+    for version in ("1", "2", "3"):
+        lab.wheel("lib", version, waiting(signals, version))
+    lab.matrix('imports = ["lib"]\npass-env = ["LAB_NODE"]\naxes.lib = ["1", "2", "3"]')
+    for version in ("1", "3"):
+        (signals / f"{version}-hold").touch()
+    run = start(lone_head)
+    until(lambda: list(signals.glob("1-on-head-*")), run)
+    lone_head.add_node("worker")
+    until(lambda: list(signals.glob("3-on-worker-*")), run)
+    lone_head.kill_raylet("head")
+    assert run.wait(300) == 3
+    cells = lab.results()["cells"]
+    assert [cell["verdict"] for cell in cells] == ["undecided"] * 3
+    assert cells[2]["reason"].startswith("the Ray cluster was lost")

@@ -68,6 +68,14 @@ class LoopbackCluster:
         assert started, (self.root / f"{name}.log").read_text()
         self.address = started.decode().strip()
 
+    def kill_raylet(self, name):
+        """Take a node out of the cluster. On the head, the cluster's control service lives on."""
+        children = psutil.Process(self._nodes[name].pid).children()
+        (raylet,) = [child for child in children if child.name() == "raylet"]
+        for process in [raylet, *raylet.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
     def kill(self, name):
         """As a power cut would: all of the node's processes stop before any can see another end."""
         node = self._nodes.pop(name)

@@ -4,6 +4,7 @@ Ray takes over a driver's signals, ends it when the head node is lost, and allow
 connection. The program that calls smokegrid must not be affected by any of that.
 """
 
+import errno
 import logging
 import os
 import pickle
@@ -161,11 +162,16 @@ class RayDriver:
         self._stored: dict[str, list[Any]] = {}
         runtime_env = {"env_vars": _RAY_SETTINGS}
         ray.init(address, runtime_env=runtime_env, log_to_driver=False, logging_level=logging.ERROR)
+        # A driver works through one node. Ray's client leaves that to its server.
+        self._own_node = None if parts.scheme else ray.get_runtime_context().get_node_id()
         # max_calls=0 keeps a worker after a GPU task: only the probes' processes used the GPU.
         self._function = self._ray.remote(max_retries=TRIES - 1, max_calls=0)(call_on_node)
 
     def nodes(self) -> dict[str, tuple[str, dict[str, float]]]:
         alive = [node for node in self._ray.nodes() if node["Alive"]]
+        if self._own_node and self._own_node not in {node["NodeID"] for node in alive}:
+            # Ray can then schedule nothing for this driver, and may never answer a task.
+            raise OSError(errno.EHOSTDOWN, "the driver's own node has gone")
         return {node["NodeID"]: (node["NodeManagerHostname"], node["Resources"]) for node in alive}
 
     def store(self, sha256: str, part: bytes) -> None:
