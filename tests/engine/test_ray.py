@@ -37,8 +37,7 @@ while os.path.exists(mark + "-hold"):
 @pytest.fixture(scope="module")
 def cluster():
     """The worker has two pretend GPUs, of which Ray is given the second."""
-    cluster = LoopbackCluster()
-    try:
+    with closing(LoopbackCluster()) as cluster:
         (tools := cluster.root / "bin").mkdir()
         (tools / "nvidia-smi").write_text(NVIDIA_SMI)
         (tools / "nvidia-smi").chmod(0o755)
@@ -46,13 +45,15 @@ def cluster():
         path = f"{tools}:{os.environ['PATH']}"
         cluster.add_node("worker", gpus=1, PATH=path, CUDA_VISIBLE_DEVICES="1")
         yield cluster
-    finally:
-        cluster.close()
 
 
 @pytest.fixture
 def lone_head():
-    """A cluster to damage. Add nodes once the run is on: Ray may attach its driver to any node."""
+    """A one-node cluster for a test that kills nodes.
+
+    Add a worker only once the run has started, since Ray may attach the driver to any node. By
+    then the first two cells are bound to the head, so the third is the first to reach the worker.
+    """
     with closing(LoopbackCluster()) as cluster:
         cluster.add_node("head")
         yield cluster

@@ -162,17 +162,20 @@ class RayDriver:
         self._stored: dict[str, list[Any]] = {}
         runtime_env = {"env_vars": _RAY_SETTINGS}
         ray.init(address, runtime_env=runtime_env, log_to_driver=False, logging_level=logging.ERROR)
-        # A driver works through one node. Ray's client leaves that to its server.
+        # A driver submits tasks through its own node. With ray://, it has none.
         self._own_node = None if parts.scheme else ray.get_runtime_context().get_node_id()
         # max_calls=0 keeps a worker after a GPU task: only the probes' processes used the GPU.
         self._function = self._ray.remote(max_retries=TRIES - 1, max_calls=0)(call_on_node)
 
     def nodes(self) -> dict[str, tuple[str, dict[str, float]]]:
-        alive = [node for node in self._ray.nodes() if node["Alive"]]
-        if self._own_node and self._own_node not in {node["NodeID"] for node in alive}:
+        alive = {}
+        for node in self._ray.nodes():
+            if node["Alive"]:
+                alive[node["NodeID"]] = (node["NodeManagerHostname"], node["Resources"])
+        if self._own_node and self._own_node not in alive:
             # Ray can then schedule nothing for this driver, and may never answer a task.
             raise OSError(errno.EHOSTDOWN, "the driver's own node has gone")
-        return {node["NodeID"]: (node["NodeManagerHostname"], node["Resources"]) for node in alive}
+        return alive
 
     def store(self, sha256: str, part: bytes) -> None:
         self._stored.setdefault(sha256, []).append(self._ray.put(part))
